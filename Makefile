@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+FOLDERS := bench solvers datasets reports
+
+# The editable install is a tree of links, one a file, so it is redone whenever the list of files changes.
+FILES := $(shell find $(FOLDERS) -type f -not -path '*/__pycache__/*' -not -path 'reports/generated/*' | sort | cksum | cut -d' ' -f1)
+INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --editable
+CORE := $(VENV)/core-$(FILES)
+DEV := $(VENV)/dev-$(FILES)
+
+.PHONY: report test lint bench speed clean
+
+report: $(CORE)
+	$(BIN)/lsqbench run
+
+test: $(DEV)
+	$(BIN)/pytest
+
+lint: $(DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(FOLDERS)
+	$(BIN)/lint-imports
+
+bench: $(DEV)
+	$(BIN)/pytest bench
+
+speed: $(DEV)
+	$(BIN)/python bench/speed/direct.py
+	$(BIN)/python bench/speed/descent.py
+
+clean:
+	rm -rf $(VENV) build lsqbench.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --upgrade pip
+
+$(CORE): pyproject.toml | $(BIN)/python
+	$(INSTALL) .
+	rm -f $(VENV)/core-*
+	touch $@
+
+$(DEV): pyproject.toml | $(BIN)/python
+	$(INSTALL) ".[dev,peers]"
+	rm -f $(VENV)/core-* $(VENV)/dev-*
+	touch $(CORE) $@

@@ -1,0 +1,1 @@
+"""A name, a recipe or a file in, a `Problem` out."""

@@ -1,0 +1,1 @@
+"""Result tables in, charts and pages out."""

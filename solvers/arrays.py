@@ -1,0 +1,124 @@
+"""Turn what a caller passes into the arrays that solvers take, or say what is wrong with it."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+EPS = 2.0**-52
+
+Array: TypeAlias = NDArray[np.float64]
+# (rows, cols) in float64 or float32, with any strides, perhaps read-only. It is not converted, to spare a copy.
+Matrix: TypeAlias = NDArray[np.floating[Any]]
+# A SciPy CSR array of float64, with sorted indices and no duplicates.
+Sparse: TypeAlias = Any
+# Called with the current coefficients after each iteration. Returning True stops the solver.
+Callback: TypeAlias = Callable[[Array], object]
+
+_FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
+
+
+class TooLargeError(ValueError):
+    """The solver would need more memory than there is."""
+
+
+def is_sparse(X: object) -> bool:
+    # Nobody holds a sparse matrix without having imported the module, and importing it is slow.
+    sparse = sys.modules.get("scipy.sparse")
+    return type(X) is not np.ndarray and sparse is not None and bool(sparse.issparse(X))
+
+
+def as_arrays(X: Any, y: Any) -> tuple[Matrix | Sparse, Array]:
+    """Check types and shapes. The values are left to `require_finite`, which costs a pass over the data."""
+    X = _as_csr(X) if is_sparse(X) else _as_floats(X, "X")
+    y = _as_floats(y.toarray() if is_sparse(y) else y, "y").astype(np.float64, copy=False)
+    if X.ndim != 2:
+        hint = " For a single feature, pass X.reshape(-1, 1)." if X.ndim == 1 else ""
+        raise ValueError(f"X must have the shape (rows, cols), not {X.shape}.{hint}")
+    if y.ndim not in (1, 2) or y.shape[1:] == (0,):
+        raise ValueError(f"y must have the shape (rows,) or (rows, k), not {y.shape}.")
+    if 0 in X.shape:
+        raise ValueError(f"X has no {'rows' if X.shape[0] == 0 else 'columns'}: its shape is {X.shape}.")
+    if X.shape[0] != len(y):
+        raise ValueError(f"X has {X.shape[0]} rows but y has {len(y)}.")
+    return X, y
+
+
+def require_finite(X: Matrix | Sparse, y: Array) -> None:
+    """Raise a ValueError that names the first NaN or inf.
+
+    Our solvers call this only once their own first pass has given something that is not finite.
+    """
+    for name, values in (("X", X), ("y", y)):
+        stored = values.data if is_sparse(values) else values
+        if stored.size == 0 or (np.isfinite(stored.min()) and np.isfinite(stored.max())):
+            continue
+        place = tuple(np.unravel_index(np.argmin(np.isfinite(stored)), stored.shape))
+        value = stored[place]
+        if stored is not values:
+            place = (np.searchsorted(X.indptr, place[0], side="right") - 1, X.indices[place[0]])
+        cause = "NaN" if np.isnan(value) else str(value)
+        raise ValueError(f"{_cell(name, place)} is {cause}. Fill that cell or drop the row.")
+
+
+def to_dense(X: Sparse) -> Matrix:
+    """Make a dense copy, if it takes at most half of the free memory: the solver needs room too."""
+    import psutil
+
+    needed, free = 8 * X.shape[0] * X.shape[1], psutil.virtual_memory().available
+    if needed > free / 2:
+        raise TooLargeError(
+            f"A dense copy of the sparse X would take {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
+            "Use a solver that keeps it sparse, such as 'auto' or 'lsqr'."
+        )
+    dense: Matrix = X.toarray()
+    return dense
+
+
+def _as_floats(values: Any, name: str) -> Matrix:
+    if type(values) is np.ndarray and (values.dtype is _FLOAT64 or values.dtype is _FLOAT32) and values.flags.aligned:
+        return values
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise ValueError(f"{_cell(name, tuple(np.argwhere(values.mask)[0]))} is masked. Fill it or drop the row.")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"The rows of {name} have unequal lengths.") from error
+    if array.dtype.kind in "biuf":
+        return np.require(array, _FLOAT32 if array.dtype == _FLOAT32 else _FLOAT64, "A")
+    if array.dtype.kind != "O":
+        raise _not_real(name, array.dtype)
+    # Mixed DataFrames arrive as objects. Text stays an error even where float() would parse it.
+    strangers = {kind for kind in set(map(type, array.flat)) if not _is_real(kind)}
+    if strangers:
+        place, cell = next((place, cell) for place, cell in np.ndenumerate(array) if type(cell) in strangers)
+        raise ValueError(f"{_cell(name, place)} is {cell!r}, which is not a real number.")
+    return array.astype(np.float64)
+
+
+def _is_real(kind: type) -> bool:
+    return hasattr(kind, "__float__") and not issubclass(kind, str | bytes | complex | np.complexfloating | np.ndarray)
+
+
+def _as_csr(X: Any) -> Sparse:
+    from scipy.sparse import csr_array
+
+    if X.dtype.kind not in "biuf":
+        raise _not_real("X", X.dtype)
+    X = csr_array(X.astype(np.float64, copy=False))
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _not_real(name: str, dtype: np.dtype[Any]) -> ValueError:
+    held = {"c": "complex numbers", "U": "text", "S": "text", "M": "dates"}.get(dtype.kind, f"values of type {dtype}")
+    return ValueError(f"{name} holds {held}; least squares here takes real numbers.")
+
+
+def _cell(name: str, place: tuple[Any, ...]) -> str:
+    words = ", ".join(f"{axis} {index}" for axis, index in zip(("row", "column"), place, strict=False))
+    return f"{name}[{', '.join(map(str, place))}] ({words}, counting from 0)" if place else name

@@ -1,0 +1,67 @@
+"""The table of solvers. A line here gives a solver its name, its tests and its place in lists and charts."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is known about a solver without importing it.
+
+    Attributes:
+        function: `module:function` within this package.
+        bare: Another library's solver, called and timed as its users call it, with no guard of ours.
+        sparse: It takes a sparse X. The others get a dense copy.
+        many_targets: It takes `y` of shape `(rows, k)`. The others are called once a column.
+        passes: Passes over X in one iteration. None for a solver without a trace.
+        requires: The module that an optional peer needs.
+    """
+
+    name: str
+    function: str
+    summary: str
+    bare: bool = False
+    sparse: bool = False
+    many_targets: bool = True
+    passes: float | None = None
+    requires: str | None = None
+
+    @property
+    def iterative(self) -> bool:
+        return self.passes is not None
+
+    @property
+    def missing(self) -> str | None:
+        """Why it cannot run here, with the remedy; None if it can."""
+        if self.requires is None or find_spec(self.requires):
+            return None
+        return f"'{self.name}' needs {self.requires}: run pip install \".[peers]\" in a clone of lsqbench."
+
+
+_ENTRIES = (
+    Entry("auto", "auto:auto", "the cheapest route that it can show to be right", sparse=True),
+    Entry("inv", "inv:inv", "normal equations by the inverse of X'X", sparse=True),
+    Entry("pinv", "pinv:pinv", "normal equations by the pseudo-inverse of X'X", sparse=True),
+    Entry("cholesky", "cholesky:cholesky", "normal equations by the Cholesky factor of X'X", sparse=True),
+    Entry("lstsq", "lstsq:lstsq", "numpy.linalg.lstsq: LAPACK's SVD driver", bare=True),
+    Entry("qr", "qr:qr", "threaded tall-skinny Householder QR"),
+    Entry("svd", "svd:svd", "SVD of QR's triangular factor; least norm where the rank falls short"),
+)
+
+SOLVERS = {entry.name: entry for entry in _ENTRIES}
+DEFAULT_SOLVER = "auto"
+
+
+def lookup(name: str) -> Entry:
+    if name not in SOLVERS:
+        raise ValueError(unknown("solver", name, list(SOLVERS)))
+    return SOLVERS[name]
+
+
+def unknown(kind: str, name: str, choices: list[str]) -> str:
+    """Word the error for a misspelt name: the nearest valid one, then all of them."""
+    nearest = "".join(f" Did you mean '{match}'?" for match in get_close_matches(name.lower(), choices, n=1))
+    return f"Unknown {kind} '{name}'.{nearest} " + (
+        f"Choose from: {', '.join(choices)}." if choices else "It has none."
+    )

@@ -1,0 +1,89 @@
+"""From a solver's name to a call."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, as_arrays, is_sparse, require_finite, to_dense
+from .catalogue import DEFAULT_SOLVER, Entry, lookup, unknown
+from .labels import parse_label
+from .solution import Solution, SolverWarning, Status
+
+
+def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solution:
+    """Minimise `|X w - y|`. No intercept is added.
+
+    Args:
+        X: `(rows, cols)`: anything array-like, or a SciPy sparse matrix. It is never changed.
+        y: `(rows,)` or `(rows, k)`. The coefficients follow its shape.
+        solver: A name from `lsqbench list`, perhaps with settings: `"gd[momentum=true]"`.
+        **settings: The solver's settings, which override those in its name.
+
+    Raises:
+        ValueError: For NaN, inf, complex or masked cells, no rows, unequal lengths, or an unknown name.
+
+    Warns:
+        SolverWarning: If the status is not "ok".
+    """
+    entry, function = _resolve(solver, settings)
+    X, y = as_arrays(X, y)
+    if entry.bare:
+        # An inf can hang LAPACK's SVD.
+        require_finite(X, y)
+        X = X.astype(np.float64, copy=False)
+    solution = _call(entry, function, X, y)
+    if solution.status is not Status.OK:
+        warnings.warn(f"{entry.name}: {solution.status}: {solution.message}", SolverWarning, stacklevel=2)
+    return solution
+
+
+def bind(solver: str, **settings: Any) -> Callable[..., Solution]:
+    """The call `f(X, y, **more_settings)` that the harness times: ours with their checks, other libraries' bare."""
+    entry, function = _resolve(solver, settings)
+
+    def call(X: Any, y: Any, **more: Any) -> Solution:
+        if not entry.bare:
+            X, y = as_arrays(X, y)
+        return _call(entry, partial(function, **more) if more else function, X, y)
+
+    return call
+
+
+def _resolve(label: str, overrides: dict[str, Any]) -> tuple[Entry, Callable[..., Solution]]:
+    entry, function, known, settings = _load(label)
+    if not settings and not overrides:
+        return entry, function
+    settings = settings | overrides
+    for key in settings:
+        if key not in known:
+            raise ValueError(unknown(f"setting of {entry.name}", key, known))
+    return entry, partial(function, **settings)
+
+
+@cache
+def _load(label: str) -> tuple[Entry, Callable[..., Solution], list[str], dict[str, Any]]:
+    name, settings = parse_label(label)
+    entry = lookup(name)
+    if entry.missing:
+        raise ModuleNotFoundError(entry.missing, name=entry.requires)
+    module, attribute = entry.function.split(":")
+    function = getattr(import_module(f".{module}", __package__), attribute)
+    return entry, function, list(inspect.signature(function).parameters)[2:], settings
+
+
+def _call(entry: Entry, function: Callable[..., Solution], X: Any, y: Array) -> Solution:
+    if not entry.sparse and is_sparse(X):
+        X = to_dense(X)
+    if y.ndim == 1 or entry.many_targets:
+        return function(X, y)
+    if not np.isfinite(y).all():
+        require_finite(X, y)
+    solutions = [function(X, np.ascontiguousarray(column)) for column in y.T]
+    worst = max(solutions, key=lambda solution: (solution.status is not Status.OK, solution.iterations or 0))
+    return replace(worst, coef=np.column_stack([solution.coef for solution in solutions]))

@@ -1,0 +1,1 @@
+"""The compiled arithmetic that the solvers share."""

@@ -1,0 +1,45 @@
+"""What every solver returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .arrays import Array
+
+
+class Status(StrEnum):
+    """A solver's own claim about its answer."""
+
+    OK = "ok"
+    NOT_CONVERGED = "not_converged"
+    DIVERGED = "diverged"
+    REFUSED = "refused"
+
+
+class SolverWarning(RuntimeWarning):
+    """A solver returned with a status other than "ok"."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Solution:
+    """Coefficients, and what the solver knows about them. What it does not know is None.
+
+    Attributes:
+        coef: `(cols,)`, or `(cols, k)` for `k` right-hand sides. Kept whatever the status.
+        message: The cause of a status other than "ok" and the next step, or a remark on the answer.
+        route: The way taken, by a solver that has several.
+        cond: The condition number of X with unit columns, over the singular values that count towards the rank.
+        digits: How many digits of `coef` the solver vouches for.
+    """
+
+    coef: Array
+    status: Status = Status.OK
+    message: str = ""
+    rank: int | None = None
+    iterations: int | None = None
+    route: str | None = None
+    cond: float | None = None
+    digits: float | None = None

@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data sets that the repository does not hold."""
+    folder = os.environ.get("LSQBENCH_DATA", "")
+    if folder and (Path(folder) / "housing.csv").is_file():
+        return Path(folder).resolve()
+    reason = "needs the public data sets: point LSQBENCH_DATA at their folder"
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
