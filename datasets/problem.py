@@ -1,0 +1,49 @@
+"""What every dataset gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Array: TypeAlias = "NDArray[np.float64]"
+Matrix: TypeAlias = Any  # an Array, or a SciPy sparse array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Problem:
+    """Minimise `|Xw - y|`.
+
+    Attributes:
+        X: `(rows, cols)`, dense or sparse. Where there is a split, the training rows.
+        y: `(rows,)`, or `(rows, k)` for `k` right-hand sides.
+        X_test: The rows held out, with `y_test`; None without a split.
+        columns: A name for each column of X; empty for a bare matrix.
+        cond: The condition number of X, where it is known by construction.
+        certified: Published coefficients.
+        notes: What was read and what was done to it, a sentence each.
+    """
+
+    name: str
+    X: Matrix
+    y: Array
+    X_test: Matrix | None = None
+    y_test: Array | None = None
+    columns: tuple[str, ...] = ()
+    cond: float | None = None
+    certified: Array | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return int(self.X.shape[0])
+
+    @property
+    def cols(self) -> int:
+        return int(self.X.shape[1])
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.name}: {self.rows:,} x {self.cols:,}>"
