@@ -1,1 +1,81 @@
-"""The `lsqbench` command."""
+"""The `lsqbench` command. Each subcommand is a module with `add_arguments(parser)` and `main(args) -> int`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from lsqbench.solvers.catalogue import unknown
+
+# Only the module of the chosen command is imported, so that `--help` answers at once.
+COMMANDS = {
+    "run": ("run", "time and judge solvers, and write the report"),
+    "fit": ("fit", "fit a linear model to a dataset or a table"),
+    "report": ("report", "draw the report of one or more runs again"),
+    "compare": ("compare", "look for regressions between two runs"),
+    "list": ("listing", "show the solvers, datasets and studies"),
+    "fetch": ("fetch", "download the public datasets"),
+}
+BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = _parser(words[0] if words else "")
+    if not words:
+        parser.print_help()
+        return BAD_INPUT
+    if not words[0].startswith("-") and words[0] not in COMMANDS:
+        parser.error(unknown("command", words[0], list(COMMANDS)))
+    args, extra = parser.parse_known_args(words)
+    if extra:
+        args.parser.error(_unrecognised(extra[0], args.parser))
+    args.argv = words
+    try:
+        status: int = args.main(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except (ValueError, OSError) as error:
+        print(f"lsqbench {words[0]}: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return status
+
+
+class _Version(argparse.Action):
+    """Argparse's own action wants the version beforehand, and finding it takes longer than all of `--help`."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"lsqbench {version('lsqbench')}")
+        parser.exit()
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lsqbench",
+        description="Which least-squares solver is fastest on my problem, among those that get it right?",
+        epilog="Start with: lsqbench run quick",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False)
+        if name == chosen:
+            module = import_module(f".{module_name}", __package__)
+            module.add_arguments(command)
+            command.set_defaults(main=module.main, parser=command)
+    return parser
+
+
+def _unrecognised(word: str, parser: argparse.ArgumentParser) -> str:
+    if not word.startswith("-"):
+        return f"Unexpected argument '{word}'."
+    options = [option for option in parser._option_string_actions if option.startswith("--")]
+    return unknown("option", word.partition("=")[0], options)

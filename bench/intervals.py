@@ -1,0 +1,77 @@
+"""Medians and ratios of timings, with their intervals.
+
+Everything works on logarithms, because noise multiplies a time, and on trimmed samples, because it comes in bursts.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from statistics import fmean, median
+from typing import NamedTuple, TypeAlias
+
+CONFIDENCE = 0.99
+TIE_MARGIN = 0.03
+TRIMMED_SHARE = 0.2
+
+# Seconds a call, by (process, round).
+Samples: TypeAlias = Mapping[tuple[int, int], float]
+
+
+class Estimate(NamedTuple):
+    """A median and its interval. One sample gives no interval: 0 to infinity."""
+
+    value: float
+    low: float
+    high: float
+
+
+def estimate(samples: Samples) -> Estimate:
+    """The median, with an interval over the rounds and the processes."""
+    logs = {key: math.log(value) for key, value in samples.items()}
+    centre = median(logs.values())
+    half_width = _half_width(logs)
+    if half_width > 100:
+        return Estimate(math.exp(centre), 0.0, math.inf)
+    return Estimate(math.exp(centre), math.exp(centre - half_width), math.exp(centre + half_width))
+
+
+def paired_ratio(samples: Samples, baseline: Samples) -> Estimate:
+    """`samples` over `baseline`, round by round, so that whatever slowed a whole round cancels."""
+    shared = samples.keys() & baseline.keys()
+    if len(shared) >= 2 and 2 * len(shared) >= min(len(samples), len(baseline)):
+        return estimate({key: samples[key] / baseline[key] for key in shared})
+    above, below = estimate(samples), estimate(baseline)
+    return Estimate(
+        above.value / below.value, above.low / below.high, above.high / below.low if below.low else math.inf
+    )
+
+
+def is_tie(ratio: Estimate) -> bool:
+    return ratio.low <= 1 <= ratio.high or max(ratio.value, 1 / ratio.value) <= 1 + TIE_MARGIN
+
+
+def _half_width(logs: Samples) -> float:
+    """Tukey and McLaughlin's interval for a trimmed mean, widened by as much as the processes disagree."""
+    count = len(logs)
+    if count < 2:
+        return math.inf
+    cut = int(TRIMMED_SHARE * count)
+    ordered = sorted(logs.values())
+    by_process: dict[int, list[float]] = {}
+    for (process, _), value in logs.items():
+        by_process.setdefault(process, []).append(min(max(value, ordered[cut]), ordered[-1 - cut]))
+    clipped = [value for values in by_process.values() for value in values]
+    mean, kept = fmean(clipped), count - 2 * cut
+    variance = sum((value - mean) ** 2 for value in clipped) / (kept * (kept - 1))
+    if len(by_process) > 1:
+        # Rounds of one process share its memory layout, so more of them cannot average that away.
+        between = sum(len(values) * (fmean(values) - mean) ** 2 for values in by_process.values())
+        variance = max(variance, between / (len(by_process) - 1) * count / kept**2)
+    return _student(kept - 1) * math.sqrt(variance)
+
+
+@cache
+def _student(freedom: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))

@@ -1,0 +1,96 @@
+"""A run: the results of one study, as tables."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .verdict import Contender, Verdict, decide
+
+CASE_KEY = ["problem", "threads", "solver"]
+# The statuses of a case that gave no answer.
+FAULTS = ("error", "crashed", "timeout", "out_of_memory")
+
+# docs/record.md explains every column.
+TABLE_COLUMNS = [
+    *("solver", "dataset", "rows", "cols", "cond", "status", "message"),
+    *("seconds", "seconds_low", "seconds_high", "first_call_seconds"),
+    *("digits", "digits_basis", "worst_digits", "backward_error", "peak_bytes", "iterations"),
+    *("problem", "threads", "seconds_to_digits", "iterations_to_digits", "samples", "noise"),
+    *("least_norm_distance", "certified_digits", "test_cost", "test_r2"),
+    *("rank", "route", "vouched_digits", "own", "machine", "measured_at", "reused"),
+]
+SAMPLE_COLUMNS = [*CASE_KEY, "series", "process", "round", "calls", "seconds"]
+TRACE_COLUMNS = [*CASE_KEY, "iteration", "passes", "seconds", "digits", "excess_cost"]
+CONTROL_COLUMNS = ["problem", "threads", "control", "process", "round", "seconds"]
+PROBLEM_COLUMNS = [
+    *("problem", "dataset", "settings", "rows", "cols", "targets", "cond", "scaled_cond", "rank", "sure_digits"),
+    *("digits_basis", "best_cost", "bytes", "sparse", "own", "notes"),
+]
+
+
+def _empty(columns: list[str]) -> Any:
+    return field(default_factory=lambda: pd.DataFrame(columns=columns))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """What `lsqbench.run` returns, and what `record.read_run` makes of a run's folder.
+
+    Attributes:
+        table: A row a case, in the order planned, as in results.csv. `problem`, `threads` and `solver` name a case.
+        problems: A row a problem. `cond` is the one asked for, if any; `scaled_cond` is measured, with unit columns.
+        samples: Seconds a call in each round. `series` is "call", or "to_digits" for an iterative solver's call cut
+            short at the study's digits.
+        traces: The iterates of the solvers that take a callback.
+        controls: Fixed workloads timed in the same rounds as the solvers, which show how the machine drifted.
+        fits: For each problem of real data, what its charts need: `target` (a name), `held_out` (whether the rows
+            are test rows), `actual` and `predicted` (a sample of the rows), `correlations` (by column), and, where
+            there is one feature, `feature` (its name) and `x`.
+        study: Its `name`, `summary`, `digits`, `solvers`, `threads` and budgets.
+        machines: The description of each machine that `table.machine` names.
+        command: Repeats the run.
+        started: In ISO 8601.
+        notes: What the reader should know: absent data, a noisy machine, an interruption.
+    """
+
+    table: pd.DataFrame
+    problems: pd.DataFrame = _empty(PROBLEM_COLUMNS)
+    samples: pd.DataFrame = _empty(SAMPLE_COLUMNS)
+    traces: pd.DataFrame = _empty(TRACE_COLUMNS)
+    controls: pd.DataFrame = _empty(CONTROL_COLUMNS)
+    fits: dict[str, dict[str, Any]] = field(default_factory=dict)
+    study: dict[str, Any] = field(default_factory=dict)
+    machines: dict[str, dict[str, Any]] = field(default_factory=dict)
+    command: str = ""
+    started: str = ""
+    notes: tuple[str, ...] = ()
+    folder: Path | None = None
+
+    def verdicts(self, digits: float | None = None) -> list[Verdict]:
+        """One for each problem and thread count, at `digits` or else at the study's threshold."""
+        threshold = self.study.get("digits", 8) if digits is None else digits
+        sure = dict(zip(self.problems["problem"], self.problems["sure_digits"].astype(float), strict=True))
+        return [
+            decide(problem, threads, contenders, threshold, sure.get(problem, 16))
+            for (problem, threads), contenders in self._contenders.items()
+        ]
+
+    @cached_property
+    def _contenders(self) -> dict[tuple[str, int], list[Contender]]:
+        samples: dict[tuple[Any, ...], dict[tuple[int, int], float]] = defaultdict(dict)
+        for *series, process, round_, _, seconds in self.samples[SAMPLE_COLUMNS].itertuples(index=False):
+            samples[tuple(series)][process, round_] = seconds
+        progress = defaultdict(list)
+        for *case, digits, seconds in self.traces[[*CASE_KEY, "digits", "seconds"]].itertuples(index=False):
+            progress[tuple(case)].append((digits, seconds))
+        contenders = defaultdict(list)
+        for problem, threads, solver, status, digits in self.table[[*CASE_KEY, "status", "digits"]].itertuples(False):
+            key = (problem, threads, solver)
+            contenders[problem, threads].append(
+                Contender(solver, status, digits, samples[*key, "call"], samples[*key, "to_digits"], progress[key])
+            )
+        return contenders
