@@ -39,6 +39,10 @@ class Entry:
         return f"'{self.name}' needs {self.requires}: run pip install \".[peers]\" in a clone of lsqbench."
 
 
+def _peer(name: str, module: str, summary: str, requires: str | None = None, **abilities: bool) -> Entry:
+    return Entry(name, f"peers.{module}:{module}", summary, bare=True, requires=requires, **abilities)
+
+
 _ENTRIES = (
     Entry("auto", "auto:auto", "the cheapest route that it can show to be right", sparse=True),
     Entry("inv", "inv:inv", "normal equations by the inverse of X'X", sparse=True),
@@ -47,6 +51,14 @@ _ENTRIES = (
     Entry("lstsq", "lstsq:lstsq", "numpy.linalg.lstsq: LAPACK's SVD driver", bare=True),
     Entry("qr", "qr:qr", "threaded tall-skinny Householder QR"),
     Entry("svd", "svd:svd", "SVD of QR's triangular factor; least norm where the rank falls short"),
+    _peer("numpy-normal", "numpy_normal", "numpy.linalg.solve(X.T @ X, X.T @ y)"),
+    _peer("numpy-pinv", "numpy_pinv", "numpy.linalg.pinv(X) @ y"),
+    _peer("scipy-gelsy", "scipy_gelsy", "scipy.linalg.lstsq by LAPACK's pivoted QR"),
+    _peer("sklearn", "scikit_learn", "scikit-learn's LinearRegression", "sklearn", sparse=True),
+    _peer("sklearn-sgd", "scikit_learn_sgd", "scikit-learn's SGDRegressor", "sklearn", sparse=True, many_targets=False),
+    _peer("statsmodels", "statsmodels_ols", "statsmodels' OLS", "statsmodels"),
+    _peer("intelex", "intelex", "scikit-learn-intelex's LinearRegression: normal equations", "sklearnex"),
+    _peer("polars-ds", "polars_ds_lr", "the LR of polars-ds: normal equations", "polars_ds", many_targets=False),
 )
 
 SOLVERS = {entry.name: entry for entry in _ENTRIES}
