@@ -4,11 +4,16 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from . import catalogue
+from . import catalogue, public
 
 
 def missing(source: object) -> str | None:
     """One line on how to get a named dataset whose files are absent; None where nothing is."""
+    try:
+        for name in catalogue.DATASETS[str(source)].files if catalogue.is_named(source) else ():
+            public.locate(name)
+    except FileNotFoundError as error:
+        return str(error)
     return None
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .problem import Array, Problem
+from .problem import Array, Matrix, Problem
 
 _BLOCK_CELLS = 1 << 17
 
@@ -24,7 +24,7 @@ def synthetic(
 
 def falling(count: int, cond: float) -> Array:
     """`count` values from 1 down to `1 / cond`, in equal ratios."""
-    return 1 / np.geomspace(1.0, cond, count)
+    return np.geomspace(1.0, 1 / cond, count, dtype=np.float64)
 
 
 def with_spectrum(rows: int, cols: int, spectrum: Array, rng: np.random.Generator) -> Array:
@@ -48,7 +48,7 @@ def orthonormal(rows: int, cols: int, rng: np.random.Generator) -> Array:
     return np.asarray(np.linalg.qr(rng.standard_normal((rows, cols))).Q, np.float64)
 
 
-def planted(X: Array, noise: float, rng: np.random.Generator, targets: int = 1) -> Array:
+def planted(X: Matrix, noise: float, rng: np.random.Generator, targets: int = 1) -> Array:
     """`Xw` for a random `w`, plus Gaussian noise of `noise` times its root mean square."""
     fitted = X @ rng.standard_normal(X.shape[1] if targets == 1 else (X.shape[1], targets))
     y: Array = fitted + noise * np.sqrt(np.mean(fitted**2, axis=0)) * rng.standard_normal(fitted.shape)

@@ -1,0 +1,130 @@
+"""Problems built to find a solver's weak point."""
+
+import numpy as np
+
+from .problem import Array, Problem
+from .synthetic import falling, orthonormal, planted, with_spectrum
+
+
+def vandermonde(*, rows: int, cols: int, noise: float, seed: int) -> Problem:
+    """Powers of equally spaced points in [0, 1]. The condition grows about sixfold a column."""
+    X = np.vander(np.linspace(0.0, 1.0, rows), cols, increasing=True).astype(np.float64, copy=False)
+    return Problem("vandermonde", X, planted(X, noise, np.random.default_rng(seed)))
+
+
+def lauchli(*, cols: int, cond: float) -> Problem:
+    """A row of ones above a small multiple of the identity, which X'X loses to rounding."""
+    if cond <= 1 or cols < 2:
+        raise ValueError("'lauchli' needs a cond above 1 and at least 2 cols.")
+    small = np.sqrt(cols / (cond - 1)) / np.sqrt(cond + 1)
+    X = np.vstack([np.ones(cols), small * np.eye(cols)])
+    return Problem("lauchli", X, X @ np.arange(1.0, cols + 1), cond=cond)
+
+
+def kahan(*, rows: int, cols: int, cond: float, noise: float, seed: int) -> Problem:
+    """Kahan's triangle, rotated into `rows` rows. Its diagonal hides how small its last singular value is."""
+    _require_tall("kahan", rows, cols)
+    rng = np.random.default_rng(seed)
+    low, high = 0.0, 1.0
+    for _ in range(50):
+        cosine = (low + high) / 2
+        triangle = _kahan_triangle(cols, cosine)
+        low, high = (cosine, high) if np.linalg.cond(triangle) < cond else (low, cosine)
+    X = with_spectrum(rows, cols, np.ones(cols), rng) @ triangle
+    return Problem("kahan", X, planted(X, noise, rng), cond=float(f"{np.linalg.cond(triangle):.3g}"))
+
+
+def _kahan_triangle(cols: int, cosine: float) -> Array:
+    shrink = np.sqrt(1 - cosine**2) ** np.arange(cols)
+    triangle: Array = shrink[:, None] * (np.eye(cols) - cosine * np.triu(np.ones((cols, cols)), 1))
+    return triangle
+
+
+def badly_scaled(*, rows: int, cols: int, spread: float, noise: float, seed: int) -> Problem:
+    """An easy problem in awkward units: column norms span `spread`, and every column matters equally to y."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, cols))
+    y = planted(X, noise, rng)
+    X *= np.sqrt(spread) * rng.permutation(falling(cols, spread))
+    return Problem("badly-scaled", X, y)
+
+
+def offset(*, rows: int, cols: int, offset: float, noise: float, seed: int) -> Problem:
+    """An intercept beside columns that vary by about 1 around `offset`, as timestamps do."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, cols))
+    X[:, 0] = 1.0
+    y = planted(X, noise, rng)
+    X[:, 1:] += offset
+    return Problem("offset", X, y)
+
+
+def coherent(*, rows: int, cols: int, cond: float, noise: float, seed: int) -> Problem:
+    """`cols` of the rows hold nearly all the leverage, so a sample of rows misses what matters."""
+    _require_tall("coherent", rows, cols)
+    rng = np.random.default_rng(seed)
+    basis = 1e-4 / np.sqrt(rows) * rng.standard_normal((rows, cols))
+    basis[rng.choice(rows, cols, replace=False)] = np.eye(cols)
+    right = np.sqrt(rows) * falling(cols, cond)[:, None] * orthonormal(cols, cols, rng)
+    X = basis @ np.linalg.solve(np.linalg.cholesky(basis.T @ basis).T, right)
+    return Problem("coherent", X, planted(X, noise, rng), cond=cond if cols > 1 else 1.0)
+
+
+def low_rank(*, rows: int, cols: int, rank: int | None, cond: float, noise: float, seed: int) -> Problem:
+    """`rank` singular values that fall by `cond`, by default half of them, and the rest zero."""
+    most = min(rows, cols)
+    rank = rank or max(1, most // 2)
+    if rank > most:
+        raise ValueError(f"A matrix of {rows:,} x {cols:,} cannot have rank {rank:,}.")
+    rng = np.random.default_rng(seed)
+    X = with_spectrum(rows, cols, falling(rank, cond), rng)
+    return Problem("low-rank", X, planted(X, noise, rng))
+
+
+def large_residual(*, rows: int, cols: int, cond: float, residual: float, seed: int) -> Problem:
+    """A residual of `residual` times the fitted values, orthogonal to X: QR's error then grows as `cond` squared."""
+    _require_tall("large-residual", rows, cols + 1)
+    rng = np.random.default_rng(seed)
+    basis = with_spectrum(rows, cols + 1, np.ones(cols + 1), rng)
+    X = basis[:, 1:] @ (falling(cols, cond)[:, None] * orthonormal(cols, cols, rng))
+    fitted = X @ rng.standard_normal(cols)
+    y = fitted + residual * np.sqrt(np.mean(fitted**2)) * basis[:, 0]
+    return Problem("large-residual", X, y, cond=cond if cols > 1 else 1.0)
+
+
+def sparse(*, rows: int, cols: int, density: float, noise: float, seed: int) -> Problem:
+    """Gaussian entries in `density` of each row. Given enough rows, no column is empty."""
+    from scipy.sparse import csr_array
+
+    if density > 1:
+        raise ValueError(f"density must be at most 1, not {density:g}.")
+    rng = np.random.default_rng(seed)
+    per_row = max(1, round(density * cols))
+    # One entry in each of `per_row` bands of columns keeps a row's entries distinct; the turn mixes the bands.
+    edges = np.arange(per_row + 1) * cols // per_row
+    places = rng.integers(edges[:-1], edges[1:], (rows, per_row))
+    places = np.sort((places - places[:, :1] + np.arange(rows)[:, None]) % cols, axis=1)
+    index = np.int32 if max(places.size, cols) < 2**31 else np.int64
+    starts = np.arange(0, places.size + 1, per_row, dtype=index)
+    X = csr_array((rng.standard_normal(places.size), places.ravel().astype(index), starts), shape=(rows, cols))
+    return Problem("sparse", X, planted(X, noise, rng))
+
+
+def one_hot(*, rows: int, cols: int, levels: int, noise: float, seed: int) -> Problem:
+    """An intercept, Gaussian columns, and about half the columns as categories with every level kept."""
+    if cols < 3:
+        raise ValueError("'one-hot' needs at least 3 cols: an intercept and two levels.")
+    rng = np.random.default_rng(seed)
+    levels = min(levels, max(2, cols // 2))
+    first = cols - levels * max(1, cols // 2 // levels)
+    X = np.zeros((rows, cols))
+    X[:, 0] = 1.0
+    X[:, 1:first] = rng.standard_normal((rows, first - 1))
+    for start in range(first, cols, levels):
+        X[np.arange(rows), start + rng.permutation(rows) % levels] = 1.0
+    return Problem("one-hot", X, planted(X, noise, rng))
+
+
+def _require_tall(name: str, rows: int, least: int) -> None:
+    if rows < least:
+        raise ValueError(f"'{name}' needs at least {least:,} rows for that many cols, not {rows:,}.")

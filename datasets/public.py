@@ -1,0 +1,72 @@
+"""Public files that the package does not hold: where they are looked for, and how they are fetched."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Remote(NamedTuple):
+    address: str
+    sha256: str
+
+
+_NIST_SHA256 = {
+    "Filip": "403b34689e401d915cb28bd69311d3ca5c3007d88d3b670b00e3203042315072",
+    "Longley": "fc4b0c824f8f0b834eb8e7d1c4c7e0b3cebdd7987bcb085e8f5e1007582480ea",
+    "NoInt1": "d8234c428dedaa9de23b67df7d04aeee83befae73ceb6b38321b224955a9b667",
+    "NoInt2": "a71c2810b1edcef8fec6b864c20c5f9d9908e530282a174772ce610999ca7c69",
+    "Norris": "5ab6906c68a9c4b2eb1661c0cd7d2a09f5a469a6d4e05b6b691f190f5f7b944f",
+    "Pontius": "de60baa5dc66fd804f9316f895bc5aa2b8f791c09d1ecc1ec39f8b199b8c15c7",
+    "Wampler1": "8bcd6f00dbe8c307ebc5c971e12b950eb3cdb75afbc2b38573082b5fcb0d7fbc",
+    "Wampler2": "01ba5f08b5b9f84431f3754216e006939a80264a1caa69fe08b3cbc543f9ee3e",
+    "Wampler3": "c5b025f6ebf0365de92d80e478ad826b01a6dfdafb71964ea8bae7eec993ce53",
+    "Wampler4": "dcff32075a52ecf31af70dad340776237544b1a29b5034a40f8b3e6b607cf9c1",
+    "Wampler5": "c4e260a6638db61287bfea75a2dd3b324c86c5d40931ddc6d8fab0c0305ffa39",
+}
+
+FILES = {
+    # Pinned to a commit: other copies order the rows differently, which changes the split.
+    "housing.csv": Remote(
+        "https://raw.githubusercontent.com/ageron/handson-ml2/1e2115277b50f6c584cd668fa30e3af309a5b136"
+        "/datasets/housing/housing.csv",
+        "8a3727f4cf54ac1a327f69b1d5b4db54c5834ea81c6e4efc0d163300022a685e",
+    ),
+    **{
+        f"nist/{name}.dat": Remote(f"https://www.itl.nist.gov/div898/strd/lls/data/LINKS/DATA/{name}.dat", sha256)
+        for name, sha256 in _NIST_SHA256.items()
+    },
+}
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("lsqbench", appauthor=False)
+
+
+def locate(name: str) -> Path:
+    """The first true copy of a public file in LSQBENCH_DATA or the cache. Never touches the network."""
+    folders = [Path(own).expanduser()] if (own := os.environ.get("LSQBENCH_DATA")) else []
+    copies = [folder / name for folder in (*folders, cache_folder()) if (folder / name).is_file()]
+    for path in copies:
+        if hashlib.sha256(path.read_bytes()).hexdigest() == FILES[name].sha256:
+            return path
+    cause = f"{copies[0]} differs from the published file" if copies else f"{name} is not on this machine"
+    raise FileNotFoundError(f"{cause}. Run `lsqbench fetch`, or point LSQBENCH_DATA at a folder that holds it.")
+
+
+def fetch(name: str, folder: Path) -> Path:
+    """Download a public file into `folder`, unless a true copy is there. A failed download leaves nothing."""
+    import pooch
+
+    address, sha256 = FILES[name]
+    path = folder / name
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(address, f"sha256:{sha256}", path.name, path.parent)
+    except ValueError as error:
+        raise OSError(f"{address} is not the published file (its SHA-256 differs), so it was not kept.") from error
+    except OSError as error:
+        raise OSError(f"Could not fetch {address} into {path.parent}: {error}") from error
+    return path
