@@ -1,0 +1,1 @@
+"""The step from a run to what its report says: tables, sentences and the choice of charts."""
