@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +58,7 @@ def require_finite(X: Matrix | Sparse, y: Array) -> None:
         place = tuple(np.unravel_index(np.argmin(np.isfinite(stored)), stored.shape))
         value = stored[place]
         if stored is not values:
-            place = (np.searchsorted(X.indptr, place[0], side="right") - 1, X.indices[place[0]])
+            place = tuple(axis[place[0]] for axis in cast(Sparse, X).tocoo().coords)
         cause = "NaN" if np.isnan(value) else str(value)
         raise ValueError(f"{_cell(name, place)} is {cause}. Fill that cell or drop the row.")
 

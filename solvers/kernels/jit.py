@@ -1,0 +1,51 @@
+"""How kernels are compiled and cached."""
+
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Lets sums vectorise. Unlike fastmath=True it keeps NaN and inf meaningful. It still destroys compensated sums.
+REORDER = frozenset({"reassoc", "contract", "nsz"})
+
+
+def kernel(*, fastmath: frozenset[str] = frozenset(), inline: bool = False) -> Callable[[F], F]:
+    """Compile on first use, without the GIL, and keep the machine code on disk.
+
+    An `inline` kernel is a piece of other kernels: it is compiled into them, and Python cannot call it.
+    """
+
+    def decorate(function: F) -> F:
+        options = {"forceinline": True, "no_cpython_wrapper": True} if inline else {"nogil": True}
+        compiled = numba.njit(error_model="numpy", fastmath=set(fastmath), no_cfunc_wrapper=True, **options)(function)
+        if not inline and not numba.config.DISABLE_JIT:
+            # Where no folder is writable, each process compiles for itself.
+            with suppress(RuntimeError):
+                compiled._cache = _Cache(function)
+        return cast(F, compiled)
+
+    return decorate
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's cache watches a kernel's own file alone, and would go on running old code from the files it calls."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        return (*super()._index_key(signature, codegen), _checksum(self._py_func.__module__))
+
+
+@cache
+def _checksum(module_name: str) -> int:
+    """Of a module's source and that of every kernel module that it draws on."""
+    module = sys.modules[module_name]
+    homes = {str(getattr(value, "__module__", "")) for value in vars(module).values()} - {module_name}
+    drawn_on = sum(_checksum(home) for home in homes if home.startswith(f"{__package__}."))
+    return zlib.crc32(Path(str(module.__file__)).read_bytes()) + drawn_on

@@ -1,0 +1,135 @@
+"""Copy a block of rows of `[X y]` into a panel: a small column-major float64 buffer that stays in cache.
+
+Every dense kernel works on panels, so each is compiled once for all layouts and types, and X is never copied whole.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arrays import Array, Matrix
+from .jit import kernel
+from .simd import (
+    LANES,
+    lane,
+    load,
+    load_square,
+    muladd,
+    prefetch,
+    read,
+    read_square,
+    splat,
+    spread,
+    store,
+    store_square,
+    totals,
+    transpose,
+)
+
+HEIGHT = 256
+# Columns a power of two apart would compete for the same cache sets.
+STRIDE = HEIGHT + 8
+
+# Address, cols, row stride, column stride and item size, in bytes. Whoever holds it must hold the array too.
+Layout: TypeAlias = tuple[int, int, int, int, int]
+# The lines to fetch for the next block: `runs` runs of about HEIGHT entries. Address, runs, gap, and entry size.
+Ahead: TypeAlias = tuple[int, int, int, int]
+
+
+def layout(values: Matrix) -> Layout:
+    """Describe a matrix, or a vector as one column, in terms that do not depend on its type."""
+    if values.ndim == 1:
+        return _address(values), 1, values.strides[0], values.itemsize, values.itemsize
+    return _address(values), values.shape[1], *values.strides, values.itemsize  # type: ignore[return-value]
+
+
+def _address(values: Matrix) -> int:
+    return values.ctypes.data
+
+
+@kernel(inline=True)
+def padded(count: int) -> int:
+    """A multiple of `LANES` with room for a square that starts at the last of `count` columns."""
+    return (count + 2 * LANES - 1) // LANES * LANES
+
+
+@kernel(inline=True)
+def aligned_zeros(size: int) -> Array:
+    """A vector that straddles two cache lines loads at half the speed."""
+    spare = np.zeros(size + 8)
+    return spare[-(np.int64(spare.ctypes.data) // 8) % 8 :]
+
+
+@kernel()
+def pack(source: Layout, scales: Array, start: int, count: int, panel: Array, first: int) -> int:
+    """Write `count` rows from `start` to the panel's columns from `first` on, and return the height in whole vectors.
+
+    Column j of the panel is multiplied by `scales[j]`. The rows that fill the last vector are zero.
+    """
+    address, cols, down, across, size = source
+    address += start * down
+    height = (count + LANES - 1) // LANES * LANES
+    done = 0
+    if down == size:
+        done = height
+        for j in range(cols):
+            scale = scales[first + j]
+            for i in range(0, height, LANES):
+                store(panel, (first + j) * STRIDE + i, read(address + j * across + i * size, count - i, size) * scale)
+    elif across == size:
+        done = count // LANES * LANES
+        for i in range(0, done, LANES):
+            for j in range(0, cols, LANES):
+                square = read_square(address + i * down + j * size, down, cols - j, size) * load(scales, first + j)
+                store_square(panel, (first + j) * STRIDE + i, STRIDE, transpose(square))
+    for j in range(cols):
+        for i in range(done, height):
+            value = lane(read(address + i * down + j * across, min(count - i, 1), size), 0)
+            panel[(first + j) * STRIDE + i] = value * scales[first + j]
+    return height
+
+
+@kernel(inline=True)
+def next_block(source: Layout, start: int) -> Ahead:
+    address, cols, down, across, size = source
+    return address + (start + HEIGHT) * down, cols, across if down == size else HEIGHT * size, size
+
+
+@kernel(inline=True)
+def dots(values: Array, stride: int, height: int, left: int, right: int, ahead: Ahead) -> tuple[Any, Any, Any]:
+    """Multiply `LANES` columns from `left` with each of three from `right`: the tile that does most of our flops.
+
+    It fetches `ahead` meanwhile, so that memory is not idle while the arithmetic runs.
+    """
+    address, runs, gap, size = ahead
+    a = b = c = spread(splat(0.0))
+    for i in range(0, height, LANES):
+        square = load_square(values, left * stride + i, stride)
+        at = right * stride + i
+        a = muladd(square, load(values, at), a)
+        b = muladd(square, load(values, at + stride), b)
+        c = muladd(square, load(values, at + 2 * stride), c)
+        if runs > 0:
+            prefetch(address + i * size)
+            if runs > 1:
+                prefetch(address + i * size + gap)
+                prefetch(address + i * size + (runs - 1) * gap)
+    return totals(a), totals(b), totals(c)
+
+
+@kernel(inline=True)
+def share(ahead: Ahead, tile: int, tiles: int) -> Ahead:
+    """The part of `ahead` that falls to one of `tiles` tiles."""
+    address, runs, gap, size = ahead
+    pace = runs / tiles
+    first = int(tile * pace)
+    return address + first * gap, int((tile + 1) * pace) - first, gap, size
+
+
+@kernel(inline=True)
+def count_tiles(cols: int, width: int) -> int:
+    """The tiles that cover the lower triangle of a `(width, cols)` matrix."""
+    tiles = 0
+    for left in range(0, cols, LANES):
+        tiles += (width - left + 2) // 3
+    return tiles
