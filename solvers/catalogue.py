@@ -1,5 +1,6 @@
 """The table of solvers. A line here gives a solver its name, its tests and its place in lists and charts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -31,12 +32,20 @@ class Entry:
     def iterative(self) -> bool:
         return self.passes is not None
 
+    def passes_for(self, settings: Mapping[str, object]) -> float | None:
+        """`passes` under these settings: an iteration on X'X does not read X."""
+        return 0 if settings.get("gram") else self.passes
+
     @property
     def missing(self) -> str | None:
         """Why it cannot run here, with the remedy; None if it can."""
         if self.requires is None or find_spec(self.requires):
             return None
         return f"'{self.name}' needs {self.requires}: run pip install \".[peers]\" in a clone of lsqbench."
+
+
+def _iterative(name: str, summary: str, passes: float) -> Entry:
+    return Entry(name, f"{name}:{name}", summary, sparse=True, many_targets=False, passes=passes)
 
 
 def _peer(name: str, module: str, summary: str, requires: str | None = None, **abilities: bool) -> Entry:
@@ -51,6 +60,11 @@ _ENTRIES = (
     Entry("lstsq", "lstsq:lstsq", "numpy.linalg.lstsq: LAPACK's SVD driver", bare=True),
     Entry("qr", "qr:qr", "threaded tall-skinny Householder QR"),
     Entry("svd", "svd:svd", "SVD of QR's triangular factor; least norm where the rank falls short"),
+    _iterative("gd", "batch gradient descent", passes=1),
+    _iterative("sgd", "stochastic gradient descent, averaged", passes=1),
+    _iterative("svrg", "variance-reduced stochastic descent, to full accuracy", passes=2),
+    _iterative("lsqr", "LSQR: a Krylov method for large sparse problems", passes=1),
+    _iterative("sketch", "sketch and precondition with refinement (SPIR); backward stable", passes=1),
     _peer("numpy-normal", "numpy_normal", "numpy.linalg.solve(X.T @ X, X.T @ y)"),
     _peer("numpy-pinv", "numpy_pinv", "numpy.linalg.pinv(X) @ y"),
     _peer("scipy-gelsy", "scipy_gelsy", "scipy.linalg.lstsq by LAPACK's pivoted QR"),

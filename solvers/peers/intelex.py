@@ -1,10 +1,15 @@
 """Intel's accelerated scikit-learn."""
 
 import numpy as np
+from daal4py import daalinit  # type: ignore[import-untyped]
 from sklearnex.linear_model import LinearRegression
 
 from ..arrays import Array, Matrix
+from ..kernels.threads import thread_count
 from ..solution import Solution
+
+# oneDAL's threads obey none of the usual variables.
+daalinit(thread_count())
 
 
 def intelex(X: Matrix, y: Array) -> Solution:

@@ -1,0 +1,24 @@
+"""What `sgd` and `svrg` share: an epoch over a system's rows, and how long its steps should be."""
+
+import math
+
+import numpy as np
+
+from .arrays import Array
+from .kernels.stochastic import Order, Rule, run_epoch
+from .system import System
+
+NO_DRIFT = np.zeros(0)
+
+
+def epoch(system: System, order: Order, coef: Array, metric: Array, drift: Array, rule: Rule) -> tuple[Array, float]:
+    """`run_epoch`, with the pace of its sampling and fetching suited to the rows."""
+    row_entries = max(system.stored // system.rows, 1)
+    stride = min(16 * system.cols // row_entries, system.rows // 32 + 1)
+    ahead = min(max(1024 // row_entries, 2), 32)
+    return run_epoch(system.kernel_rows, system.y, order, coef, metric, drift, rule, stride, ahead)
+
+
+def safe_share(system: System) -> float:
+    """The share of a typical row's residual that its step removes. Many rows allow short, less noisy steps."""
+    return min(3 * math.sqrt(system.cols / system.rows), 1.0)

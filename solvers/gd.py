@@ -1,0 +1,104 @@
+"""Batch gradient descent."""
+
+import math
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, Callback, Matrix, Sparse, TooLargeError
+from .iteration import Driver, Step, default_max_iter
+from .kernels.descent import NESTEROV, SCALARS, Vectors, assess, descend_on_gram, in_strips, move
+from .settings import require_choice, require_flag, require_number
+from .solution import Solution
+from .system import System
+
+_DEFAULT_TOL = {"gradient": 1e-10, "cost": 1e-18}
+_GRAM_COLS = 10_000
+
+
+def gd(
+    X: Matrix | Sparse,
+    y: Array,
+    *,
+    step: float | None = None,
+    scale: bool | None = None,
+    momentum: bool | float = False,
+    stop: str = "gradient",
+    gram: bool = False,
+    tol: float | None = None,
+    max_iter: int | None = None,
+    seed: int | None = 0,
+    callback: Callback | None = None,
+) -> Solution:
+    """From zero, repeat `w -= step * X'(X w - y) / rows`.
+
+    It needs about `cond²` iterations a digit, or `cond` with momentum, so choose it for well-conditioned data.
+
+    Args:
+        step: A fixed step. By default it is 1 over the largest curvature met so far.
+        scale: Descend on columns of unit mean square. The default, unless `step` is given.
+        momentum: True for Nesterov's, restarted when it leads uphill; or a fixed share of the last move, such as 0.9.
+        stop: What must fall below `tol`: the relative "gradient", or the textbook's change in "cost".
+        gram: Form X'X and iterate on that, instead of streaming over X.
+        seed: Unused: nothing here is random.
+    """
+    textbook_stop = require_choice("stop", stop, _DEFAULT_TOL) == "cost"
+    gram = require_flag("gram", gram)
+    if gram and X.shape[1] > _GRAM_COLS:
+        raise TooLargeError(f"gram=true takes up to {_GRAM_COLS:,} columns, and X has {X.shape[1]:,}. Leave it out.")
+    system = System(X, y)
+    metric = system.metric(step is None if scale is None else require_flag("scale", scale))
+    scalars = _scalars(system, metric, step, momentum, textbook_stop)
+    if max_iter is None:
+        max_iter = max(10**9 // (system.width**2 + 1000), 100) if gram else default_max_iter(system)
+    tol = _DEFAULT_TOL[stop] if tol is None else tol
+    remedy = "Raise max_iter, try momentum=true and gram=true, or use 'auto'."
+    driver = Driver(system, tol, max_iter, callback, remedy, "gram" if gram else "streaming", absolute=textbook_stop)
+
+    zero = np.zeros(system.cols)
+    gradient = -system.normal_equations[1] if gram else system.gradient(zero)
+    vectors = Vectors(
+        *map(system.pad, (zero, gradient, zero, zero, metric, 1 / metric, system.norms, 1 / system.norms))
+    )
+    return driver.run(_on_gram(system, vectors, scalars, driver) if gram else _streaming(system, vectors, scalars))
+
+
+def _streaming(system: System, vectors: Vectors, scalars: Any) -> Iterator[Step]:
+    while True:
+        move(vectors, scalars)
+        yield Step(vectors.coef, assess(vectors, scalars, system.gradient(vectors.coef)))
+
+
+def _on_gram(system: System, vectors: Vectors, scalars: Any, driver: Driver) -> Iterator[Step]:
+    gram, moment = system.normal_equations
+    gram, moment = in_strips(gram, system.width), system.pad(moment)
+    # Compiled code does not hear Ctrl-C.
+    at_once = 10**8 // len(gram) + 1
+    while True:
+        taken, distance = descend_on_gram(vectors, scalars, gram, moment, min(driver.room, at_once), driver.tol)
+        yield Step(vectors.coef, distance, taken)
+
+
+def _scalars(system: System, metric: Array, step: float | None, momentum: bool | float, textbook_stop: bool) -> Any:
+    scalars = np.zeros(1, SCALARS)
+    state = scalars[0]
+    state["momentum"] = _momentum(momentum)
+    state["y_norm"], state["cost"] = system.y_norm, system.y_norm**2 / 2
+    state["cost_unit"] = system.cost_unit() if textbook_stop else 0.0
+    if step is None:
+        # The largest curvature lies between the largest entry on the Hessian's diagonal and their sum.
+        diagonal = metric * system.norms**2
+        state["step"], state["curvature"], state["ceiling"] = 1 / diagonal.sum(), diagonal.max(), math.inf
+    else:
+        state["step"], state["curvature"], state["ceiling"] = require_number("step", step), math.inf, 10 * state["cost"]
+    return scalars
+
+
+def _momentum(setting: object) -> float:
+    if setting is True or setting is np.True_:
+        return NESTEROV
+    if not (isinstance(setting, Real | np.bool_) and 0 <= float(setting) < 1):
+        raise ValueError(f"momentum must be true, false or a number from 0 to below 1, not {setting!r}.")
+    return float(setting)

@@ -1,0 +1,116 @@
+"""The driver of every iterative solver: stopping, the callback and the status."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array, Callback
+from .audit import Audit, NullSpace
+from .settings import require_count, require_number
+from .solution import Solution, Status
+from .system import System
+
+# "ok" needs the coefficients to this relative error at worst, and the fit to this share of the spread of y.
+_WORST_COEF_ERROR, _WORST_FIT_ERROR = 5e-3, 3e-2
+
+
+class Step(NamedTuple):
+    """Where a solver stands, in the units of its `System`, after `iterations` more iterations.
+
+    Attributes:
+        distance: What its stopping rule holds against `tol`; NaN once it has diverged.
+    """
+
+    coef: Array
+    distance: float
+    iterations: int = 1
+
+
+def default_max_iter(system: System, passes: float = 1, least: int = 100) -> int:
+    """As many iterations, of this many passes each, as read about 3e9 entries: under a second's work."""
+    overhead = 150_000
+    return max(round(3e9 / (passes * (system.work + overhead))), least)
+
+
+@dataclass
+class Driver:
+    """Runs one solve.
+
+    Attributes:
+        tol: The threshold on `Step.distance`. It is lowered when it proves too loose for the data.
+        remedy: What to try if the solver does not converge.
+        proven_below: A distance below which the stopping rule is proof of the answer, with no audit.
+        absolute: `tol` is in the user's units, so it implies no number of digits, and the solver stops there.
+        null: The null space, from a solver that knows it.
+        keeps_least_norm: The iterates never leave the row space of the user's X.
+    """
+
+    system: System
+    tol: float
+    max_iter: int
+    callback: Callback | None
+    remedy: str
+    route: str | None = None
+    proven_below: float = 0.0
+    absolute: bool = False
+    null: NullSpace | None = None
+    keeps_least_norm: bool = False
+
+    def __post_init__(self) -> None:
+        self.tol = require_number("tol", self.tol, allow_zero=True)
+        self.max_iter = require_count("max_iter", self.max_iter)
+        if not (self.callback is None or callable(self.callback)):
+            raise ValueError(f"callback must be a function of the coefficients, not {self.callback!r}.")
+        self._iterations = 0
+        self._coef_limit = _WORST_COEF_ERROR if self.absolute else min(math.sqrt(self.tol), _WORST_COEF_ERROR)
+        self._audit = Audit(self.system, max(default_max_iter(self.system, least=1000), self.max_iter))
+
+    @property
+    def room(self) -> int:
+        """How many iterations a solver may take before its next `Step`."""
+        return 1 if self.callback else self.max_iter - self._iterations
+
+    def run(self, steps: Iterator[Step]) -> Solution:
+        """Follow an endless series of steps until one ends the solve."""
+        while True:
+            step = next(steps)
+            self._iterations += step.iterations
+            if math.isnan(step.distance):
+                advice = "Pass a shorter step, or none to have a safe one chosen."
+                return self._end(step.coef, Status.DIVERGED, f"The cost grew: the step is too long for X. {advice}")
+            answer = self.callback(self.system.to_user(step.coef)) if self.callback else None
+            if step.distance < self.tol and (solution := self._conclude(step)):
+                return solution
+            if answer is True or answer is np.True_:
+                return self._end(step.coef, Status.NOT_CONVERGED, "The callback stopped it.")
+            if self._iterations >= self.max_iter:
+                reached = f"Reached max_iter={self.max_iter} with the stopping rule at {step.distance:.1e}."
+                return self._end(step.coef, Status.NOT_CONVERGED, f"{reached} {self.remedy}")
+
+    def _conclude(self, step: Step) -> Solution | None:
+        """The stopping rule is met: give the solution, or lower `tol` and return None."""
+        coef = step.coef[: self.system.cols]
+        if step.distance >= self.proven_below:
+            errors = self._audit.errors(coef, self._coef_limit)
+            excess = max(errors.coef / self._coef_limit, errors.fit / _WORST_FIT_ERROR)
+            if excess > 1 and step.distance > 0 and not self.absolute:
+                self.tol = step.distance * min(max(1 / excess, 1e-3), 0.5)
+                return None
+            if not (excess <= 1 and errors.sure):
+                doubt = "is still far from the best" if excess > 1 else "could not be confirmed: X is ill-conditioned"
+                message = f"The stopping rule was met, but the answer {doubt}. Lower tol, or use 'auto'."
+                return self._end(coef, Status.NOT_CONVERGED, message)
+
+        shortest = coef if self.keeps_least_norm else self._audit.least_norm(coef, self.null)
+        if shortest is None:
+            message = "The fit is the best, but columns may be dependent, and the least norm was not found. Use 'auto'."
+            return self._end(coef, Status.REFUSED, message)
+        if not self.system.fits_float64(shortest):
+            return self._end(shortest, Status.REFUSED, "The coefficients lie outside float64's range. Rescale X or y.")
+        return self._end(shortest, Status.OK, "")
+
+    def _end(self, coef: Array, status: Status, message: str) -> Solution:
+        return Solution(self.system.to_user(coef), status, message, iterations=self._iterations, route=self.route)

@@ -1,0 +1,110 @@
+"""Arithmetic on one row of X, dense or sparse, so that each kernel that goes row by row is written once.
+
+Vectors that meet a dense row must be padded to a multiple of `LANES`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+from numpy.typing import NDArray
+
+from ..arrays import Array
+from .panel import Layout
+from .simd import LANES, load, muladd, prefetch, read, splat, store, total
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# A CSR matrix's row starts, column numbers and values. Unsigned numbers spare numba's test for a negative index.
+Compressed: TypeAlias = tuple[NDArray[np.unsignedinteger[Any]], NDArray[np.unsignedinteger[Any]], Array]
+# The `Layout` of a matrix whose rows are contiguous, or a `Compressed` one.
+Rows: TypeAlias = Any
+
+
+def padded_zeros(cols: int) -> Array:
+    return np.zeros(-(-cols // LANES) * LANES)
+
+
+def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[F], F]:
+    """Make a piece of a kernel that takes a `Layout`, and compiles to `sparse` when given a `Compressed` matrix."""
+
+    def decorate(dense: F) -> F:
+        def choose(X: Any, *_: Any) -> Callable[..., Any]:
+            return sparse if isinstance(X[0], types.Array) else dense
+
+        options = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        overload(dense, jit_options=options, strict=False)(choose)
+        return dense
+
+    return decorate
+
+
+def _sparse_dot(X: Compressed, i: int, vector: Array) -> float:
+    starts, columns, values = X
+    product = 0.0
+    for k in range(starts[i], starts[i + 1]):
+        product += values[k] * vector[columns[k]]
+    return product
+
+
+@or_if_sparse(_sparse_dot)
+def dot(X: Layout, i: int, vector: Array) -> float:
+    address, cols, down, _, size = X
+    products = splat(0.0)
+    for j in range(0, cols, LANES):
+        products = muladd(read(address + i * down + j * size, cols - j, size), load(vector, j), products)
+    return float(total(products))
+
+
+def _sparse_add_row(X: Compressed, i: int, factor: float, sums: Array, at: int) -> None:
+    starts, columns, values = X
+    for k in range(starts[i], starts[i + 1]):
+        sums[np.uint64(at) + columns[k]] += factor * values[k]
+
+
+@or_if_sparse(_sparse_add_row)
+def add_row(X: Layout, i: int, factor: float, sums: Array, at: int) -> None:
+    """`sums[at:] += factor * X[i]`."""
+    address, cols, down, _, size = X
+    for j in range(0, cols, LANES):
+        store(sums, at + j, muladd(read(address + i * down + j * size, cols - j, size), factor, load(sums, at + j)))
+
+
+def _sparse_weighted_square(X: Compressed, i: int, weights: Array, ahead: int) -> float:
+    starts, columns, values = X
+    prefetch(values.ctypes.data + values.itemsize * np.int64(starts[ahead]))
+    prefetch(columns.ctypes.data + columns.itemsize * np.int64(starts[ahead]))
+    square = 0.0
+    for k in range(starts[i], starts[i + 1]):
+        square += values[k] * values[k] * weights[columns[k]]
+    return square
+
+
+@or_if_sparse(_sparse_weighted_square)
+def weighted_square(X: Layout, i: int, weights: Array, ahead: int) -> float:
+    """`sum(weights * X[i] ** 2)`, while row `ahead` is fetched from memory."""
+    address, cols, down, _, size = X
+    squares = splat(0.0)
+    for j in range(0, cols, LANES):
+        prefetch(address + ahead * down + j * size)
+        values = read(address + i * down + j * size, cols - j, size)
+        squares = muladd(values * load(weights, j), values, squares)
+    prefetch(address + ahead * down + cols * size - 1)
+    return float(total(squares))
+
+
+def _sparse_add_weighted_row(X: Compressed, i: int, factor: float, weights: Array, sums: Array) -> None:
+    starts, columns, values = X
+    for k in range(starts[i], starts[i + 1]):
+        sums[columns[k]] += factor * (values[k] * weights[columns[k]])
+
+
+@or_if_sparse(_sparse_add_weighted_row)
+def add_weighted_row(X: Layout, i: int, factor: float, weights: Array, sums: Array) -> None:
+    """`sums += factor * weights * X[i]`."""
+    address, cols, down, _, size = X
+    for j in range(0, cols, LANES):
+        values = read(address + i * down + j * size, cols - j, size) * load(weights, j)
+        store(sums, j, muladd(values, factor, load(sums, j)))

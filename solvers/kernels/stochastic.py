@@ -1,0 +1,105 @@
+"""An epoch of stochastic descent, and the order in which it takes the rows."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Array
+from .jit import kernel
+from .rows import Rows, add_weighted_row, dot, weighted_square
+from .simd import LANES, load, prefetch, store
+
+Order: TypeAlias = NDArray[np.int64]
+
+
+class Rule(NamedTuple):
+    """Row x with residual r moves the coefficients by `-metric * x * r * step / (base + damping * x' metric x)`."""
+
+    step: float
+    base: float
+    damping: float
+    batch_size: int = 1
+
+
+@kernel()
+def run_epoch(
+    X: Rows, y: Array, order: Order, coef: Array, metric: Array, drift: Array, rule: Rule, stride: int, ahead: int
+) -> tuple[Array, float]:
+    """Step `coef` through the rows in `order`. Return its average, sampled every `stride` rows, and the sum of r².
+
+    Args:
+        drift: Empty; or a vector that each step also subtracts, in which case y is taken as zero. The subtractions are
+            deferred, so that a sparse row stays cheap. They are made in the average, but never in `coef`.
+        ahead: How many rows early to fetch a row from memory.
+    """
+    count = len(order)
+    factors = np.empty(rule.batch_size)
+    average = np.zeros(len(coef))
+    squares = samples = times = 0.0
+    due = stride
+    for first in range(0, count, rule.batch_size):
+        last = min(first + rule.batch_size, count)
+        factor = 0.0
+        for t in range(first, last):
+            i, coming = order[t], order[min(t + ahead, count - 1)]
+            length = rule.step / (rule.base + rule.damping * weighted_square(X, i, metric, coming))
+            if len(drift):
+                target = t * dot(X, i, drift)
+            else:
+                prefetch(y.ctypes.data + 8 * coming)
+                target = y[i]
+            residual = target - dot(X, i, coef)
+            squares += residual * residual
+            factors[t - first] = factor = residual * length
+        if rule.batch_size == 1:
+            # From the register: the next row waits on this.
+            add_weighted_row(X, order[first], factor, metric, coef)
+        else:
+            for t in range(first, last):
+                add_weighted_row(X, order[t], factors[t - first] * (rule.batch_size / (last - first)), metric, coef)
+        if last >= due or last == count:
+            for j in range(0, len(coef), LANES):
+                store(average, j, load(average, j) + load(coef, j))
+            samples, times, due = samples + 1, times + last, last + stride
+    for j in range(len(coef)):
+        average[j] = (average[j] - (times * drift[j] if len(drift) else 0.0)) / samples
+    return average, squares
+
+
+@kernel()
+def shuffle(values: Order, uniforms: Array) -> None:
+    """Fisher and Yates, several times as fast as NumPy's since the random numbers are drawn in bulk."""
+    for i in range(1, len(values)):
+        j = min(int(uniforms[i] * (i + 1)), i)
+        values[i], values[j] = values[j], values[i]
+
+
+@kernel()
+def expand_blocks(blocks: Order, height: int, order: Order) -> None:
+    """Fill `order` with the rows of each block in turn."""
+    t = 0
+    for block in blocks:
+        for i in range(block * height, min((block + 1) * height, len(order))):
+            order[t] = i
+            t += 1
+
+
+@kernel()
+def row_squares(X: Rows, rows: int, metric: Array) -> Array:
+    squares = np.empty(rows)
+    for i in range(rows):
+        squares[i] = weighted_square(X, i, metric, min(i + 8, rows - 1))
+    return squares
+
+
+@kernel()
+def sample_in_proportion(shares: Array, offset: float, order: Order) -> int:
+    """Systematic sampling: enter row i in `order` `shares[i]` times, rounded up or down. Return how many there are."""
+    t, reached = 0, offset
+    for i in range(len(shares)):
+        reached += shares[i]
+        while t + 1 <= reached and t < len(order):
+            order[t] = i
+            t += 1
+    return t

@@ -1,0 +1,103 @@
+"""Stochastic gradient descent."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import count
+
+import numpy as np
+
+from .arrays import Array, Callback, Matrix, Sparse
+from .epochs import NO_DRIFT, epoch, safe_share
+from .iteration import Driver, Step, default_max_iter
+from .kernels.stochastic import Order, Rule, expand_blocks, shuffle
+from .settings import generator, require_choice, require_count, require_flag, require_number
+from .solution import Solution
+from .system import System, norm
+
+# The share of the first step to use, given the epochs done and how many of them turned back on the one before.
+_SCHEDULES: dict[str, Callable[[int, int], float]] = {
+    "adaptive": lambda epochs, turns: 0.5**turns,
+    "constant": lambda epochs, turns: 1.0,
+    "sqrt": lambda epochs, turns: 1 / math.sqrt(1 + epochs),
+    "inverse": lambda epochs, turns: 1 / (1 + epochs),
+}
+
+
+def sgd(
+    X: Matrix | Sparse,
+    y: Array,
+    *,
+    step: float | None = None,
+    scale: bool | None = None,
+    batch_size: int = 1,
+    schedule: str = "adaptive",
+    average: bool = True,
+    tol: float = 1e-3,
+    max_iter: int | None = None,
+    seed: int | None = 0,
+    callback: Callback | None = None,
+) -> Solution:
+    """From zero, step against the gradient of one row or batch at a time, in a new random order each epoch.
+
+    It comes near the best cost in a few epochs, and to few digits of the coefficients in any number: see `svrg`.
+
+    Args:
+        step: The first epoch's step, taken as the textbook does. By default steps are implicit: they are shortened
+            for long rows, so that no row can overshoot.
+        scale: Descend on columns of unit mean square. The default, unless `step` is given.
+        schedule: "adaptive" halves the step when an epoch turns back on the last, a sign that noise has taken over.
+            "inverse" divides it by the epoch's number, "sqrt" by the root of that, and "constant" keeps it.
+        average: Return the mean of the last epoch's iterates instead of the last of them.
+        tol: Stop when an epoch changes the coefficients by less than this share.
+        max_iter: The most epochs.
+    """
+    decay = _SCHEDULES[require_choice("schedule", schedule, _SCHEDULES)]
+    batch_size = min(require_count("batch_size", batch_size), len(y))
+    average = require_flag("average", average)
+    system = System(X, y)
+    metric = system.metric(step is None if scale is None else require_flag("scale", scale)) * system.rows
+    if step is None:
+        mean_square = float((metric * system.norms**2).sum()) / system.rows
+        first = min(safe_share(system), 1 / batch_size) / mean_square
+        rule = Rule(first, 1.0, first * batch_size, batch_size)
+    else:
+        rule = Rule(require_number("step", step) / batch_size, 1.0, 0.0, batch_size)
+    max_iter = default_max_iter(system, passes=10, least=20) if max_iter is None else max_iter
+    driver = Driver(system, tol, max_iter, callback, "Raise max_iter, standardise the columns, or use 'auto'.")
+    return driver.run(_epochs(system, system.pad(metric), rule, decay, average, _orders(system, generator(seed))))
+
+
+def _epochs(
+    system: System,
+    metric: Array,
+    rule: Rule,
+    decay: Callable[[int, int], float],
+    average: bool,
+    orders: Iterator[Order],
+) -> Iterator[Step]:
+    norms = system.pad(system.norms)
+    coef, answer, last_move = np.zeros((3, system.width))
+    ceiling = math.inf if rule.damping else 1e6 * system.y_norm**2
+    turns = 0
+    for epochs in count():
+        share, start = decay(epochs, turns), coef.copy()
+        shortened = rule._replace(step=rule.step * share, damping=rule.damping * share)
+        mean, squares = epoch(system, next(orders), coef, metric, NO_DRIFT, shortened)
+        last_answer, answer = answer, mean if average else coef.copy()
+        if not (squares < ceiling and np.abs(coef).max() < 1e100):
+            yield Step(answer, math.nan)
+        moved = (coef - start) * norms
+        turns += bool(moved @ last_move < 0)
+        last_move = moved
+        yield Step(answer, norm((answer - last_answer) * norms) / (norm(answer * norms) or 1.0))
+
+
+def _orders(system: System, random: np.random.Generator) -> Iterator[Order]:
+    """Short rows that are not in cache are shuffled in blocks, which memory delivers several times as fast."""
+    height = 1 if system.stored < 500_000 else min(max(256 * system.rows // system.stored, 1), 8)
+    blocks = np.arange(-(-system.rows // height))
+    order = np.empty(system.rows, np.int64)
+    while True:
+        shuffle(blocks, random.random(len(blocks)))
+        expand_blocks(blocks, height, order)
+        yield order
