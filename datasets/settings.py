@@ -19,7 +19,7 @@ TABLE: Settings = {
     "categorical": (),
     "na": (),
 }
-TABLE_FILE: Settings = TABLE | dict.fromkeys(("sheet", "encoding", "separator", "header", "decimal", "dates"))
+TABLE_FILE: Settings = {**TABLE, **dict.fromkeys(("sheet", "encoding", "separator", "header", "decimal", "dates"))}
 
 # The least value of each numeric setting. Its type is the setting's.
 _LEAST: Settings = {

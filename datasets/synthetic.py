@@ -24,7 +24,7 @@ def synthetic(
 
 def falling(count: int, cond: float) -> Array:
     """`count` values from 1 down to `1 / cond`, in equal ratios."""
-    return np.geomspace(1.0, 1 / cond, count, dtype=np.float64)
+    return np.asarray(np.geomspace(1.0, 1 / cond, count), np.float64)
 
 
 def with_spectrum(rows: int, cols: int, spectrum: Array, rng: np.random.Generator) -> Array:
