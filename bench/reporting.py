@@ -1,0 +1,120 @@
+"""From a run to its report. Matplotlib is imported only when a report is drawn."""
+
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from lsqbench.datasets import Problem
+from lsqbench.reports import wording
+from lsqbench.reports.document import Bullets, Listing, Paragraph, Table
+
+from .results import Run
+from .summary import tables
+from .summary.findings import Findings
+from .summary.portraits import portrait
+from .summary.sentences import verdict_blocks
+
+__all__ = ["notebook_html", "portrait", "report", "verdict_lines", "write_fit_charts", "write_report"]
+
+Location: TypeAlias = str | os.PathLike[str]
+
+_MOST_NOTEBOOK_ROWS = 40
+
+
+def report(
+    *sources: Run | Location | Sequence[Run | Location],
+    out: Location | None = None,
+    digits: float | None = None,
+    pdf: bool = False,
+) -> Path:
+    """Draw the report of a run, or of several overlaid, and return the path of its page.
+
+    Args:
+        sources: Runs, their folders, or pytest-benchmark's JSON files.
+        out: The folder to write to. By default a lone run's own, or else a new one under `reports/generated`.
+        digits: The correct digits that a winner needs. By default the study's.
+        pdf: Write the charts as PDF too.
+
+    Raises:
+        ValueError: If a source is not a run, or `out` holds files of the same names that are not a report's.
+    """
+    from lsqbench.reports.folder import refuse_to_overwrite
+
+    from .summary.overlay import overlay
+
+    given = [source for item in sources for source in (item if isinstance(item, list | tuple) else [item])]
+    if not given:
+        raise ValueError("There is nothing to report. Give a run, a run's folder or a pytest-benchmark JSON file.")
+    if digits is not None and not 0 < digits <= 16:
+        raise ValueError(f"digits must be above 0 and at most 16, not {digits}.")
+    runs = [source if isinstance(source, Run) else _read(Path(source)) for source in given]
+    run = runs[0] if len(runs) == 1 else overlay(runs, list(map(_name, runs)))
+    folder = Path(out or run.folder or f"reports/generated/report-{datetime.now():%Y%m%d-%H%M%S}")
+    if run.folder is None or folder.resolve() != run.folder.resolve():
+        refuse_to_overwrite(folder)
+    return write_report(run, folder, digits=digits, pdf=pdf)
+
+
+def write_report(run: Run, folder: Location, *, digits: float | None = None, pdf: bool = False) -> Path:
+    """Write the page, report.md, results.csv, summary.tex and the charts, and return the page's path."""
+    from lsqbench.reports.folder import RESULTS, SUMMARY, write
+    from lsqbench.reports.latex import latex
+    from lsqbench.reports.spreadsheet import spreadsheet
+
+    from .summary.outline import run_document
+
+    findings = Findings(run, digits)
+    texts = {RESULTS: spreadsheet(run.table), SUMMARY: latex(tables.summary(findings), findings.digits)}
+    return write(run_document(findings), Path(folder), texts, pdf=pdf)
+
+
+def write_fit_charts(problem: Problem, coef: Any, folder: Location) -> Path:
+    """Write a page with the charts of one fitted model, and return its path. `coef` multiplies `problem.X`."""
+    from lsqbench.reports.folder import refuse_to_overwrite, write
+
+    from .summary.outline import fit_document
+
+    refuse_to_overwrite(Path(folder))
+    return write(fit_document(problem, coef), Path(folder), {})
+
+
+def verdict_lines(run: Run) -> list[str]:
+    """The verdict as plain text, a sentence or two a line."""
+    findings = Findings(run)
+    lines: list[str] = []
+    for block in verdict_blocks(findings, findings.digits):
+        match block:
+            case Paragraph():
+                lines.append(block.text)
+            case Bullets():
+                lines += block.items
+            case Listing():
+                lines += block.lines
+    return [wording.render(line) for line in lines]
+
+
+def notebook_html(run: Run) -> str:
+    """The verdict and the ranking, for a notebook to show."""
+    from lsqbench.reports.page import fragment
+
+    findings = Findings(run)
+    ranking = tables.summary(findings)
+    shown = [Table(ranking.headers, ranking.at(findings.digits))] if 0 < len(ranking.rows) <= _MOST_NOTEBOOK_ROWS else []
+    notes = [Paragraph(wording.printable(note)) for note in run.notes]
+    return fragment([*verdict_blocks(findings, findings.digits), *notes, *shown], findings.digits)
+
+
+def _read(path: Path) -> Run:
+    if path.suffix.lower() == ".json" and not path.is_dir():
+        from .benchmark_json import read_benchmarks
+
+        return read_benchmarks(path)
+    from .record import read_run
+
+    return read_run(path)
+
+
+def _name(run: Run) -> str:
+    return run.folder.resolve().name if run.folder else str(run.study.get("name", ""))

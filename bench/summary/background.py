@@ -1,0 +1,73 @@
+"""What a report ends with: the machine, the libraries, the method and the command."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lsqbench.reports import wording
+from lsqbench.reports.document import Block, Bullets, Facts, Listing, Paragraph, Section
+from lsqbench.reports.wording import code, printable, strong
+
+from ..intervals import CONFIDENCE, TIE_MARGIN
+from .findings import Findings
+
+_TIME = (
+    f"{strong('Time')} is wall time for all that a caller pays, from the arrays to the answer, once compiled. Rounds "
+    "are shuffled and interleaved across solvers, in several processes."
+)
+_METHOD = (
+    f"{strong('Intervals')} surround the median at {CONFIDENCE:.0%}. A solver ties with the fastest when the interval "
+    f"of their ratio holds 1, or the ratio is within {TIE_MARGIN:.0%}.",
+    f"{strong('Digits')} are \N{MINUS SIGN}log₁₀ of the relative error of the coefficients, with the columns scaled to "
+    "unit length, against the exact solution of the stored data. Where the rank falls short they are counted on the "
+    "fitted values.",
+    f"{strong('The winner')} is the fastest solver that has the digits required and whose status is {code('ok')}. An "
+    "iterative solver competes with its time to reach those digits, whatever its own tolerance.",
+    f"{strong('Backward error')} is Karlson and Waldén's estimate; about 1e-16 is stable. {strong('Cost')} is half the "
+    f"mean squared residual. {strong('Memory')} is the peak above the inputs, native allocations included.",
+)
+
+
+def background(findings: Findings) -> list[Section]:
+    run = findings.run
+    machines: list[Block] = []
+    for name, machine in run.machines.items():
+        if len(run.machines) > 1:
+            machines.append(Paragraph(strong(name)))
+        machines.append(Facts(_facts(machine)))
+    # pytest-benchmark times in its own way, which the run's notes describe.
+    method = _METHOD if "test" in run.table else (_TIME, *_METHOD)
+    command = [Listing(run.command.splitlines(), "sh")] if run.command else []
+    return [
+        Section("Machine", machines),
+        Section("Method", [Bullets(method if findings.judged else method[:1])]),
+        Section("To repeat this run", command),
+    ]
+
+
+def _facts(machine: Mapping[str, Any]) -> dict[str, str]:
+    def known(key: str, write: Any = str) -> str:
+        return str(write(machine[key])) if machine.get(key) else ""
+
+    facts = {
+        "Hardware": [
+            known("cpu"),
+            known("architecture"),
+            known("cores", lambda cores: wording.counted(cores, "core")),
+            known("memory_bytes", lambda size: f"{wording.size(size)} of memory"),
+        ],
+        "Measured limits": [
+            known("bandwidth", lambda rate: f"reads {wording.size(rate)}/s"),
+            known("gemm", lambda rate: f"multiplies matrices at {wording.significant(rate / 1e9)} GFLOP/s"),
+        ],
+        "System": [known("system"), known("python", "Python {}".format)],
+        "Libraries": [f"{name} {version}" for name, version in machine.get("libraries", {}).items()],
+        "Thread pools": [_pool(pool) for pool in machine.get("pools", [])],
+        "Environment": [f"{name}={value}" for name, value in machine.get("environment", {}).items()],
+    }
+    return {name: printable(", ".join(filter(None, parts))) for name, parts in facts.items() if any(parts)}
+
+
+def _pool(pool: Mapping[str, Any]) -> str:
+    library = " ".join(filter(None, [pool["library"], pool["version"]]))
+    details = filter(None, [pool["kernel"], wording.counted(pool["threads"], "thread")])
+    return f"{pool['owner']}'s {library} ({', '.join(details)})"

@@ -1,0 +1,270 @@
+"""Which charts a run has the data for, and the tables that they are drawn from."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lsqbench.reports import wording
+from lsqbench.reports.charts import convergence, overview, solvers, sweeps
+from lsqbench.reports.document import Chart
+from lsqbench.solvers.catalogue import SOLVERS
+
+from ..intervals import CONFIDENCE
+from .contests import AXES, Contest, Sweep
+from .findings import Findings
+
+_MOST_SWEEPS, _MOST_MATRIX_ROWS, _MOST_MAP_SIDE, _FITTED_POINTS = 3, 60, 24, 3
+# Below this, X may sit in the processor's cache, and memory bandwidth is no limit.
+_BEYOND_CACHE = 64e6
+_BARS = f"Bars are {CONFIDENCE:.0%} intervals."
+
+
+def chart(name: str, title: str, caption: str, draw: Callable[..., Any], *arguments: Any) -> Chart:
+    stem = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
+    return Chart(stem, title, caption, partial(draw, *arguments))
+
+
+def speed_charts(findings: Findings) -> Iterator[Chart]:
+    swept: set[Contest] = set()
+    for axis in AXES:
+        for place, sweep in enumerate(_leading_sweeps(findings, axis)):
+            cases = _along(findings, sweep)
+            if cases["seconds"].notna().any():
+                swept.update(sweep.contests)
+                yield _time_chart(findings, sweep, cases, f"-{sweep.contests[0].family}" if place else "")
+    timed = [contest for contest in findings.contests if findings.frame([contest])["seconds"].notna().any()]
+    if len(timed) <= 2:
+        for place, contest in enumerate(contest for contest in timed if contest not in swept):
+            cases = findings.frame([contest]).sort_values("seconds")
+            arguments = contest.title, cases, findings.looks, findings.digits
+            yield chart("time" + "-2" * place, "Time", f"The whole call. {_BARS}", solvers.times, *arguments)
+    yield from _profile(findings)
+    yield from _winner_map(findings)
+    if len(timed) > 2 and len(swept) < len(timed) / 2:
+        caption = (
+            "Each solver's time over the winner's; deeper blue is faster. Brackets mark a case that is not right to "
+            f"{findings.digits:g} digits."
+        )
+        yield from _matrix(findings, "slowdown", "Time against the winner", caption, overview.slowdown_matrix)
+
+
+def accuracy_charts(findings: Findings) -> Iterator[Chart]:
+    swept: set[Contest] = set()
+    for place, sweep in enumerate(_leading_sweeps(findings, "cond")):
+        cases = _along(findings, sweep)
+        if cases["digits"].notna().any():
+            swept.update(sweep.contests)
+            yield chart(
+                "digits-cond" + (f"-{sweep.contests[0].family}" if place else ""),
+                "Digits against condition",
+                "A backward-stable solver follows the upper guide while the residual is small. The normal equations "
+                "square the condition, and follow the lower one.",
+                sweeps.digits_against_condition,
+                *(sweep.title, AXES["cond"], cases, findings.looks, findings.digits),
+            )
+    yield from _work_precision(findings)
+    if len({contest.family for contest in findings.contests}) > 3:
+        caption = f"Deeper blue is more. Brackets mark a case that is not right to {findings.digits:g} digits."
+        yield from _matrix(findings, "digits", "Correct digits", caption, overview.digits_matrix)
+
+
+def convergence_charts(findings: Findings) -> Iterator[Chart]:
+    """On the problem at the centre of the sweeps, and on the largest real one."""
+    traced = set(findings.run.traces[["problem", "threads"]].itertuples(index=False, name=None))
+    candidates = [contest for contest in findings.contests if (contest.problem, contest.threads) in traced]
+    real = [contest for contest in candidates if contest.problem in findings.run.fits]
+    chosen = dict.fromkeys([*_central(findings, candidates), *_largest(real, "rows")])
+    for place, contest in enumerate(chosen):
+        traces, suffix = findings.traces(contest), f"-{contest.family}" if place else ""
+        if not place and (traces["excess_cost"] > 0).any():
+            caption = "The cost of each iterate less that of the exact solution, on the training rows."
+            arguments = contest.title, traces, findings.looks
+            title, draw = "Convergence against iterations", convergence.cost_against_iterations
+            yield chart("convergence-iterations", title, caption, draw, *arguments)
+        if not place and (traces["passes"] > 0).any():
+            yield _passes_chart(findings, contest, traces)
+        yield seconds_chart(findings, contest, f"convergence-seconds{suffix}")
+
+
+def seconds_chart(findings: Findings, contest: Contest, name: str) -> Chart:
+    return chart(
+        name,
+        "Convergence against time",
+        "Curves follow the iterative solvers, set-up included. The direct solvers are points.",
+        convergence.digits_against_seconds,
+        *(contest.title, findings.traces(contest), findings.frame([contest]), findings.looks, findings.digits),
+    )
+
+
+def resource_charts(findings: Findings) -> Iterator[Chart]:
+    measured = [contest for contest in findings.contests if _has(findings, contest, "peak_bytes")]
+    for contest in _largest(measured, "bytes"):
+        if contest.number("bytes") >= 1e6:
+            arguments = findings.frame([contest]), contest.number("bytes"), findings.looks, findings.digits
+            caption = "The most that each solver holds at once beyond its inputs, on the largest problem."
+            yield chart("memory", "Peak memory", caption, solvers.peak_memory, contest.title, *arguments)
+    yield from _machine_shares(findings)
+
+
+def fitted_exponents(cases: pd.DataFrame) -> dict[str, float]:
+    """The slope of log time against log `x` over each solver's last points, where fixed costs matter least."""
+    exponents = {}
+    for solver, own in cases.dropna(subset="seconds").groupby("solver"):
+        last = own.sort_values("x").tail(_FITTED_POINTS)
+        if len(last) > 1 and last["machine"].nunique() <= 1:
+            exponents[str(solver)] = float(np.polyfit(np.log(last["x"]), np.log(last["seconds"]), 1)[0])
+    return exponents
+
+
+def pareto_front(cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases with more digits than every faster one."""
+    ordered = cases.dropna(subset=["seconds", "digits"]).sort_values(["seconds", "digits"], ascending=[True, False])
+    return ordered[ordered["digits"] > ordered["digits"].cummax().shift(fill_value=-1.0)]
+
+
+def _leading_sweeps(findings: Findings, axis: str) -> list[Sweep]:
+    """The longest along an axis in each family of problems."""
+    leading: dict[str, Sweep] = {}
+    for sweep in findings.sweeps:
+        if sweep.axis == axis:
+            leading.setdefault(sweep.contests[0].family, sweep)
+    return list(leading.values())[:_MOST_SWEEPS]
+
+
+def _along(findings: Findings, sweep: Sweep) -> pd.DataFrame:
+    cases = findings.frame(sweep.contests)
+    return cases.assign(x=cases["title"].map({contest.title: contest.place[sweep.axis] for contest in sweep.contests}))
+
+
+def _time_chart(findings: Findings, sweep: Sweep, cases: pd.DataFrame, suffix: str) -> Chart:
+    label, caption, exponents = AXES[sweep.axis], f"The whole call. {_BARS}", {}
+    if sweep.axis != "cond":
+        exponents = fitted_exponents(cases)
+        caption += f" In brackets, the exponent p of time ∝ {label}ᵖ, fitted to the last {_FITTED_POINTS} points at most."
+    arguments = sweep.title, label, cases, findings.looks, findings.digits, exponents
+    return chart(f"time-{sweep.axis}{suffix}", f"Time against {label}", caption, sweeps.time_against, *arguments)
+
+
+def _profile(findings: Findings) -> Iterator[Chart]:
+    shared = [contest for contest in findings.contests if len(findings.cases[contest]) == len(findings.solvers)]
+    if len(shared) < 3 or len(findings.solvers) < 2:
+        return
+    cases = findings.frame(shared)
+    ratios = cases.assign(ratio=cases["slowdown"].where(cases["right"])).pivot(index="title", columns="solver", values="ratio")
+    if ratios.notna().any(axis=None):
+        yield chart(
+            "profile",
+            "Performance profile",
+            "After Dolan and Moré: the share of the problems that a solver gets right within a multiple of the "
+            "winner's time. Failed, skipped and wrong cases count against it, so a curve may never reach the top.",
+            overview.performance_profile,
+            *(wording.counted(len(shared), "problem"), ratios[findings.solvers], findings.looks, findings.digits),
+        )
+
+
+def _winner_map(findings: Findings) -> Iterator[Chart]:
+    placed = [contest for contest in findings.contests if "cond" in contest.place and contest.cells]
+    if not placed:
+        return
+    (family, threads), _ = Counter((contest.family, contest.threads) for contest in placed).most_common(1)[0]
+    cells = []
+    for contest in sorted(placed, key=lambda contest: (contest.number("cols"), contest.cells)):
+        if (contest.family, contest.threads) == (family, threads):
+            verdict = findings.verdicts()[contest]
+            lead = verdict.runner_up.ratio.value if verdict.runner_up else math.nan
+            cells.append((contest.shape, contest.place["cond"], verdict.winner or "", bool(verdict.ties), lead))
+    grid = pd.DataFrame(cells, columns=["shape", "cond", "winner", "tied", "lead"])
+    if all(1 < grid[side].nunique() <= _MOST_MAP_SIDE for side in ("shape", "cond")):
+        caption = "Each cell has the winner's marker and its lead over the next solver that is right. Blanks were not run."
+        title = f"{family}: the fastest with {findings.digits:g} digits"
+        yield chart("winners", "The winner by size and condition", caption, overview.winner_map, title, grid, findings.looks)
+
+
+def _matrix(findings: Findings, column: str, title: str, caption: str, draw: Callable[..., Any]) -> Iterator[Chart]:
+    cases = findings.frame(findings.contests)
+    if len(findings.contests) <= _MOST_MATRIX_ROWS and len(findings.solvers) <= 40 and cases[column].notna().any():
+        yield chart(f"{column}-by-problem", f"{title}, problem by problem", caption, draw, title.lower(), cases)
+
+
+def _work_precision(findings: Findings) -> Iterator[Chart]:
+    """On the problem whose answers differ most in their digits, among the larger ones."""
+    scored = {contest: findings.frame([contest]).dropna(subset=["seconds", "digits"]) for contest in findings.contests}
+    candidates = [contest for contest, cases in scored.items() if len(cases) > 1]
+    if candidates:
+        contest = max(candidates, key=lambda contest: (scored[contest]["digits"].floordiv(2).nunique(), contest.cells))
+        cases = findings.frame([contest])
+        yield chart(
+            "work-precision",
+            "Digits against time",
+            f"Up and to the left is better: no solver beats those on the front in both. {_BARS}",
+            convergence.work_precision,
+            *(contest.title, cases, pareto_front(cases), findings.looks, findings.digits),
+        )
+
+
+def _passes_chart(findings: Findings, contest: Contest, traces: pd.DataFrame) -> Chart:
+    caption, theory = "A pass reads X once.", None
+    cond, descent = contest.number("scaled_cond"), traces[traces["solver"] == "gd"]
+    if len(descent) and 1 < cond < 1e7:
+        passes = np.geomspace(1, traces["passes"].max(), 60)
+        theory = pd.DataFrame({"passes": passes, "digits": -passes * np.log1p(-(cond**-2)) / np.log(10)})
+        caption += (
+            " With a step of 1/L, gradient descent shrinks its error by at least 1 \N{MINUS SIGN} 1/κ² a pass; here κ, "
+            f"the condition with unit columns, is {wording.condition(cond)}."
+        )
+    title, draw = "Convergence against passes", convergence.digits_against_passes
+    return chart("convergence-passes", title, caption, draw, contest.title, traces, findings.looks, theory)
+
+
+def _machine_shares(findings: Findings) -> Iterator[Chart]:
+    """Each limit on the largest dense problem where it is the one that binds a direct solver."""
+    bound: dict[str, tuple[Contest, pd.DataFrame]] = {}
+    for contest in sorted(findings.contests, key=lambda contest: (contest.cells, contest.threads)):
+        if contest.facts.get("sparse") is True or not contest.number("bytes") >= 1e6:
+            continue
+        cases = findings.frame([contest])
+        cases = cases[~cases["solver"].isin(findings.traces(contest)["solver"]) & ~cases["solver"].map(_iterative)]
+        work = {"bandwidth": contest.number("bytes"), "gemm": contest.cells * min(map(contest.number, ("rows", "cols")))}
+        least = {
+            limit: amount / cases["machine"].map(lambda name: findings.run.machines.get(name, {}).get(limit)).astype(float)  # noqa: B023
+            for limit, amount in work.items()
+        }
+        limit = "gemm" if least["gemm"].max() > least["bandwidth"].max() else "bandwidth"
+        shares = cases.assign(share=least[limit] / cases["seconds"])
+        if shares["share"].notna().any() and (limit == "gemm" or contest.number("bytes") >= _BEYOND_CACHE):
+            bound[limit] = contest, shares
+    wordings = {
+        "bandwidth": ("memory bandwidth", "read the data once"),
+        "gemm": ("GEMM rate", f"do the rows {wording.TIMES} columns² operations of X'X"),
+    }
+    for limit, (contest, shares) in sorted(bound.items()):
+        rate, work_done = wordings[limit]
+        caption = f"The time that this machine needs to {work_done}, over each direct solver's time."
+        arguments = contest.title, f"share of the measured {rate}", shares, findings.looks, findings.digits
+        yield chart(f"share-{limit}", f"Share of the {rate}", caption, solvers.machine_share, *arguments)
+
+
+def _iterative(solver: str) -> bool:
+    entry = SOLVERS.get(re.split(r"\[| @", solver)[0])
+    return entry is not None and entry.iterative
+
+
+def _has(findings: Findings, contest: Contest, measure: str) -> bool:
+    return any(math.isfinite(case[measure]) for case in findings.cases[contest].values())
+
+
+def _central(findings: Findings, contests: Sequence[Contest]) -> list[Contest]:
+    """The one that the longest sweeps run through, or else the largest."""
+    weight = Counter(contest for sweep in findings.sweeps[:3] for contest in sweep.contests)
+    return sorted(contests, key=lambda contest: (weight[contest], contest.cells))[-1:]
+
+
+def _largest(contests: Sequence[Contest], fact: str) -> list[Contest]:
+    known = (contest for contest in contests if contest.number(fact) > 0)
+    return sorted(known, key=lambda contest: (contest.number(fact), contest.threads))[-1:]

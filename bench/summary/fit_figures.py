@@ -1,0 +1,29 @@
+"""The charts of real data, drawn from a portrait."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from lsqbench.reports import wording
+from lsqbench.reports.charts import fits
+from lsqbench.reports.document import Chart
+
+from .figures import chart
+
+
+
+def fit_charts(title: str, portrait: Mapping[str, Any], suffix: str = "") -> Iterator[Chart]:
+    target, actual, predicted = portrait["target"], portrait["actual"], portrait["predicted"]
+    kind = "test row" if portrait["held_out"] else "row"
+    sample = f"{len(actual)} of the " if len(actual) < portrait["rows"] else "All "
+    rows = f"{sample}{wording.counted(portrait['rows'], kind)}."
+    if "feature" in portrait:
+        arguments = title, portrait["feature"], target, portrait["x"], actual, predicted
+        yield chart(f"line{suffix}", "The fitted line", rows, fits.fitted_line, *arguments)
+    points = title, target, actual, predicted
+    yield chart(f"predicted{suffix}", "Predicted against actual", rows, fits.predicted_against_actual, *points)
+    caption = f"{rows} A curve or a funnel is structure that a linear model misses."
+    yield chart(f"residuals{suffix}", "Residuals", caption, fits.residuals, *points)
+    if correlations := portrait["correlations"]:
+        some = f", for the {len(correlations)} strongest of {portrait['features']:,} features"
+        caption = f"Pearson's r over all rows{some if len(correlations) < portrait['features'] else ''}."
+        yield chart(f"correlations{suffix}", "Correlations with the target", caption, fits.correlations, title, target, correlations)

@@ -1,0 +1,115 @@
+"""The sections of a report, in order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from lsqbench.datasets import Problem
+from lsqbench.reports import wording
+from lsqbench.reports.document import Block, Bullets, ByDigits, Chart, Document, Number, Paragraph, Section, Table
+from lsqbench.reports.wording import code, printable, strong
+
+from . import figures, tables
+from .background import background
+from .contests import Contest
+from .findings import Findings
+from .fit_figures import fit_charts
+from .portraits import sketch_fit
+from .sentences import verdict_blocks
+
+_MOST_REAL_DATASETS = 3
+
+
+def run_document(findings: Findings) -> Document:
+    run = findings.run
+    notes = Bullets([printable(note) for note in run.notes])
+    verdict = ByDigits({digits: verdict_blocks(findings, digits) for digits in findings.thresholds})
+    sections = [Section("Verdict", [verdict, *([Paragraph(strong("Bear in mind")), notes] if run.notes else [])])]
+    if findings.contests:
+        sections += _results(findings)
+    size = f"{wording.counted(len(findings.solvers), 'solver')} on {wording.counted(len(findings.contests), 'problem')}"
+    subtitle = [run.study.get("summary", "").removesuffix("."), ", ".join(filter(None, [size, run.started[:10]]))]
+    return Document(
+        title=printable(f"Least-squares solvers: {run.study.get('name', 'a run')}"),
+        subtitle=printable(". ".join(part[:1].upper() + part[1:] for part in subtitle if part) + "."),
+        sections=_finished([*sections, *background(findings)]),
+        digits=findings.digits,
+        thresholds=findings.thresholds,
+    )
+
+
+def fit_document(problem: Problem, coef: Any) -> Document:
+    portrait = sketch_fit(problem, coef)
+    nothing = Paragraph("The predictions are not finite, so there is nothing to draw.")
+    sections = [
+        Section("The fit", [nothing] if portrait is None else list(fit_charts(problem.name, portrait))),
+        Section("Coefficients", _coefficients(problem, coef)),
+        Section("The data", [Bullets([printable(note) for note in problem.notes])] if problem.notes else []),
+    ]
+    subtitle = f"Fitted on {wording.counted(problem.rows, 'row')} and {wording.counted(problem.cols, 'column')}."
+    return Document(printable(f"A linear model of {problem.name}"), subtitle, _finished(sections))
+
+
+def _results(findings: Findings) -> list[Section]:
+    mishaps = tables.mishaps(findings)
+    hollow = f"The charts are drawn for {findings.digits:g} digits, whatever is chosen above."
+    speed: list[Block] = list(figures.speed_charts(findings))
+    return [
+        Section("Ranking", [tables.summary(findings)]),
+        Section("Speed", [Paragraph(hollow), *speed] if speed and findings.judged else speed),
+        Section("Accuracy", list(figures.accuracy_charts(findings))),
+        Section("Convergence", list(figures.convergence_charts(findings))),
+        Section("Resources", list(figures.resource_charts(findings))),
+        Section("Real data", list(_real_data(findings))),
+        Section("What went wrong", [mishaps] if mishaps.rows else []),
+        Section("Every case", [tables.every_case(findings)], page_only=True),
+    ]
+
+
+def _real_data(findings: Findings) -> Iterator[Block]:
+    """For each table, at the most rows that were run: what was read, each solver's score, and the exact solution's fit."""
+    largest: dict[str, Contest] = {}
+    for contest in findings.contests:
+        if contest.problem in findings.run.fits or contest.facts.get("own") is True:
+            dataset = contest.facts["dataset"]
+            largest[dataset] = max(largest.get(dataset, contest), contest, key=lambda contest: contest.cells)
+    for place, (dataset, contest) in enumerate(largest.items()):
+        notes = contest.facts.get("notes")
+        portrait: Mapping[str, Any] | None = findings.run.fits.get(contest.problem)
+        if isinstance(notes, list | tuple) and notes:
+            yield Paragraph(f"{strong(contest.title)}. {printable(' '.join(notes))}")
+        if portrait is None:
+            continue
+        if portrait["held_out"]:
+            yield tables.held_out(findings, contest)
+        if place < _MOST_REAL_DATASETS:
+            yield from fit_charts(f"{printable(dataset)}, exact solution", portrait, f"-{dataset}")
+
+
+def _coefficients(problem: Problem, coef: Any) -> list[Block]:
+    if problem.units is None:
+        return []
+    intercept, slopes = problem.units.coefficients(coef)
+    rows: list[list[str | Number]] = [["intercept", Number(wording.significant(intercept, 7), intercept), ""]]
+    for name, slope in slopes.items():
+        r = problem.units.correlations.get(name, float("nan"))
+        rows.append([code(name), Number(wording.significant(slope, 7), slope), Number(wording.fixed(r, 3), r)])
+    caption = f"The change in {code(problem.units.target)} for one unit of each feature."
+    return [Table(["Feature", "Coefficient", "Correlation"], rows, caption)]
+
+
+def _finished(sections: Sequence[Section]) -> list[Section]:
+    """Drop the empty sections, and give each chart a file name of its own."""
+    taken: set[str] = set()
+
+    def named(block: Block) -> Block:
+        if not isinstance(block, Chart):
+            return block
+        name, number = block.name, 1
+        while name in taken:
+            number += 1
+            name = f"{block.name}-{number}"
+        taken.add(name)
+        return replace(block, name=name)
+
+    return [replace(section, blocks=list(map(named, section.blocks))) for section in sections if section.blocks]

@@ -1,0 +1,208 @@
+"""The verdict in sentences. They put `verdict.decide`'s rankings into words, and decide nothing themselves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from statistics import geometric_mean
+
+from lsqbench.reports import wording
+from lsqbench.reports.document import Bullets, Listing, Paragraph
+from lsqbench.reports.wording import code, counted, factor, listed, printable, span, strong
+
+from ..results import FAULTS
+from ..verdict import Standing, Verdict
+from .calls import call_of
+from .contests import AXES, Contest, Sweep, extent
+from .findings import Findings, Verdicts
+
+BASELINE = "lstsq"
+_MOST_SWEEPS, _MOST_NAMED = 4, 3
+
+
+def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullets | Listing]:
+    """The first screen of the report at one digit threshold."""
+    verdicts = findings.verdicts(digits)
+    if not verdicts:
+        return [Paragraph("No case has finished yet.", prominent=True)]
+    condition = f" with {digits:g} correct digit{'s' * (digits != 1)}" if findings.judged else ""
+    if len(verdicts) == 1:
+        headline, details = _one_contest(*next(iter(verdicts.items())), condition), []
+    else:
+        headline, details = _overall(verdicts, condition), list(_by_region(findings, verdicts))
+    details += filter(None, [_against_baseline(verdicts), _fast_but_wrong(findings, verdicts), _failures(findings)])
+    if findings.unjudged:
+        details.append(f"Accuracy was not judged on {counted(len(findings.unjudged), 'problem')}: time alone decides.")
+    blocks: list[Paragraph | Bullets | Listing] = [Paragraph(headline, prominent=True)]
+    if details:
+        blocks.append(Bullets(details))
+    own = [contest for contest, verdict in verdicts.items() if verdict.winner and contest.facts.get("own") is True]
+    if own:
+        largest = {contest.family: contest for contest in sorted(own, key=lambda contest: contest.cells)}
+        calls = (call_of(findings, contest, verdicts[contest]) for contest in list(largest.values())[-_MOST_NAMED:])
+        blocks.append(Listing(list(calls), "python"))
+    return blocks
+
+
+def _one_contest(contest: Contest, verdict: Verdict, condition: str) -> str:
+    if not verdict.ranking:
+        return f"No winner on {contest.title}: {printable(verdict.note)}."
+    winner, runner_up = verdict.ranking[0], verdict.runner_up
+    time = wording.seconds(winner.seconds) + (" to reach them" if winner.to_digits else "")
+    rank = "fastest" if len(verdict.ranking) > 1 else "only"
+    sentence = f"Use {code(winner.solver)} on {contest.title}: it is the {rank} solver{condition}, in {time}"
+    if runner_up:
+        sentence += f", {factor(runner_up.ratio.value)} as fast as {code(runner_up.solver)}"
+    return sentence + (f". It ties with {listed(map(code, verdict.ties))}." if verdict.ties else ".")
+
+
+def _overall(verdicts: Verdicts, condition: str) -> str:
+    total = len(verdicts)
+    standings: dict[str, list[Standing]] = defaultdict(list)
+    for verdict in verdicts.values():
+        for standing in verdict.ranking:
+            standings[standing.solver].append(standing)
+    if not standings:
+        return f"There is no winner{condition} on any of the {total} problems."
+
+    def share(count: int) -> str:
+        return ("both problems" if total == 2 else f"all {total} problems") if count == total else f"{count} of {total} problems"
+
+    def typical_ratio(solver: str) -> float:
+        return geometric_mean(standing.ratio.value for standing in standings[solver])
+
+    wins = _wins(verdicts)
+    leader = min(wins, key=lambda solver: (-wins[solver], typical_ratio(solver)))
+    safest = min(standings, key=lambda solver: (-len(standings[solver]), solver != leader, typical_ratio(solver)))
+    alone = all(verdict.ties == () for verdict in verdicts.values() if leader in _fastest(verdict))
+    lead = f"is the fastest{condition}{'' if alone else ', alone or tied,'} on {share(wins[leader])}"
+    if wins[leader] == len(standings[safest]) and safest == leader:
+        return f"Use {code(leader)}: it {lead}."
+    worst = factor(max(1.0, *(standing.ratio.value for standing in standings[safest])))
+    right = f"is right on {share(len(standings[safest]))} and " if condition else ""
+    choice = f"If one solver must serve throughout, use {code(safest)}: it {right}takes at most {worst} the best time."
+    return f"{code(leader)} {lead}. {choice}"
+
+
+def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
+    """A sentence for each of the longest sweeps, then one for each winner among the contests left."""
+    wins, left = _wins(verdicts), dict.fromkeys(verdicts)
+    chosen: list[Sweep] = []
+    for sweep in findings.sweeps:
+        if len(chosen) < _MOST_SWEEPS and sweep.axis not in (other.axis for other in chosen):
+            chosen.append(sweep)
+            left = {contest: None for contest in left if contest not in sweep.contests}
+    for sweep in sorted(chosen, key=lambda sweep: list(AXES).index(sweep.axis)):
+        stretches = "; ".join(_stretches(sweep, verdicts, wins))
+        yield f"{strong('By ' + AXES[sweep.axis])} ({sweep.title}): {stretches}."
+
+    while contenders := Counter(solver for contest in left for solver in _fastest(verdicts[contest])):
+        solver = max(contenders, key=lambda solver: (contenders[solver], wins[solver]))
+        won = [contest for contest in left if solver in _fastest(verdicts[contest])]
+        left = {contest: None for contest in left if contest not in won}
+        opening = strong("Also" if chosen else "Use")
+        yield f"{opening} {code(solver)} on {_region(won)} ({_margin(solver, [verdicts[contest] for contest in won])})."
+    if left:
+        note = printable(verdicts[next(iter(left))].note)
+        yield f"{strong('No winner')} on {_region(list(left))}: {'on the first, ' * (len(left) > 1)}{note}."
+
+
+def _stretches(sweep: Sweep, verdicts: Verdicts, wins: Counter[str]) -> Iterator[str]:
+    """Cut a sweep into as few stretches as there can be, each with a solver that is fastest or tied all along it."""
+    start, fastest = 0, [_fastest(verdicts[contest]) or [""] for contest in sweep.contests]
+    while start < len(fastest):
+        lengths = {name: _streak(name, fastest[start:]) for name in fastest[start]}
+        length, _, solver = max((length, wins[name], name) for name, length in lengths.items())
+        where = extent(sweep.axis, sweep.values[start : start + length])
+        here = [verdicts[contest] for contest in sweep.contests[start : start + length]]
+        yield f"{code(solver)} at {where} ({_margin(solver, here)})" if solver else f"no winner at {where}"
+        start += length
+
+
+def _streak(solver: str, fastest: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda solvers: solver in solvers, fastest)))
+
+
+def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
+    """By how much a solver leads, and who ties with it, on contests where it is fastest or tied."""
+    ties = Counter(other for verdict in verdicts for other in _fastest(verdict) if other != solver)
+    always = [code(other) for other, times in ties.items() if times == len(verdicts)]
+    at_times = [code(other) for other, times in ties.most_common() if times < len(verdicts)]
+    behind = [verdict.runner_up for verdict in verdicts if verdict.runner_up]
+    parts = []
+    if always or at_times:
+        partners = [listed(always, 3), f"at times {listed(at_times, 3)}" if at_times else ""]
+        parts.append(f"ties with {', '.join(filter(None, partners))}".replace("ties with at times", "ties at times with"))
+    if behind:
+        rival = code(behind[0].solver) if len({standing.solver for standing in behind}) == 1 else "the next"
+        parts.append(f"{span((standing.ratio.value for standing in behind), factor)} as fast as {rival}")
+    if any(standing.to_digits for verdict in verdicts for standing in verdict.ranking if standing.solver == solver):
+        parts.append("stopped at those digits")
+    return "; ".join(parts) or "the only one that qualifies"
+
+
+def _region(contests: Sequence[Contest]) -> str:
+    """Name a few contests, or give the extent of many."""
+    if len(contests) == 1:
+        return contests[0].title
+    families: dict[str, list[Contest]] = defaultdict(list)
+    for contest in contests:
+        families[contest.family].append(contest)
+    if len(families) > _MOST_NAMED:
+        return f"{len(contests)} problems, of {listed(families, 5)}"
+    described = []
+    for family, members in families.items():
+        extents = [extent(axis, [member.place[axis] for member in members if axis in member.place]) for axis in members[0].place]
+        problems = f"{len(members)} problems of " if len(members) > 1 else ""
+        described.append(f"{problems}{family}{' at ' if extents else ''}{', '.join(extents)}")
+    return "; ".join(described)
+
+
+def _against_baseline(verdicts: Verdicts) -> str:
+    ratios = [
+        max(1.0, standing.ratio.value)
+        for verdict in verdicts.values()
+        for standing in verdict.ranking
+        if standing.solver == BASELINE
+    ]
+    if not ratios or all(BASELINE in _fastest(verdict) for verdict in verdicts.values()):
+        return ""
+    name = f"NumPy's {code(BASELINE)}"
+    if len(verdicts) == 1:
+        runner_up = next(iter(verdicts.values())).runner_up
+        return "" if runner_up and runner_up.solver == BASELINE else f"{name} takes {factor(ratios[0])} as long."
+    return f"{name} is right on {counted(len(ratios), 'problem')}, where it takes {span(ratios, factor)} the best time."
+
+
+def _fast_but_wrong(findings: Findings, verdicts: Verdicts) -> str:
+    digits: dict[str, list[float]] = defaultdict(list)
+    for contest, verdict in verdicts.items():
+        for solver in verdict.fast_but_wrong:
+            digits[solver].append(max(0.0, findings.cases[contest][solver]["digits"]))
+    culprits = []
+    for solver, kept in sorted(digits.items(), key=lambda item: -len(item[1])):
+        where = f" on {counted(len(kept), 'problem')}" if len(verdicts) > 1 else ""
+        statuses = {findings.cases[c][solver]["status"] for c, v in verdicts.items() if solver in v.fast_but_wrong}
+        status = f", {statuses.pop()}" if len(statuses) == 1 and "ok" not in statuses else ""
+        culprits.append(f"{code(solver)}{where} ({span(kept, wording.digits)} digits{status})")
+    return f"{strong('Fast but wrong:')} {listed(culprits, 5)}." if culprits else ""
+
+
+def _failures(findings: Findings) -> str:
+    faults: dict[str, Counter[str]] = defaultdict(Counter)
+    for cases in findings.cases.values():
+        for solver, case in cases.items():
+            if case["status"] in FAULTS:
+                faults[solver][case["status"]] += 1
+    failed = []
+    for solver, statuses in faults.items():
+        where = f" on {counted(statuses.total(), 'problem')}" if len(findings.contests) > 1 else ""
+        failed.append(f"{code(solver)}{where} ({', '.join(statuses)})")
+    return f"{strong('Failed:')} {listed(failed, 5)}." if faults else ""
+
+
+def _fastest(verdict: Verdict) -> list[str]:
+    return [standing.solver for standing in verdict.ranking if standing.tied]
+
+
+def _wins(verdicts: Verdicts) -> Counter[str]:
+    return Counter(solver for verdict in verdicts.values() for solver in _fastest(verdict))

@@ -1,0 +1,156 @@
+"""The tables of a report."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+from lsqbench.reports import wording
+from lsqbench.reports.document import Cell, Number, Table, Value
+from lsqbench.reports.wording import code, printable
+
+from ..verdict import Standing, Verdict
+from .contests import Contest
+from .findings import Case, Findings
+
+DAGGER = "\N{DAGGER}"
+_TO_DIGITS = f"{DAGGER} marks an iterative solver's time to reach those digits."
+
+# The heading of each measure, and how it is written.
+_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "seconds": ("Time", wording.seconds),
+    "digits": ("Digits", wording.digits),
+    "worst_digits": ("Worst digits", wording.digits),
+    "certified_digits": ("Certified digits", wording.digits),
+    "backward_error": ("Backward error", lambda error: f"{error:.0e}" if math.isfinite(error) else wording.MISSING),
+    "iterations": ("Iterations", wording.whole),
+    "peak_bytes": ("Peak memory", wording.size),
+    "first_call_seconds": ("First call", wording.seconds),
+    "test_cost": ("Test cost", lambda cost: wording.significant(cost, 6)),
+    "test_r2": ("Test R²", lambda r2: wording.fixed(r2, 6) if r2 > -10 else wording.significant(r2)),
+}
+
+
+def summary(findings: Findings) -> Table:
+    """A row a problem; or, where there is only one, a row a solver."""
+    if len(findings.contests) == 1:
+        return _ranking(findings, findings.contests[0])
+    rows = []
+    for contest in findings.contests:
+        versions = {digits: _outcome(findings.verdicts(digits)[contest]) for digits in findings.thresholds}
+        rows.append([contest.title, *_by_column(versions)])
+    headers = ["Problem", "Fastest", "Time", "Digits", "Ties with", "Next", "Fast but wrong"]
+    return Table(headers, rows, f"The fastest solver that has the digits required. {_TO_DIGITS}")
+
+
+def held_out(findings: Findings, contest: Contest) -> Table:
+    """How well each solver's coefficients predict the test rows of one problem."""
+    cases = list(findings.cases[contest].values())
+    measures = _present(cases, ("seconds", "digits", "iterations", "test_cost", "test_r2"))
+    rows = [[code(case["solver"]), case["status"], *_measured(case, measures)] for case in cases]
+    rank, cols = contest.number("rank"), contest.number("cols")
+    basis = f", of rank {wording.whole(rank)}, so digits are counted on the fitted values" if rank < cols else ""
+    return Table(["Solver", "Status", *_headings(measures)], rows, f"{wording.strong(contest.title)}{basis}.")
+
+
+def mishaps(findings: Findings) -> Table:
+    """The cases whose status is not `ok`, a row for each solver and status."""
+    groups: dict[tuple[str, str], list[Case]] = defaultdict(list)
+    for cases in findings.cases.values():
+        for solver, case in cases.items():
+            if case["status"] != "ok":
+                groups[solver, case["status"]].append(case)
+    rows: list[list[Cell]] = [
+        [code(solver), status, Number(f"{len(cases):,}", len(cases)), cases[0]["title"], _message(cases[0])]
+        for (solver, status), cases in sorted(groups.items(), key=lambda item: findings.solvers.index(item[0][0]))
+    ]
+    return Table(["Solver", "Status", "Cases", "The first", "Its message"], rows)
+
+
+def every_case(findings: Findings) -> Table:
+    measures = _present([case for cases in findings.cases.values() for case in cases.values()], list(_MEASURES)[1:])
+    rows = []
+    for contest, cases in findings.cases.items():
+        places = {digits: _places(findings.verdicts(digits)[contest]) for digits in findings.thresholds}
+        for solver, case in cases.items():
+            place = {digits: by_solver.get(solver, "") for digits, by_solver in places.items()}
+            timing = [*_measured(case, ["seconds"]), _interval(case)]
+            measured = _measured(case, measures)
+            rows.append([contest.title, code(solver), place, case["status"], *timing, *measured, _message(case)])
+    headers = ["Problem", "Solver", "Place", "Status", "Time", "Interval", *_headings(measures), "Message"]
+    caption = "Times are for the whole call. Place is the rank at the digits required. Select a heading to sort by it."
+    return Table(headers, rows, caption, searchable=True)
+
+
+def _ranking(findings: Findings, contest: Contest) -> Table:
+    cases = findings.cases[contest]
+
+    def rows_at(digits: float) -> list[list[Value]]:
+        verdict = findings.verdicts(digits)[contest]
+        places = _places(verdict)
+        rows: list[list[Value]] = []
+        for standing in verdict.ranking:
+            ratio = Number("tie" if standing.tied else wording.factor(standing.ratio.value), standing.ratio.value)
+            against = "" if standing is verdict.ranking[0] else ratio
+            status = cases[standing.solver]["status"]
+            rows.append([places[standing.solver], code(standing.solver), *_time_and_digits(standing), against, status])
+        for solver, case in cases.items():
+            if solver not in places:
+                status = "too few digits" if case["status"] == "ok" and verdict.ranking else case["status"]
+                rows.append(["", code(solver), *_measured(case, ["seconds", "digits"]), "", status])
+        return rows
+
+    versions = {digits: rows_at(digits) for digits in findings.thresholds}
+    rows = [_by_column({digits: rows[row] for digits, rows in versions.items()}) for row in range(len(cases))]
+    caption = f"{contest.title}: the solvers that have the digits required, fastest first. {_TO_DIGITS}"
+    return Table(["Place", "Solver", "Time", "Digits", "Against the best", "Status"], rows, caption)
+
+
+def _outcome(verdict: Verdict) -> list[Value]:
+    if not verdict.ranking:
+        return ["none", "", "", "", "", ""]
+    winner, runner_up = verdict.ranking[0], verdict.runner_up
+    behind = f"{code(runner_up.solver)} {wording.factor(runner_up.ratio.value)}" if runner_up else ""
+    ties, wrong = (", ".join(map(code, solvers)) for solvers in (verdict.ties, verdict.fast_but_wrong))
+    return [code(winner.solver), *_time_and_digits(winner), ties, behind, wrong]
+
+
+def _time_and_digits(standing: Standing) -> list[Value]:
+    time = DAGGER * standing.to_digits + wording.seconds(standing.seconds)
+    return [Number(time, standing.seconds), Number(wording.digits(standing.digits), standing.digits)]
+
+
+def _places(verdict: Verdict) -> dict[str, Value]:
+    """Whoever ties with the winner shares first place."""
+    places = {standing.solver: 1 if standing.tied else place for place, standing in enumerate(verdict.ranking, 1)}
+    return {solver: Number(str(place), place) for solver, place in places.items()}
+
+
+def _by_column(versions: Mapping[float, Sequence[Value]]) -> list[Cell]:
+    """From a row for each threshold to one row of cells that follow the threshold."""
+    return [dict(zip(versions, column, strict=True)) for column in zip(*versions.values(), strict=True)]
+
+
+def _present(cases: Sequence[Case], measures: Sequence[str]) -> list[str]:
+    return [measure for measure in measures if any(math.isfinite(case[measure]) for case in cases)]
+
+
+def _headings(measures: Sequence[str]) -> list[str]:
+    return [_MEASURES[measure][0] for measure in measures]
+
+
+def _measured(case: Case, measures: Sequence[str]) -> list[Value]:
+    return [
+        Number(_MEASURES[measure][1](case[measure]), case[measure]) if math.isfinite(case[measure]) else ""
+        for measure in measures
+    ]
+
+
+def _interval(case: Case) -> Value:
+    above = case["seconds_high"] / case["seconds"] - 1
+    if not math.isfinite(above):
+        return ""
+    return Number(f"±{above:.0%}" if above < 0.5 else f"within {wording.factor(1 + above)}", above)
+
+
+def _message(case: Case) -> str:
+    return wording.shortened(printable(case["message"]), 300)

@@ -1,0 +1,83 @@
+"""Axes with few, readable ticks. They avoid mathtext and minor ticks, which cost most of a log-log chart's time."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from matplotlib.ticker import MaxNLocator
+
+from .. import wording
+
+Writer = Callable[[float], str]
+
+
+class Scale(NamedTuple):
+    """One axis: its title, its limits, and the label at each tick."""
+
+    label: str
+    low: float
+    high: float
+    ticks: dict[float, str]
+    log: bool = False
+    grid: bool = True
+
+
+def plain(value: float) -> str:
+    return f"{value:,.10g}".replace("-", "\N{MINUS SIGN}")
+
+
+def power(value: float) -> str:
+    """`0.1`, `200`, `10⁶`."""
+    if 0.01 <= value < 10_000:
+        return plain(value)
+    mantissa, exponent = f"{value:.2e}".split("e")
+    multiple = "" if float(mantissa) == 1 else f"{float(mantissa):g}{wording.TIMES}"
+    return multiple + wording.power_of_ten(int(exponent))
+
+
+def logarithmic(label: str, values: Iterable[float], write: Writer = power, most: int = 8) -> Scale:
+    positive = [value for value in values if 0 < value < math.inf] or [1.0]
+    low, high = math.log10(min(positive)), math.log10(max(positive))
+    margin = max(0.05 * (high - low), (0.75 - (high - low)) / 2)
+    low, high = low - margin, high + margin
+    step = math.ceil((high - low) / most)
+    multiples = (1, 2, 5) if high - low < most / 3 else (1,)
+    decades = (exponent for exponent in range(math.floor(low), math.ceil(high) + 1) if exponent % step == 0)
+    ticks = [float(f"{multiple}e{exponent}") for exponent in decades for multiple in multiples]
+    return Scale(label, 10**low, 10**high, {at: write(at) for at in ticks if low <= math.log10(at) <= high}, log=True)
+
+
+def swept(label: str, values: Iterable[float]) -> Scale:
+    """A logarithmic axis with its ticks at the values measured, where those leave room for their labels."""
+    points = sorted(set(values))
+    scale = logarithmic(label, points)
+    closest = min((math.log(above / below) for below, above in pairwise(points)), default=math.inf)
+    if closest < 0.11 * math.log(scale.high / scale.low):
+        return scale
+    are_decades = all(math.log10(point).is_integer() for point in points)
+    return scale._replace(ticks={at: power(at) if are_decades or at >= 1e6 or at % 1 else plain(at) for at in points})
+
+
+def durations(values: Iterable[float], label: str = "time", most: int = 8) -> Scale:
+    return logarithmic(label, values, lambda value: wording.seconds(value, plain), most)
+
+
+def linear(label: str, values: Iterable[float], write: Writer = plain, most: int = 5) -> Scale:
+    finite = [value for value in values if math.isfinite(value)] or [0.0]
+    low, high = min(finite), max(finite)
+    margin = max(0.05 * (high - low), 1e-7 * max(abs(low), abs(high))) or 1.0
+    low, high = low - margin, high + margin
+    ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return Scale(label, low, high, {float(at): write(float(at) + 0.0) for at in ticks if low <= at <= high})
+
+
+def digits(label: str = "correct digits") -> Scale:
+    return Scale(label, -0.7, 16.7, {count: str(count) for count in range(0, 17, 2)})
+
+
+def categories(names: Iterable[str], label: str = "", *, downwards: bool = True, grid: bool = False) -> Scale:
+    """Name i stands at i. On the y axis, the first is at the top."""
+    ticks = {float(place): wording.shortened(wording.printable(name), 48) for place, name in enumerate(names)}
+    ends = (len(ticks) - 0.5, -0.5) if downwards else (-0.5, len(ticks) - 0.5)
+    return Scale(label, *ends, ticks, grid=grid)

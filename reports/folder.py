@@ -1,0 +1,43 @@
+"""Writing a report's files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from .charts.export import FORMATS, export
+from .document import Document
+from .markdown import markdown
+from .page import SIGNATURE, charts_in, page
+
+PAGE, MARKDOWN, RESULTS, SUMMARY, CHARTS = "index.html", "report.md", "results.csv", "summary.tex", "charts"
+
+
+def write(document: Document, folder: Path, texts: Mapping[str, str], *, pdf: bool = False) -> Path:
+    """Write the page, the Markdown, the charts and `texts` (by file name). Returns the page's path."""
+    images = {chart.name: export(chart, pdf=pdf) for chart in document.charts}
+    html = page(document, {name: formats["svg"].decode() for name, formats in images.items()})
+    outdated = charts_in(_own_page(folder))
+
+    (folder / CHARTS).mkdir(parents=True, exist_ok=True)
+    for name in outdated:
+        for suffix in FORMATS:
+            (folder / CHARTS / f"{name}.{suffix}").unlink(missing_ok=True)
+    for name, text in {PAGE: html, MARKDOWN: markdown(document), **texts}.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")
+    for name, formats in images.items():
+        for suffix, image in formats.items():
+            (folder / CHARTS / f"{name}.{suffix}").write_bytes(image)
+    return folder / PAGE
+
+
+def refuse_to_overwrite(folder: Path) -> None:
+    """Raise if a report written to `folder` could replace files that are not an earlier report's."""
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file. Give a folder for the report.")
+    taken = [name for name in (PAGE, MARKDOWN, RESULTS, SUMMARY, CHARTS) if (folder / name).exists()]
+    if taken and not _own_page(folder):
+        raise ValueError(f"{folder / taken[0]} is not from an lsqbench report. Choose another folder, or move it.")
+
+
+def _own_page(folder: Path) -> str:
+    html = (folder / PAGE).read_text(encoding="utf-8", errors="replace") if (folder / PAGE).is_file() else ""
+    return html if SIGNATURE in html else ""

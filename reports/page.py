@@ -1,0 +1,132 @@
+"""A document as one HTML file that needs nothing else, and as a fragment for a notebook."""
+
+import base64
+import hashlib
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+from typing import Any, TypeVar
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from .document import Block, ByDigits, Cell, Chart, Document, Number, Section, Table, Value, text_of
+from .looks import IN_THE_DARK
+from .wording import printable, render
+
+SIGNATURE = '<meta name="generator" content="lsqbench">'
+
+T = TypeVar("T")
+
+
+def page(document: Document, drawings: Mapping[str, str]) -> str:
+    """`drawings` holds the SVG of each chart, by name."""
+    script = _asset("page.js")
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            document=document,
+            digits=document.digits,
+            drawings={name: Markup(_themed(svg)) for name, svg in drawings.items()},
+            signature=Markup(SIGNATURE),
+            style=Markup(_asset("page.css")),
+            in_the_dark=IN_THE_DARK,
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+
+
+def fragment(blocks: Sequence[Block], digits: float) -> str:
+    """Without script or style, so that a notebook's own theme applies."""
+    return _environment().get_template("fragment.html").render(blocks=blocks, digits=digits)
+
+
+def charts_in(html: str) -> list[str]:
+    """The names of the charts on a page that `page` wrote."""
+    return re.findall(r'<figure id="([a-z0-9-]+)"', html)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("lsqbench.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        inline=_inline,
+        plain=render,
+        printable=printable,
+        kind=lambda block: type(block).__name__,
+        versions=_versions,
+        cell=_cell,
+        stretches=_stretches,
+        follows_digits=_follows_digits,
+        is_wide=_is_wide,
+    )
+    return environment
+
+
+def _asset(name: str) -> str:
+    return (files("lsqbench.reports") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _inline(sentence: str) -> Markup:
+    return Markup(render(sentence, escape, Markup("<code>{}</code>").format, Markup("<strong>{}</strong>").format))
+
+
+def _versions(by_digits: Mapping[float, T], digits: float) -> Iterator[tuple[Markup, T]]:
+    """Each distinct version once, with the attributes that tell the script at which thresholds it holds."""
+    for version, items in groupby(by_digits.items(), key=lambda item: item[1]):
+        thresholds = [threshold for threshold, _ in items]
+        hidden = "" if digits in thresholds else " hidden"
+        yield Markup(f' data-digits="{thresholds[0]:g} {thresholds[-1]:g}"{hidden}'), version
+
+
+def _cell(cell: Cell, digits: float) -> Markup:
+    if not isinstance(cell, Mapping):
+        return _value(cell)
+    versions = list(_versions({threshold: _value(value) for threshold, value in cell.items()}, digits))
+    if len(versions) == 1:
+        return versions[0][1]
+    return Markup("".join(f"<span{attributes}>{html}</span>" for attributes, html in versions if html))
+
+
+def _value(value: Value) -> Markup:
+    if isinstance(value, Number) and math.isfinite(value.value):
+        return Markup(f'<data value="{value.value:.7g}">{_inline(value.text)}</data>')
+    return _inline(text_of(value))
+
+
+def _stretches(blocks: Sequence[Block]) -> list[tuple[bool, list[Block]]]:
+    """Neighbouring charts share a grid."""
+    return [(are_charts, list(same)) for are_charts, same in groupby(blocks, lambda block: isinstance(block, Chart))]
+
+
+def _follows_digits(section: Section) -> bool:
+    def follows(block: Any) -> bool:
+        cells = (cell for row in block.rows for cell in row) if isinstance(block, Table) else ()
+        return isinstance(block, ByDigits) or any(isinstance(cell, Mapping) for cell in cells)
+
+    return any(map(follows, section.blocks))
+
+
+def _is_wide(svg: str) -> bool:
+    """Whether a chart would be too small to read in half the page's width."""
+    return float(re.findall(r'viewBox="0 0 ([\d.]+)', svg)[0]) > 420
+
+
+def _themed(svg: str) -> str:
+    """Turn a chart's colours into variables, which the page sets anew for dark mode."""
+
+    def variable(colour: re.Match[str]) -> str:
+        return f"var(--c{colour[0][1:]},{colour[0]})" if colour[0] in IN_THE_DARK else colour[0]
+
+    return re.sub(r"<[^>]*>", lambda tag: re.sub(r"(?<=:)#[0-9a-f]{6}", variable, tag[0]), svg)

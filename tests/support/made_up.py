@@ -1,0 +1,90 @@
+"""Runs whose every number is chosen, so that a test knows what the report has to say."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from lsqbench.intervals import estimate
+from lsqbench.results import PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, TRACE_COLUMNS, Run
+
+MACHINE = {
+    "cpu": "Test CPU",
+    "cores": 2,
+    "memory_bytes": 8e9,
+    "python": "3.11.0",
+    "libraries": {"numpy": "2.0.0"},
+    "pools": [],
+    "bandwidth": 1e10,
+    "gemm": 1e11,
+}
+
+
+def case(solver, seconds, digits=15.0, *, rows=1000, cols=10, cond=10.0, dataset="synthetic", **more):
+    """`trace` is a list of (seconds, digits). Anything else goes into the table's row."""
+    return {
+        "problem": f"{dataset}[rows={rows},cols={cols},cond={cond}]",
+        **{"solver": solver, "dataset": dataset, "rows": rows, "cols": cols, "cond": cond, "threads": 2},
+        **{"status": "ok", "message": "", "seconds": seconds, "digits": digits, "digits_basis": "coefficients"},
+        **{"peak_bytes": 4.0 * rows * cols, "machine": "here", "own": False, **more},
+    }
+
+
+def failed(solver, status="error", message="ValueError: no", **where):
+    return case(solver, math.nan, math.nan, status=status, message=message, peak_bytes=math.nan, **where)
+
+
+def run_of(cases, facts=None, **fields):
+    """Each case gets nine rounds within 1% of its time. `facts` go into every problem's row."""
+    samples, traces, problems = [], [], {}
+    for number, row in enumerate(cases):
+        key = row["problem"], row["threads"], row["solver"]
+        if row["seconds"] > 0:
+            noise = np.random.default_rng(number).permutation(np.linspace(0.99, 1.01, 9))
+            rounds = {(index % 3, index): row["seconds"] * jitter for index, jitter in enumerate(noise)}
+            _, row["seconds_low"], row["seconds_high"] = estimate(rounds)
+            samples += [(*key, "call", *place, 1, seconds) for place, seconds in rounds.items()]
+        for step, (seconds, digits) in enumerate(row.get("trace", ()), 1):
+            traces.append((*key, step, step, seconds, digits, 10 ** (-2 * digits)))
+        problems[row["problem"]] = row | {
+            "settings": {},
+            "bytes": 8 * row["rows"] * (row["cols"] + 1),
+            "scaled_cond": row["cond"],
+            "sure_digits": 16.0,
+            "own": False,
+            **(facts or {}),
+        }
+    defaults = {
+        "study": {"name": "made-up", "summary": "Chosen numbers.", "digits": 8},
+        "machines": {"here": MACHINE},
+        "command": "lsqbench run made-up.toml",
+        "started": "2026-01-02T03:04:05",
+    }
+    return Run(
+        table=pd.DataFrame(cases, columns=TABLE_COLUMNS),
+        problems=pd.DataFrame(list(problems.values()), columns=PROBLEM_COLUMNS),
+        samples=pd.DataFrame(samples, columns=SAMPLE_COLUMNS),
+        traces=pd.DataFrame(traces, columns=TRACE_COLUMNS),
+        **defaults | fields,
+    )
+
+
+def field(rows=1000, cols=10, cond=10.0, **where):
+    """Four solvers that behave as the theory says. `cholesky` takes 1 unit, `qr` 3 and `lstsq` 12."""
+    unit, lost = rows * cols**2 * 1e-10, math.log10(cond)
+    where |= {"rows": rows, "cols": cols, "cond": cond}
+    trace = [(unit * 2 * step, min(14.0, 40 * step / cond**2)) for step in range(1, 41)]
+    return [
+        case("cholesky", unit, max(0.0, 15.5 - 2 * lost), **where),
+        case("qr", 3 * unit, 15.5 - lost, **where),
+        case("lstsq", 12 * unit, 15.5 - lost, **where),
+        case("gd", *trace[-1], status="ok" if trace[-1][1] > 8 else "not_converged", trace=trace, **where),
+    ]
+
+
+def sweeps():
+    """Rows, columns and condition, one at a time. `cholesky` has 8 digits up to condition 1e3, `qr` up to 1e6."""
+    cases = [row for rows in (100, 1000, 100_000, 1_000_000) for row in field(rows=rows)]
+    cases += [row for cols in (2, 100, 500) for row in field(cols=cols)]
+    cases += [row for cond in (1e3, 1e6, 1e10) for row in field(cond=cond)]
+    return run_of(cases)
