@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .problem import Array, Problem
+from .arrays import Array
+from .problem import Problem
 from .synthetic import falling, orthonormal, planted, with_spectrum
 
 

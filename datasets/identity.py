@@ -1,10 +1,23 @@
 """Whether data is at hand, and whether it is still the same. Imports neither NumPy nor pandas."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
 from . import catalogue, public
+
+
+def existing(source: str | os.PathLike[str]) -> Path:
+    """The path of a user's file, or an error that says what `source` could have been."""
+    path = Path(source).expanduser()
+    if path.is_dir():
+        raise IsADirectoryError(f"'{source}' is a folder. Name a file in it.")
+    if not path.exists():
+        raise FileNotFoundError(
+            f"'{source}' is neither a file nor a dataset. Datasets: {', '.join(catalogue.DATASETS)}."
+        )
+    return path
 
 
 def missing(source: object) -> str | None:
@@ -19,12 +32,15 @@ def missing(source: object) -> str | None:
 
 def fingerprint(source: object, **settings: Any) -> str:
     """A digest that changes whenever the settings or the content of `source` do."""
-    digest = hashlib.sha256(repr(sorted(catalogue.complete(source, settings).items())).encode())
+    complete = catalogue.complete(source, settings)
+    paths = [complete.pop("rhs", None)]
+    digest = hashlib.sha256(repr(sorted(complete.items())).encode())
     if catalogue.is_named(source):
         digest.update(str(source).encode())
-    elif isinstance(source, str | Path):
-        with Path(source).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+    elif isinstance(source, str | os.PathLike):
+        for path in filter(None, [source, *paths]):
+            with existing(path).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
     else:
         from .loading import load
         from .matrices import buffers

@@ -1,24 +1,55 @@
 """The one way in."""
 
+import os
 from importlib import import_module
 from typing import Any
 
-from . import catalogue
+from . import catalogue, limits
+from .identity import existing
 from .problem import Problem
+from .settings import Settings
 
 
 def load(source: Any, /, **settings: Any) -> Problem:
-    """Make the problem that `source` stands for."""
-    if isinstance(source, Problem):
-        return source
-    if isinstance(source, tuple | list):
-        from .matrices import from_arrays
+    """Make the problem that `source` stands for.
 
-        return from_arrays(*source)
-    if not catalogue.is_named(source):
-        raise ValueError(f"'{source}' is neither a file nor a dataset. Datasets: {', '.join(catalogue.DATASETS)}.")
-    module, function = catalogue.DATASETS[source].maker.split(":")
-    problem: Problem = getattr(import_module(f".{module}", __package__), function)(
-        **catalogue.complete(source, settings)
-    )
+    Args:
+        source: A name from `lsqbench list`, the path of a table or a matrix, a pandas or polars DataFrame, or
+            a pair `(X, y)`.
+        **settings: For a recipe `rows`, `cols`, `cond`, `seed` and so on. For a table `target`, `drop`, `test_size`
+            and the other options of `lsqbench fit`.
+
+    Raises:
+        ValueError: For data that is wrong, ambiguous or too large, with the place and the way out.
+        OSError: For a file that is absent or cannot be read.
+    """
+    if isinstance(source, Problem):
+        if settings:
+            raise ValueError(f"{source!r} is already made, so it takes no settings ({', '.join(settings)}).")
+        return source
+    if catalogue.is_named(source):
+        return _make(source, catalogue.complete(source, settings))
+    if isinstance(source, str | os.PathLike):
+        source = existing(source)
+        is_table = not catalogue.is_matrix_file(source)
+    elif not (is_table := hasattr(source, "columns")) and not (isinstance(source, tuple | list) and len(source) == 2):
+        raise ValueError(
+            f"Data must be a name, a path, a DataFrame or a pair (X, y), not this {type(source).__name__}."
+        )
+    settings = catalogue.complete(source, settings)
+    if is_table:
+        from .tables.reading import load_table
+
+        return load_table(source, settings)
+    from .matrices import load_matrix
+
+    return load_matrix(source, settings)
+
+
+def _make(name: str, settings: Settings) -> Problem:
+    dataset = catalogue.DATASETS[name]
+    size = dataset.size(settings)
+    limits.require_memory(size.bytes, f"'{name}' at {size.rows:,} x {size.cols:,}")
+    module, function = dataset.maker.split(":")
+    problem: Problem = getattr(import_module(f".{module}", __package__), function)(**settings)
     return problem

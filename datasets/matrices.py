@@ -1,21 +1,106 @@
-"""Problems given as a matrix and a right-hand side."""
+"""Problems given as a matrix and a right-hand side. They are taken as they are, unless a setting says otherwise."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .arrays import Matrix
+from .matrix_files import read_pair
 from .problem import Problem
+from .settings import TABLE_FILE, Settings
+from .split import split_rows
+from .synthetic import planted
 
 
-def from_arrays(X: Any, y: Any) -> Problem:
-    return Problem("arrays", X if hasattr(X, "tocsr") else np.asarray(X), np.asarray(y))
+def load_matrix(source: Any, settings: Settings) -> Problem:
+    """`source` is a pair `(X, y)` or the path of a matrix file."""
+    if isinstance(source, Path):
+        name, (X, y) = source.name, read_pair(source, settings["rhs"])
+    else:
+        name, (X, y) = "arrays", source
+    columns = tuple(map(str, getattr(X, "columns", ())))
+    X = _checked(X, f"{name}: X", (2,))
+    kind = "dense" if isinstance(X, np.ndarray) else f"sparse with {X.nnz:,} entries"
+    notes = [f"Read a matrix of {X.shape[0]:,} x {X.shape[1]:,}, {kind}."]
+    if y is None:
+        y = planted(X, 0.1, np.random.default_rng(settings["seed"]))
+        notes.append(f"It has no right-hand side, so y is Xw plus 10% noise, for a random w (seed {settings['seed']}).")
+    y = _checked(y.toarray() if hasattr(y, "toarray") else y, f"{name}: y", (1, 2))
+    if y.ndim == 2 and (y.shape[1] == 1 or y.shape == (1, X.shape[0])):
+        y = y.ravel()
+    if len(y) != X.shape[0]:
+        raise ValueError(f"{name}: X has {X.shape[0]:,} rows but y has {len(y):,}.")
+    problem = Problem(name, X, y, columns=columns, notes=tuple(notes))
+    if settings["scale"] or settings["intercept"]:
+        return _as_table(problem, settings)
+    return with_split(replace(problem, notes=(*notes, "Used as it is: no intercept is added.")), settings)
+
+
+def with_split(problem: Problem, settings: Settings) -> Problem:
+    """Hold out, subsample and shuffle rows as the settings ask."""
+    if not (settings["test_size"] or settings["rows"] or settings["shuffle"] is not None):
+        return problem
+    split = split_rows(problem.rows, settings, problem.name)
+    X, y, train, test = problem.X, problem.y, split.order[: split.train], split.order[split.train :]
+    problem = replace(problem, X=X[train], y=y[train], cond=None, certified=None, notes=(*problem.notes, f"{split}."))
+    return replace(problem, X_test=X[test], y_test=y[test]) if split.test else problem
 
 
 def buffers(problem: Problem) -> Iterator[bytes | memoryview]:
     """The content of a problem, for a digest."""
     for array in (problem.X, problem.y, problem.X_test, problem.y_test):
         if array is not None:
-            yield repr((array.shape, array.dtype)).encode()
+            yield repr((array.shape, array.dtype, getattr(array, "strides", None))).encode()
             for part in (array,) if isinstance(array, np.ndarray) else (array.data, array.indices, array.indptr):
                 yield np.ravel(part, order="K").data
+
+
+def _checked(values: Any, what: str, dimensions: tuple[int, ...]) -> Matrix:
+    """Finite floats, dense or CSR. A dense float array is not copied: its type and layout are part of the problem."""
+    if hasattr(values, "tocsr"):
+        from scipy.sparse import csr_array
+
+        array = csr_array(values, copy=True)
+        array.sum_duplicates()
+    else:
+        try:
+            array = np.ma.filled(values.astype(float), np.nan) if np.ma.is_masked(values) else np.asarray(values)
+            if array.dtype.kind == "O" and not any(isinstance(cell, str | bytes) for cell in array.flat):
+                array = array.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{what} is not a rectangular array of real numbers: {error}") from error
+    if array.dtype.kind not in "biuf":
+        held = "complex numbers" if array.dtype.kind == "c" else "text or dates; pass such data as a table"
+        raise ValueError(f"{what} must hold real numbers, but holds {held}.")
+    if array.ndim not in dimensions or 0 in array.shape:
+        raise ValueError(
+            f"{what} must have the shape {'(rows,)' if 1 in dimensions else '(rows, cols)'}, not {array.shape}."
+        )
+    if array.dtype != np.float32 or not isinstance(array, np.ndarray):
+        array = array.astype(np.float64, copy=False)
+    _require_finite(array, what)
+    return array
+
+
+def _require_finite(array: Matrix, what: str) -> None:
+    stored = array if isinstance(array, np.ndarray) else array.data
+    if not stored.size or np.isfinite([stored.min(), stored.max()]).all():
+        return
+    place = np.unravel_index(np.argmin(np.isfinite(stored)), stored.shape)
+    cause = "NaN or masked" if np.isnan(stored[place]) else "infinite"
+    indices = place if stored is array else [axis[place] for axis in array.tocoo().coords]
+    where = ", ".join(f"{axis} {index}" for axis, index in zip(("row", "column"), indices, strict=False))
+    raise ValueError(f"{what} is {cause} in {where} (counting from 0). Fill that cell or drop the row.")
+
+
+def _as_table(problem: Problem, settings: Settings) -> Problem:
+    from .tables.frames import from_matrix
+    from .tables.reading import from_table
+
+    if not isinstance(problem.X, np.ndarray) or problem.y.ndim > 1:
+        raise ValueError(f"{problem.name}: scaling and an intercept need a dense X and one right-hand side.")
+    table = from_matrix(problem)
+    return from_table(table, {**TABLE_FILE, **settings, "target": table.columns[-1].name})

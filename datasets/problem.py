@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Array: TypeAlias = "NDArray[np.float64]"
-Matrix: TypeAlias = Any  # an Array, or a SciPy sparse array
+    from .arrays import Array, Matrix
+    from .units import Units
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,6 +22,7 @@ class Problem:
         cond: The condition number of X, where it is known by construction.
         certified: Published coefficients.
         notes: What was read and what was done to it, a sentence each.
+        units: For a table, the way back from X and y to the user's own units.
     """
 
     name: str
@@ -36,6 +34,7 @@ class Problem:
     cond: float | None = None
     certified: Array | None = None
     notes: tuple[str, ...] = ()
+    units: Units | None = None
 
     @property
     def rows(self) -> int:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .problem import Array, Matrix, Problem
+from .arrays import Array, Matrix
+from .problem import Problem
 
 _BLOCK_CELLS = 1 << 17
 

@@ -1,0 +1,161 @@
+"""Fit one model and tell it in the user's own units."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lsqbench.datasets import Problem, catalogue, load
+from lsqbench.datasets.arrays import Array, Matrix
+from lsqbench.datasets.matrices import with_split
+from lsqbench.datasets.moments import centred
+from lsqbench.datasets.units import Units, plain_units
+from lsqbench.solvers import Solution
+from lsqbench.solvers.catalogue import DEFAULT_SOLVER, lookup
+from lsqbench.solvers.labels import parse_label
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """How well a model fits some rows.
+
+    Attributes:
+        mse: In the target's own units, as is `rmse`.
+        cost: `|Xw - y|^2 / (2 rows)` of the problem as solved, so with the target standardised where it was.
+        r2: Against these rows' own mean; NaN if they have one target value.
+    """
+
+    rows: int
+    mse: float
+    rmse: float
+    cost: float
+    r2: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fit:
+    """A fitted model. `intercept`, `coefficients` and `prediction` are in the user's own units.
+
+    Attributes:
+        correlations: Each column's with the target, over all rows; NaN for a constant.
+        test: None where no rows were held out.
+        solution: The solver's answer, whose `coef` goes with `problem.X`.
+    """
+
+    target: str
+    intercept: float
+    coefficients: dict[str, float]
+    correlations: dict[str, float]
+    rank: int | None
+    train: Scores
+    test: Scores | None
+    prediction: float | None
+    notes: tuple[str, ...]
+    solver: str
+    solution: Solution = field(repr=False)
+    problem: Problem = field(repr=False)
+
+    @property
+    def rows(self) -> int:
+        return self.train.rows + (self.test.rows if self.test else 0)
+
+    def as_json(self) -> dict[str, Any]:
+        """What `fit --json` prints. A number that is not finite becomes None, which JSON can hold."""
+        document: dict[str, Any] = _finite(
+            {
+                "target": self.target,
+                "intercept": self.intercept,
+                "coefficients": self.coefficients,
+                "rank": self.rank,
+                "rows": self.rows,
+                "cols": self.problem.cols,
+                "train": asdict(self.train),
+                "test": self.test and asdict(self.test),
+                "correlations": self.correlations,
+                "prediction": self.prediction,
+                "solver": self.solver,
+                "status": str(self.solution.status),
+                "message": self.solution.message,
+                "notes": list(self.notes),
+            }
+        )
+        return document
+
+
+def fit(
+    data: Any, /, *, solver: str = DEFAULT_SOLVER, predict: Mapping[str, object] | None = None, **settings: Any
+) -> Fit:
+    """Fit a linear model.
+
+    Args:
+        data: Whatever `load` takes. A name may carry settings: `"nist[set=Filip]"`.
+        solver: A name from `lsqbench list`, perhaps with settings.
+        predict: Features' values, such as `{"year": 2014}`. Those left out take the training rows' average.
+        **settings: As for `load`: `target`, `drop`, `test_size`, `seed` and so on.
+    """
+    if missing := lookup(parse_label(solver)[0]).missing:
+        raise ValueError(missing)
+    problem = _load(data, settings)
+    if problem.y.ndim > 1:
+        raise ValueError(f"{problem.name} has {problem.y.shape[1]} right-hand sides. Use lsqbench.solve for those.")
+    units = problem.units or plain_units(problem.X, problem.y, problem.columns)
+    row, notes = _row_to_predict(units, predict, settings) if predict else (None, ())
+
+    from lsqbench.solvers.dispatch import solve
+
+    solution = solve(problem.X, problem.y, solver)
+    coef = solution.coef
+    with np.errstate(all="ignore"):  # a solver that diverged still gets its scores
+        intercept, coefficients = units.coefficients(coef)
+        train = _score(problem.X, problem.y, coef, units)
+        test = None if problem.y_test is None else _score(problem.X_test, problem.y_test, coef, units)
+        prediction = None if row is None else float(units.targets(row @ coef))
+    rank = solve(problem.X, problem.y).rank if solution.rank is None and solver != DEFAULT_SOLVER else solution.rank
+    return Fit(
+        target=units.target,
+        intercept=intercept,
+        coefficients=coefficients,
+        correlations=units.correlations,
+        rank=rank,
+        train=train,
+        test=test,
+        prediction=prediction,
+        notes=(*problem.notes, *notes),
+        solver=solver,
+        solution=solution,
+        problem=problem,
+    )
+
+
+def _load(data: Any, settings: dict[str, Any]) -> Problem:
+    if isinstance(data, str) and catalogue.is_named(data.partition("[")[0]):
+        data, own = parse_label(data) if data.endswith("]") else (data, {})
+        settings = own | settings
+    if "test_size" not in settings or "test_size" in catalogue.settings_of(data):
+        return load(data, **settings)
+    # A recipe has no split of its own.
+    problem = load(data, **{key: value for key, value in settings.items() if key != "test_size"})
+    return with_split(problem, catalogue.complete(problem, {"test_size": settings["test_size"]}))
+
+
+def _row_to_predict(
+    units: Units, given: Mapping[str, object], settings: Mapping[str, Any]
+) -> tuple[Array, tuple[str, ...]]:
+    from lsqbench.datasets.tables.prediction import encode_row
+
+    return encode_row(units, given, settings)
+
+
+def _score(X: Matrix, y: Array, coef: Array, units: Units) -> Scores:
+    _, error, _ = centred(X @ coef - y, centre=False)
+    _, spread, _ = centred(y.astype(np.float64, copy=False))
+    rmse, unexplained = error * units.target_scale, error / (spread or math.nan)
+    return Scores(len(y), rmse * rmse, rmse, error * error / 2, 1 - unexplained * unexplained)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,62 @@
+"""A first look at single cells, enough to find a table's header and its decimal mark."""
+
+import re
+from collections.abc import Iterable
+
+from .numerals import NUMERAL
+
+# In lower case. They mark a gap among numbers and dates only: among labels they are labels.
+GAP_MARKS = frozenset(
+    {
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "<na>",
+        "nan",
+        "-nan",
+        "nat",
+        "null",
+        "none",
+        "\\n",
+        "?",
+        "-",
+        "--",
+        "\u2013",
+        "\u2014",
+        ".",
+        "..",
+    }
+    | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+_VALUE = re.compile(
+    r"[-+(\u2212 ]*[$€£¥₹]?[-+ ]*[.,]?\d[-+\d\s.,':/etz]*\S{0,4}"
+    rf"|(\d\d?[-. ]*)?({'|'.join(MONTHS)})[a-z]*[-.,\d: ]*\d\d.{{0,3}}"
+    r"|true|false|[-+]?inf"
+)
+_CORE = re.compile(r"[-+($€£¥₹ ]*(\d[\d.,]*(?:[eE][-+]?\d+)?) ?[^\d\s]{0,4}")
+
+
+def is_gap(cell: str) -> bool:
+    return cell.strip().lower() in GAP_MARKS
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number, a date or a truth value."""
+    return len(cell) < 80 and bool(_VALUE.fullmatch(cell.strip().lower()))
+
+
+def is_word(cell: str) -> bool:
+    return not is_gap(cell) and not is_value(cell)
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that some number among the cells can only be read with."""
+    marks: set[str] = set()
+    for cell in cells:
+        if number := _CORE.fullmatch(cell.strip()):
+            readings = [mark for mark, pattern in NUMERAL.items() if re.fullmatch(pattern, number[1])]
+            marks.update(readings if len(readings) == 1 else ())
+    return marks

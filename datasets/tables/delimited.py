@@ -1,0 +1,162 @@
+"""CSV, TSV and whitespace-separated text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from .. import limits
+from ..arrays import Indices
+from ..settings import Settings
+from ..wording import counted
+from .cells import decimal_marks, is_gap, is_value
+from .layout import HEAD_ROWS, Layout, Row, filled, find_layout
+from .table import Table, named_columns
+from .text import SEPARATORS, decode, find_separator
+
+_HEAD_CELLS = 100_000
+_CHUNK_CELLS = 200_000
+_PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
+    data, encoding = decode(data, name, settings["encoding"])
+    separator = find_separator(data, name, settings["separator"])
+    head, ends = _read_head(data, separator, name)
+    layout = find_layout(head, settings, name)
+    body = [row for row in head[layout.start :] if len(row) == len(layout.headings)]
+
+    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(cell for row in body for cell in row)
+    trusts_points = marks == {"."} or (not marks and separator in ", ")
+    offset = ends[layout.start - 1] if layout.start else 0
+    cells = _read_regular(data, offset, separator, body, trusts_points)
+    notes = layout.notes
+    if cells is None:
+        cells, numbers, footer = _read_irregular(data, separator, layout, name)
+        notes += (f"Skipped {counted(footer, 'line')} below the table.",) if footer else ()
+    else:
+        numbers = np.arange(layout.start + 1, layout.start + 1 + cells.height)
+
+    form = f"{encoding} text, separated by {SEPARATORS.get(separator, repr(separator))}"
+    form += ", with decimal commas" if marks == {","} else ""
+    decimal = marks.pop() if len(marks) == 1 else None
+    return Table(name, named_columns(layout.headings, cells, name), numbers, form, notes, decimal, trusts_points)
+
+
+def _records(data: bytes, separator: str, name: str) -> Iterator[tuple[Row, int]]:
+    """Each row, and the offset of its end in `data`."""
+    end = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
+            end += len(line.encode())
+            yield line.replace("\t", " ").strip() if separator == " " else line
+
+    count = 0
+    try:
+        # Strict, or a quote that is never closed would swallow the rows after it.
+        for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True):
+            count += 1
+            yield row, end
+    except csv.Error as error:
+        raise ValueError(
+            f'{name}, row {count + 1}: a cell is badly quoted or too long ({error}). Close its quote, and write "" for '
+            "a quote inside it."
+        ) from error
+
+
+def _read_head(data: bytes, separator: str, name: str) -> tuple[list[Row], list[int]]:
+    head, ends, cells = [], [], 0
+    for row, end in islice(_records(data, separator, name), HEAD_ROWS):
+        limits.require_columns(len(row), name)
+        head.append(row)
+        ends.append(end)
+        cells += len(row)
+        if cells > _HEAD_CELLS and len(head) >= 10:
+            break
+    return head, ends
+
+
+def _read_regular(
+    data: bytes, offset: int, separator: str, sample: list[Row], trusts_points: bool
+) -> pl.DataFrame | None:
+    """Read on every core, if each row from `offset` on is a whole one. None if not."""
+    if not sample or (offset and data[offset - 1] != ord("\n")):
+        return None
+    columns = {str(index): cells for index, cells in enumerate(zip(*sample, strict=True))}
+    # Parsing numbers at once is several times as fast as keeping their text. polars takes one gap mark a column.
+    gap_marks = {
+        label: next((cell for cell in cells if cell and is_gap(cell)), "NA")
+        for label, cells in columns.items()
+        if trusts_points and _are_plain_numbers(cells)
+    }
+    for numeric in (gap_marks, {}) if gap_marks else ({},):
+        try:
+            cells = pl.read_csv(
+                data,
+                has_header=False,
+                separator=separator,
+                skip_lines=data.count(b"\n", 0, offset),
+                schema={label: pl.Float64 if label in numeric else pl.String for label in columns},
+                null_values=numeric or None,
+            )
+        except (pl.exceptions.PolarsError, OSError):
+            continue
+        return cells if _is_whole(cells, data, offset, separator) else None
+    return None
+
+
+def _are_plain_numbers(cells: tuple[str, ...]) -> bool:
+    numbers = [cell for cell in cells if not is_gap(cell)]
+    return bool(numbers) and all(map(_PLAIN_NUMBER.fullmatch, numbers))
+
+
+def _is_whole(cells: pl.DataFrame, data: bytes, offset: int, separator: str) -> bool:
+    """polars pads a short row in silence, and takes a quote after a space for text."""
+    texts = [series for series in cells if series.dtype == pl.String]
+    if any(series.str.contains(r'^ +"|\r').any() for series in texts):
+        return False
+    if not cells[:, -1].has_nulls():
+        return True
+    inside = sum(int(series.str.count_matches(separator, literal=True).sum()) for series in texts)
+    return data.count(separator.encode(), offset) - inside == cells.height * (cells.width - 1)
+
+
+def _read_irregular(data: bytes, separator: str, layout: Layout, name: str) -> tuple[pl.DataFrame, Indices, int]:
+    """Read row by row. Gives the cells, their rows' numbers, and how many lines of text follow the table."""
+    width = len(layout.headings)
+    # A row may stop short of the unnamed columns that spreadsheets leave at the right.
+    least = max((index + 1 for index, heading in enumerate(layout.headings) if heading.strip()), default=width)
+    chunks: list[pl.DataFrame] = []
+    rows: list[Row] = []
+    numbers: list[int] = []
+    misfits: list[ValueError] = []
+    for number, (row, _) in enumerate(islice(_records(data, separator, name), layout.start, None), layout.start + 1):
+        if least <= len(row) <= width and (not misfits or filled(row)):
+            if misfits:
+                raise misfits[0]
+            rows.append(row + [""] * (width - len(row)))
+            numbers.append(number)
+            if len(rows) * width > _CHUNK_CELLS and len(rows) > 1000:
+                chunks.append(text_frame(rows, width))
+                rows = []
+        elif filled(row):
+            misfits.append(
+                ValueError(
+                    f"{name}, row {number}: {counted(len(row), 'field')} where the table has {width}. Add the "
+                    "separator of each empty cell, quote the cells that hold one, or pass --separator."
+                )
+            )
+            if is_value(row[0]) or sum(map(is_value, row)) > 1 or len(misfits) > HEAD_ROWS:
+                raise misfits[0]
+    return pl.concat([*chunks, text_frame(rows, width)]), np.array(numbers, np.int64), len(misfits)
+
+
+def text_frame(rows: list[Row], width: int) -> pl.DataFrame:
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    return pl.DataFrame([pl.Series(str(index), cells, pl.String) for index, cells in enumerate(columns)])

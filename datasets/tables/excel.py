@@ -1,0 +1,86 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import io
+import re
+import zipfile
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from .. import files, limits
+from ..settings import Settings
+from ..wording import listed, quoted
+from .delimited import text_frame
+from .layout import HEAD_ROWS, Row, find_layout
+from .table import Table, key, named_columns
+
+_BYTES_A_CELL = 120
+
+
+def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
+    try:
+        if data.startswith(files.ZIP):
+            _require_room(data, name)
+        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), settings["sheet"], name)
+    except (CalamineError, *files.DAMAGE) as error:
+        raise ValueError(f"{name} cannot be read as a workbook: {error}. Is it damaged, or locked?") from error
+    decimal = settings["decimal"] or "."
+    rows = [[_text(cell, decimal) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    layout = find_layout(rows[:HEAD_ROWS], settings, name)
+    _spread_merged_cells(rows, sheet, layout.start)
+    columns = named_columns(layout.headings, text_frame(rows[layout.start :], len(layout.headings)), name)
+    numbers = np.arange(layout.start + 1, len(rows) + 1)
+    return Table(name, columns, numbers, f"the sheet {quoted(sheet.name)}", layout.notes, settings["decimal"])
+
+
+def _require_room(data: bytes, name: str) -> None:
+    """A sheet is held as a full grid, so one cell in its far corner can take all memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]*\.xml", member):
+                xml = archive.read(member)
+                rows = max(map(int, re.findall(rb'row r="(\d+)"', xml)), default=0)
+                letters = max(
+                    set(re.findall(rb'c r="([A-Z]{2,3})\d', xml)), key=lambda run: (len(run), run), default=b"A"
+                )
+                cols = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+                limits.require_memory(_BYTES_A_CELL * rows * cols, f"{name}, whose cells span {rows:,} x {cols:,},")
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: object, name: str) -> CalamineSheet:
+    titles = book.sheet_names
+    if wanted is not None:
+        found = [title for title in titles if key(title) == key(str(wanted))]
+        found += [title for number, title in enumerate(titles, 1) if str(number) == str(wanted)]
+        if not found:
+            raise ValueError(f"{name} has no sheet {quoted(wanted)}. Its sheets are: {listed(titles)}.")
+        return book.get_sheet_by_name(found[0])
+    visible = [entry.name for entry in book.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
+    used = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    if not used:
+        raise ValueError(f"{name} is empty.")
+    if len(used) > 1:
+        raise ValueError(f"{name} has data on several sheets: {listed([sheet.name for sheet in used])}. Pass --sheet.")
+    return used[0]
+
+
+def _text(cell: Any, decimal: str) -> str:
+    """A cell as exact text, since a column may mix true numbers with numbers typed as text."""
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        # A fourth decimal keeps 1.234 from looking like a thousand.
+        return (text + "0" if text[-4:-3] == "." and "e" not in text else text).replace(".", decimal)
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return str(cell)
+
+
+def _spread_merged_cells(rows: list[Row], sheet: CalamineSheet, start: int) -> None:
+    """A cell merged downwards holds its value for each of its rows, but stores it only in the first."""
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if start <= top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]

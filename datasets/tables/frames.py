@@ -1,0 +1,59 @@
+"""Tables whose columns come with types: Parquet files and DataFrames."""
+
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from .. import limits
+from ..problem import Problem
+from .table import Table, named_columns
+
+
+def read_parquet(data: bytes, name: str) -> Table:
+    try:
+        frame = pl.scan_parquet(io.BytesIO(data))
+        # Runs of equal values take next to no room in the file, so its size says little.
+        rows, cols = frame.select(pl.len()).collect().item(), len(frame.collect_schema())
+        limits.require_columns(cols, name)
+        limits.require_memory(3 * 8 * rows * cols, f"{name}, of {rows:,} x {cols:,},")
+        cells = frame.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise ValueError(f"{name} cannot be read as Parquet: {error}") from error
+    # pandas stores an unnamed index under this name.
+    cells = cells.drop(column for column in cells.columns if column.startswith("__index_level_"))
+    return _table(name, cells.columns, cells, cells.height, "Parquet")
+
+
+def from_frame(frame: Any) -> Table:
+    """A polars or pandas DataFrame. The index of the latter is not a column."""
+    cells = frame if isinstance(frame, pl.DataFrame) else (_from_pandas(column) for _, column in frame.items())
+    return _table("DataFrame", list(map(str, frame.columns)), cells, len(frame), "a DataFrame")
+
+
+def from_matrix(problem: Problem) -> Table:
+    """The columns of a dense X, and then y."""
+    names = problem.columns or [f"x{number + 1}" for number in range(problem.cols)]
+    cells = map(pl.Series, (*problem.X.T, problem.y))
+    return _table(problem.name, [*names, "y"], cells, problem.rows, "a matrix")
+
+
+def _table(name: str, headings: Sequence[str], cells: Iterable[pl.Series], rows: int, form: str) -> Table:
+    return Table(name, named_columns(headings, cells, name), np.arange(1, rows + 1), form)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Through NumPy, since polars' own conversion needs pyarrow and refuses mixed columns."""
+    kind = column.dtype.kind
+    if kind in "biuf":
+        return pl.Series(column.to_numpy(np.float64, na_value=np.nan))
+    if kind == "M":
+        return pl.Series(column.to_numpy("datetime64[us]"))
+    if kind == "m":
+        return pl.Series(column.to_numpy("timedelta64[us]"))
+    if kind == "c":
+        raise ValueError(f'The column "{column.name}" holds complex numbers; least squares here takes real ones.')
+    cells = [None if gap else str(cell) for cell, gap in zip(column.tolist(), column.isna().tolist(), strict=True)]
+    return pl.Series(cells, dtype=pl.Categorical if column.dtype.name == "category" else pl.String)

@@ -1,0 +1,159 @@
+"""Where a table starts in a sheet or a text file: titles, the header, a row of units."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import median_high
+
+from ..settings import Settings
+from ..wording import counted
+from .cells import is_gap, is_value, is_word
+from .table import name_key
+
+Row = list[str]
+HEAD_ROWS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """`start` is the index of the first row of data. `headings` has one for each field, empty where there is none."""
+
+    headings: Row
+    start: int
+    notes: tuple[str, ...]
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_layout(head: list[Row], settings: Settings, name: str) -> Layout:
+    """Find the header among the first rows of a file."""
+    if not any(map(filled, head)):
+        raise ValueError(f"{name} is empty.")
+    rows = _Head(head)
+    if settings["header"]:
+        header: int | None = settings["header"] - 1
+        if settings["header"] > len(head):
+            raise ValueError(
+                f"{name}: the header must be among the first {len(head)} rows, not row {settings['header']}."
+            )
+    else:
+        header = None if settings["header"] == 0 else rows.header(settings["target"], name)
+    if header is None:
+        start = rows.start_without_header()
+        return Layout([""] * rows.width, start, (*_skipped(head[:start]), "No header: the columns go by number."))
+    start, notes = header + 1, _skipped(head[:header])
+    if rows.is_units(start):
+        start, notes = start + 1, (*notes, f"Skipped row {start + 1}, which holds units or a second line of names.")
+    return Layout(rows.headings(header, name), start, notes)
+
+
+def _skipped(titles: list[Row]) -> tuple[str, ...]:
+    count = sum(map(bool, map(filled, titles)))
+    return (f"Skipped {counted(count, 'row')} above the table.",) if count else ()
+
+
+class _Head:
+    """The first rows, and the shape of the data among them."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        used = [row for row in rows if filled(row)]
+        widths = Counter(len(row) for row in reversed(used))
+        # Titles of one field must not outvote a short table.
+        self.width = max(widths, key=lambda width: (width > 1) * widths[width])
+        regular = [row for row in used if len(row) == self.width]
+        self.typical = median_high(map(filled, regular[len(regular) // 2 :]))
+        body = [row for row in regular if self.is_full(row)]
+        self.value_columns = [
+            index
+            for index, cells in enumerate(zip(*body[len(body) // 2 :][-20:], strict=True))
+            if sum(map(is_value, cells)) >= max(1, sum(map(is_word, cells)))
+        ]
+        self.first_data = next((index for index, row in enumerate(rows) if self.is_data(row)), len(rows))
+
+    def is_full(self, row: Row) -> bool:
+        is_caption = filled(row) <= 2 and row[:1] != [] and row[0].rstrip().endswith(":")
+        return 2 * filled(row) > self.typical and not is_caption
+
+    def is_data(self, row: Row) -> bool:
+        values, words = self.count(row)
+        return len(row) >= self.width and self.is_full(row) and values >= max(1, words)
+
+    def count(self, row: Row) -> tuple[int, int]:
+        """How many values and how many words a row has where the data has values."""
+        cells = [row[index] for index in self.value_columns if index < len(row)]
+        return sum(map(is_value, cells)), sum(map(is_word, cells))
+
+    def header(self, target: object, name: str) -> int | None:
+        full = [index for index, row in enumerate(self.rows) if self.is_full(row)]
+        if not self.value_columns:
+            return full[0] if full else None
+        candidates = [index for index in full if index < self.first_data and self.could_be_names(self.rows[index])]
+        if is_word(str(target)):
+            wanted = name_key(str(target))
+            # Names may be numbers, as years and wavelengths are. The target's name then shows the row.
+            naming = [index for index in full if wanted in map(name_key, self.rows[index])]
+            candidates = [index for index in naming if index in candidates] or candidates or naming[:1]
+        if not candidates:
+            self.refuse_numbered_names(name)
+            return None
+        # Names differ from each other more than group names and units do, and follow the last empty row.
+        blanks = list(accumulate(not filled(row) for row in self.rows))
+        return max(candidates, key=lambda index: (len({*self.rows[index]} - {""}), blanks[index], -index))
+
+    def could_be_names(self, row: Row) -> bool:
+        is_comment = row[0].startswith("#") and len(row) - (row[0] == "#") != self.width
+        return not is_comment and (self.count(row)[1] > 0 or len(row) != self.width)
+
+    def refuse_numbered_names(self, name: str) -> None:
+        row = self.rows[self.first_data] if self.first_data < len(self.rows) else []
+        numbers = [int(cell) for cell in row if re.fullmatch(r"\s*\d{1,4}\s*", cell)]
+        if len(numbers) < max(3, self.count(row)[0]) or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+            return
+        if numbers[0] == 0 or numbers[0] > 1800:
+            raise ValueError(
+                f"{name}, row {self.first_data + 1}: {numbers[0]}, {numbers[1]}, {numbers[2]} could be column names "
+                f"or data. Pass --header {self.first_data + 1} if they are names, or --header 0."
+            )
+
+    def start_without_header(self) -> int:
+        start = self.first_data if self.first_data < len(self.rows) else 0
+        # Rows of mostly gaps are data too, and so is a row with a stray word, which must not vanish as a title.
+        while start and (not filled(row := self.rows[start - 1]) or self.is_ragged_data(row)):
+            start -= 1
+        return start
+
+    def is_ragged_data(self, row: Row) -> bool:
+        if row[0].startswith("#") or row[0].rstrip().endswith(":"):
+            return False
+        return not any(map(is_word, row)) or (len(row) == self.width and self.count(row)[0] > 0)
+
+    def is_units(self, index: int) -> bool:
+        if index >= len(self.rows) - 1 or not filled(row := self.rows[index]):
+            return False
+        values, words = self.count(row)
+        if values or not words:
+            return False
+        # A single word could be a stray in the first row of data.
+        return words > 1 or all(re.fullmatch(r"\s*([(\[].*[)\]])?\s*", cell) for cell in row)
+
+    def headings(self, index: int, name: str) -> Row:
+        row = self.rows[index]
+        if row[:1] == ["#"] and len(row) == self.width + 1:
+            row = row[1:]
+        body = [cells for cells in self.rows[index + 1 :] if len(cells) == self.width]
+        if not body:
+            return row
+        if not filled(row[self.width :]) and all(is_gap(cell) for cells in body for cell in cells[len(row) :]):
+            return (row + [""] * self.width)[: self.width]
+        first = [cells[0] for cells in body]
+        is_index = all(map(is_word, first)) or first == [str(number + 1) for number in range(len(first))]
+        if len(row) == self.width - 1 and is_index and len(set(first)) == len(first):
+            return ["", *row]  # R writes no heading above its row names
+        raise ValueError(
+            f"{name}, row {index + 1}: the header has {counted(len(row), 'name')} but the rows have "
+            f"{counted(self.width, 'field')}. Quote the cells that hold the separator, or pass --separator or --header."
+        )

@@ -1,0 +1,117 @@
+"""From a file or a DataFrame to a problem."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import files
+from ..problem import Problem
+from ..settings import Settings
+from ..units import Kind
+from ..wording import counted, listed, quoted
+from .columns import Numbers, as_labels, read_column
+from .delimited import read_delimited
+from .design import encode
+from .frames import from_frame, read_parquet
+from .labels import Labels
+from .margins import ends_in_totals, is_blank, without_margins
+from .table import Column, Table
+
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def load_table(source: Any, settings: Settings) -> Problem:
+    """`source` is a path or a DataFrame."""
+    return from_table(_read_file(source, settings) if isinstance(source, Path) else from_frame(source), settings)
+
+
+def _read_file(path: Path, settings: Settings) -> Table:
+    """By content: the extension is often wrong."""
+    data = files.read_bytes(path)
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
+        return read_parquet(data, path.name)
+    if data.startswith((files.ZIP, _OLD_EXCEL)):
+        from .excel import read_workbook
+
+        return read_workbook(data, path.name, settings)
+    if data.startswith((b"%%MatrixMarket", b"\x93NUMPY")):
+        raise ValueError(f"{path.name} holds a matrix, not a table. Give it the extension .mtx or .npy.")
+    return read_delimited(data, path.name, settings)
+
+
+def from_table(table: Table, settings: Settings) -> Problem:
+    table = without_margins(replace(table, decimal=table.decimal or settings["decimal"]))
+    if not table.rows:
+        raise ValueError(f"{table.name} has no rows of data.")
+    if settings["target"] is None:
+        raise ValueError(f"Say which column of {table.name} to predict, with --target. {table.choices()}")
+    columns = [column for column in table.columns if column.heading or not is_blank(column.cells).all()]
+    summary = f"Read {counted(table.rows, 'row')} and {counted(len(columns), 'column')} from {table.form}."
+    table = replace(table, columns=tuple(columns), notes=(summary, *table.notes))
+
+    table, target = _read_target(table, settings)
+    features, left_out = _read_features(table, settings)
+    numbers = [feature.values for feature in features if isinstance(feature, Numbers) and feature.kind is Kind.NUMBER]
+    if ends_in_totals([target.values, *numbers]):
+        note = f"Skipped row {table.row_numbers[-1]}, which sums the rows above it."
+        table, target = table.keep(np.arange(table.rows) < table.rows - 1), replace(target, values=target.values[:-1])
+        table = table.noting(note)
+        features, left_out = _read_features(table, settings)
+    notes = [*table.notes, *(f"Left out, {reason}: {listed(names)}." for reason, names in left_out.items())]
+    return encode(table.name, features, target, settings, notes)
+
+
+def _read_target(table: Table, settings: Settings) -> tuple[Table, Numbers]:
+    """The target, and the table without the rows that lack it."""
+    column = table.find(settings["target"])
+    target = read_column(table, column, settings)
+    if isinstance(target, Labels):
+        examples = listed([quoted(level) for level in target.levels], 3)
+        raise ValueError(f"{table.name}: the target {quoted(column.name)} holds labels ({examples}), not numbers.")
+    known = ~np.isnan(target.values)
+    if not known.any():
+        raise ValueError(f"{table.name}: the target {quoted(column.name)} has no values.")
+    if known.all():
+        return table, target
+    table = table.keep(known).noting(f"Left out {counted(int(np.sum(~known)), 'row')} without a target.")
+    return table, replace(target, values=target.values[known])
+
+
+def _read_features(table: Table, settings: Settings) -> tuple[list[Numbers | Labels], dict[str, list[str]]]:
+    """The features, and the names of the other columns under each reason for leaving them out."""
+    target = table.find(settings["target"])
+    dropped, categorical = ({table.find(name) for name in settings[option]} for option in ("drop", "categorical"))
+    if target in dropped | categorical:
+        raise ValueError(f"{table.name}: {quoted(target.name)} is the target, so it cannot be dropped or categorical.")
+    has_header = any(column.heading for column in table.columns)
+    features: list[Numbers | Labels] = []
+    left_out: dict[str, list[str]] = {}
+    for column in table.columns:
+        if column is target:
+            continue
+        if column in categorical - dropped:
+            features.append(as_labels(column, settings))
+            continue
+        read = "as asked" if column in dropped else _feature_or_reason(table, column, has_header, settings)
+        if isinstance(read, str):
+            left_out.setdefault(read, []).append(column.name)
+        else:
+            features.append(read)
+    return features, left_out
+
+
+def _feature_or_reason(table: Table, column: Column, has_header: bool, settings: Settings) -> Numbers | Labels | str:
+    is_unnamed = has_header and column.heading in ("", "Unnamed: 0")
+    if is_unnamed and 2 * is_blank(column.cells).sum() > table.rows:
+        return "as remarks beside the table"
+    read = read_column(table, column, settings)
+    if isinstance(read, Labels):
+        return "as text that is nearly unique" if read.is_nearly_unique else read
+    if np.isnan(read.values[0]) and np.isnan(read.values).all():
+        return "having no values"
+    if is_unnamed and column.number == 1 and read.kind is Kind.NUMBER:
+        whole_and_distinct = (read.values % 1 == 0).all() and len(np.unique(read.values)) == table.rows
+        return "as row numbers" if whole_and_distinct else read
+    return read
