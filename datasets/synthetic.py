@@ -33,7 +33,7 @@ def with_spectrum(rows: int, cols: int, spectrum: Array, rng: np.random.Generato
     rank = len(spectrum)
     right = np.sqrt(rows) * spectrum[:, None] * orthonormal(cols, rank, rng).T
     if rows < 4 * rank:
-        return orthonormal(rows, rank, rng) @ right
+        return np.asarray(orthonormal(rows, rank, rng) @ right)
     # A tall Gaussian matrix has a condition under about 3, so its Cholesky factor orthogonalises it to rounding
     # level, at a fraction of the cost of Householder QR.
     gaussian = rng.standard_normal((rows, rank))

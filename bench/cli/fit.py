@@ -46,9 +46,9 @@ def main(args: Namespace) -> int:
     if result.solution.status is not Status.OK:
         print(f"warning: {args.solver}: {result.solution.status}: {result.solution.message}", file=sys.stderr)
     if args.out:
-        from ..reporting import write_fit_report
+        from ..reporting import write_fit_charts
 
-        print(f"Charts: {write_fit_report(result, args.out)}", file=sys.stderr if args.json else sys.stdout)
+        print(f"Charts: {write_fit_charts(result.problem, result.solution.coef, args.out)}", file=sys.stderr if args.json else sys.stdout)
     return 0
 
 
