@@ -11,10 +11,9 @@ from ..arrays import Array, Matrix
 from .jit import kernel
 from .simd import (
     LANES,
+    add_outer,
     lane,
     load,
-    load_square,
-    muladd,
     prefetch,
     read,
     read_square,
@@ -102,19 +101,20 @@ def dots(values: Array, stride: int, height: int, left: int, right: int, ahead: 
     It fetches `ahead` meanwhile, so that memory is not idle while the arithmetic runs.
     """
     address, runs, gap, size = ahead
-    a = b = c = spread(splat(0.0))
+    middle, last = address + runs // 2 * gap, address + max(runs - 1, 0) * gap
+    zero = spread(splat(0.0))
+    sums = zero, zero, zero
     for i in range(0, height, LANES):
-        square = load_square(values, left * stride + i, stride)
-        at = right * stride + i
-        a = muladd(square, load(values, at), a)
-        b = muladd(square, load(values, at + stride), b)
-        c = muladd(square, load(values, at + 2 * stride), c)
-        if runs > 0:
-            prefetch(address + i * size)
-            if runs > 1:
-                prefetch(address + i * size + gap)
-                prefetch(address + i * size + (runs - 1) * gap)
-    return totals(a), totals(b), totals(c)
+        sums = add_outer(values, left * stride + i, stride, load_three(values, right * stride + i, stride), sums)
+        prefetch(address + i * size)
+        prefetch(middle + i * size)
+        prefetch(last + i * size)
+    return totals(sums[0]), totals(sums[1]), totals(sums[2])
+
+
+@kernel(inline=True)
+def load_three(values: Array, index: int, stride: int) -> tuple[Any, Any, Any]:
+    return load(values, index), load(values, index + stride), load(values, index + 2 * stride)
 
 
 @kernel(inline=True)

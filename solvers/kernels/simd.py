@@ -37,7 +37,7 @@ SQUARE = types.UniTuple(VECTOR, LANES)
 def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make `emit(builder, *operands)` callable from kernels.
 
-    It gets an array as the pointer to its data, an integer in 64 bits and a square as a list. `result` is the
+    It gets an array as the pointer to its data, an integer in 64 bits and a tuple as a list. `result` is the
     type that it returns, or a function of the operands' types that gives it.
     """
 
@@ -61,12 +61,15 @@ def _lower(emit: Callable[..., Any], context: Any, builder: Any, kinds: Any, val
             return context.make_array(kind)(context, builder, value).data
         if isinstance(kind, types.Integer):
             return context.cast(builder, value, kind, types.int64)
-        return cgutils.unpack_tuple(builder, value) if kind == SQUARE else value
+        if isinstance(kind, types.UniTuple):
+            return [unwrap(kind.dtype, item) for item in cgutils.unpack_tuple(builder, value)]
+        return value
+
+    def wrap(value: Any) -> Any:
+        return cgutils.pack_array(builder, list(map(wrap, value))) if isinstance(value, list) else value
 
     emitted = emit(builder, *map(unwrap, kinds, values))
-    if emitted is None:
-        return context.get_dummy_value()
-    return cgutils.pack_array(builder, emitted) if isinstance(emitted, list) else emitted
+    return context.get_dummy_value() if emitted is None else wrap(emitted)
 
 
 def _call(builder: Any, name: str, returned: Any, *operands: Any) -> Any:
@@ -126,11 +129,15 @@ def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return _call(builder, f"llvm.fma.{f'v{LANES}' if a.type == _VECTOR else ''}f64", a.type, a, b, c)
 
 
+def _muladd(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.{f'v{LANES}' if a.type == _VECTOR else ''}f64", a.type, a, b, c)
+
+
 @_instruction(_widest)
 @_elementwise
 def muladd(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, fused where the CPU has the instruction."""
-    return _call(builder, f"llvm.fmuladd.{f'v{LANES}' if a.type == _VECTOR else ''}f64", a.type, a, b, c)
+    return _muladd(builder, a, b, c)
 
 
 @_instruction(_widest)
@@ -215,6 +222,28 @@ def load_square(builder: Any, array: Any, index: Any, stride: Any) -> Any:
 def store_square(builder: Any, array: Any, index: Any, stride: Any, square: Any) -> None:
     for at, vector in zip(_strided(builder, index, stride), square, strict=True):
         builder.store(vector, _vector_at(builder, array, at), align=8)
+
+
+# These two use each vector of the square up before loading the next. Loading it whole would spill the sums.
+
+
+@_instruction(types.UniTuple(SQUARE, 3))
+def add_outer(builder: Any, array: Any, index: Any, stride: Any, vectors: Any, squares: Any) -> Any:
+    """To each of three squares add `load_square(array, index, stride)` times one of three vectors."""
+    for i, at in enumerate(_strided(builder, index, stride)):
+        loaded = builder.load(_vector_at(builder, array, at), align=8)
+        for vector, square in zip(vectors, squares, strict=True):
+            square[i] = _muladd(builder, loaded, vector, square[i])
+    return squares
+
+
+@_instruction(types.UniTuple(VECTOR, 3))
+def add_inner(builder: Any, array: Any, index: Any, stride: Any, squares: Any, vectors: Any) -> Any:
+    """To each of three vectors add all vectors of `load_square(array, index, stride)` times one of three squares."""
+    for i, at in enumerate(_strided(builder, index, stride)):
+        loaded = builder.load(_vector_at(builder, array, at), align=8)
+        vectors = [_muladd(builder, loaded, square[i], sums) for square, sums in zip(squares, vectors, strict=True)]
+    return vectors
 
 
 def _read(builder: Any, addresses: list[Any], count: Any, itemsize: Any) -> list[Any]:
