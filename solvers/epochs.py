@@ -11,12 +11,14 @@ from .system import System
 NO_DRIFT = np.zeros(0)
 
 
-def epoch(system: System, order: Order, coef: Array, metric: Array, drift: Array, rule: Rule) -> tuple[Array, float]:
+def epoch(
+    system: System, order: Order, start: Array, metric: Array, drift: Array, rule: Rule
+) -> tuple[Array, Array, float]:
     """`run_epoch`, with the pace of its sampling and fetching suited to the rows."""
     row_entries = max(system.stored // system.rows, 1)
     stride = min(16 * system.cols // row_entries, system.rows // 32 + 1)
-    ahead = min(max(1024 // row_entries, 2), 32)
-    return run_epoch(system.kernel_rows, system.y, order, coef, metric, drift, rule, stride, ahead)
+    ahead = min(max(2048 // row_entries, 2), 48)
+    return run_epoch(system.kernel_rows, system.y, order, start, metric, drift, rule, stride, ahead)
 
 
 def safe_share(system: System) -> float:

@@ -80,10 +80,10 @@ def _epochs(
     ceiling = math.inf if rule.damping else 1e6 * system.y_norm**2
     turns = 0
     for epochs in count():
-        share, start = decay(epochs, turns), coef.copy()
+        share, start = decay(epochs, turns), coef
         shortened = rule._replace(step=rule.step * share, damping=rule.damping * share)
-        mean, squares = epoch(system, next(orders), coef, metric, NO_DRIFT, shortened)
-        last_answer, answer = answer, mean if average else coef.copy()
+        coef, mean, squares = epoch(system, next(orders), start, metric, NO_DRIFT, shortened)
+        last_answer, answer = answer, mean if average else coef
         if not (squares < ceiling and np.abs(coef).max() < 1e100):
             yield Step(answer, math.nan)
         moved = (coef - start) * norms

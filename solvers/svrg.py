@@ -57,6 +57,6 @@ def _epochs(system: System, random: np.random.Generator) -> Iterator[Step]:
         shuffle(order, random.random(len(order)))
         if gradient.any():
             drift = gradient * metric * (rule.step / trace)
-            coef = coef + epoch(system, order, np.zeros(system.width), metric, drift, rule)[0]
+            coef = coef + epoch(system, order, np.zeros(system.width), metric, drift, rule)[1]
         gradient = system.gradient(coef)
         yield Step(coef, norm(gradient * inverse_norms) / (system.y_norm + norm(coef * norms)))

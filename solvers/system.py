@@ -9,7 +9,8 @@ import numpy as np
 from .arrays import Array, Matrix, Sparse, is_sparse, require_finite
 from .kernels.gram import normal_equations
 from .kernels.panel import layout
-from .kernels.rows import Rows, padded_zeros
+from .kernels.rows import Rows
+from .kernels.simd import LANES
 from .kernels.sweep import column_squares, sweep_rows
 from .kernels.threads import over_rows
 
@@ -24,6 +25,7 @@ class System:
     X is copied only if its rows are not contiguous, or its values are near an end of float64's range.
 
     Attributes:
+        width: The length of a vector that is padded for the kernels.
         stored: How many entries of X a pass reads.
         norms: The norms of the columns, with 1 for a column of zeros.
         y_norm: The norm of y, or 1 if y is zero.
@@ -31,6 +33,7 @@ class System:
 
     def __init__(self, X: Matrix | Sparse, y: Array) -> None:
         self.rows, self.cols = X.shape
+        self.width = -(-self.cols // LANES) * LANES
         self.sparse = is_sparse(X)
         # SciPy's size counts the stored entries.
         self.stored = int(X.size)
@@ -44,8 +47,8 @@ class System:
             require_finite(X, y)
             squares = self._adopt(self._rescaled())
         self.norms: Array = np.sqrt(np.where(squares > 0, squares, 1.0))
-        self._y_exponent = math.frexp(largest_y)[1]
-        self.y: Array = np.ldexp(y, -self._y_exponent)
+        self._y_exponent = min(max(math.frexp(largest_y)[1], -1000), 1000)
+        self.y: Array = y * 2.0**-self._y_exponent
         self.y_norm = norm(self.y) or 1.0
 
     def sweep(self, coef: Array, weight: float, target: Array, overwrite: bool = False) -> tuple[Array, float]:
@@ -77,11 +80,6 @@ class System:
         if self.sparse:
             return (self.X.T @ self.X).toarray(), self.X.T @ self.y
         return normal_equations(self.X, self.y)
-
-    @cached_property
-    def width(self) -> int:
-        """The length of a padded vector."""
-        return len(padded_zeros(self.cols))
 
     def pad(self, vector: Array) -> Array:
         """Lengthen a vector with zeros, as the kernels need."""

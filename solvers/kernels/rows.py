@@ -12,7 +12,8 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from ..arrays import Array
-from .panel import Layout
+from .jit import kernel
+from .panel import Layout, aligned_zeros
 from .simd import LANES, load, muladd, prefetch, read, splat, store, total
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,8 +24,12 @@ Compressed: TypeAlias = tuple[NDArray[np.unsignedinteger[Any]], NDArray[np.unsig
 Rows: TypeAlias = Any
 
 
-def padded_zeros(cols: int) -> Array:
-    return np.zeros(-(-cols // LANES) * LANES)
+@kernel(inline=True)
+def aligned_copy(vector: Array) -> Array:
+    copy = aligned_zeros(len(vector))[: len(vector)]
+    for j in range(len(vector)):
+        copy[j] = vector[j]
+    return copy
 
 
 def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[F], F]:
@@ -72,39 +77,44 @@ def add_row(X: Layout, i: int, factor: float, sums: Array, at: int) -> None:
         store(sums, at + j, muladd(read(address + i * down + j * size, cols - j, size), factor, load(sums, at + j)))
 
 
-def _sparse_weighted_square(X: Compressed, i: int, weights: Array, ahead: int) -> float:
+def _sparse_measure_row(X: Compressed, i: int, vector: Array, weights: Array, ahead: int) -> tuple[float, float]:
     starts, columns, values = X
     prefetch(values.ctypes.data + values.itemsize * np.int64(starts[ahead]))
     prefetch(columns.ctypes.data + columns.itemsize * np.int64(starts[ahead]))
-    square = 0.0
+    product = square = 0.0
     for k in range(starts[i], starts[i + 1]):
+        product += values[k] * vector[columns[k]]
         square += values[k] * values[k] * weights[columns[k]]
-    return square
+    return product, square
 
 
-@or_if_sparse(_sparse_weighted_square)
-def weighted_square(X: Layout, i: int, weights: Array, ahead: int) -> float:
-    """`sum(weights * X[i] ** 2)`, while row `ahead` is fetched from memory."""
+@or_if_sparse(_sparse_measure_row)
+def measure_row(X: Layout, i: int, vector: Array, weights: Array, ahead: int) -> tuple[float, float]:
+    """`X[i] @ vector` and `sum(weights * X[i] ** 2)`, while the first half of row `ahead` is fetched from memory."""
     address, cols, down, _, size = X
-    squares = splat(0.0)
+    products = squares = splat(0.0)
     for j in range(0, cols, LANES):
-        prefetch(address + ahead * down + j * size)
+        prefetch(address + ahead * down + j * size // 2)
         values = read(address + i * down + j * size, cols - j, size)
+        products = muladd(values, load(vector, j), products)
         squares = muladd(values * load(weights, j), values, squares)
-    prefetch(address + ahead * down + cols * size - 1)
-    return float(total(squares))
+    return total(products), total(squares)
 
 
-def _sparse_add_weighted_row(X: Compressed, i: int, factor: float, weights: Array, sums: Array) -> None:
+def _sparse_add_weighted_row(X: Compressed, i: int, factor: float, weights: Array, sums: Array, ahead: int) -> None:
     starts, columns, values = X
+    prefetch(values.ctypes.data + values.itemsize * np.int64(starts[ahead + 1]) - 1)
+    prefetch(columns.ctypes.data + columns.itemsize * np.int64(starts[ahead + 1]) - 1)
     for k in range(starts[i], starts[i + 1]):
         sums[columns[k]] += factor * (values[k] * weights[columns[k]])
 
 
 @or_if_sparse(_sparse_add_weighted_row)
-def add_weighted_row(X: Layout, i: int, factor: float, weights: Array, sums: Array) -> None:
-    """`sums += factor * weights * X[i]`."""
+def add_weighted_row(X: Layout, i: int, factor: float, weights: Array, sums: Array, ahead: int) -> None:
+    """`sums += factor * weights * X[i]`, while the second half of row `ahead` is fetched from memory."""
     address, cols, down, _, size = X
     for j in range(0, cols, LANES):
+        prefetch(address + ahead * down + (cols + j) * size // 2)
         values = read(address + i * down + j * size, cols - j, size) * load(weights, j)
         store(sums, j, muladd(values, factor, load(sums, j)))
+    prefetch(address + ahead * down + cols * size - 1)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Array
 from .jit import kernel
-from .rows import Rows, add_weighted_row, dot, weighted_square
+from .rows import Rows, add_weighted_row, aligned_copy, dot, measure_row
 from .simd import LANES, load, prefetch, store
 
 Order: TypeAlias = NDArray[np.int64]
@@ -24,47 +24,50 @@ class Rule(NamedTuple):
 
 @kernel()
 def run_epoch(
-    X: Rows, y: Array, order: Order, coef: Array, metric: Array, drift: Array, rule: Rule, stride: int, ahead: int
-) -> tuple[Array, float]:
-    """Step `coef` through the rows in `order`. Return its average, sampled every `stride` rows, and the sum of r².
+    X: Rows, y: Array, order: Order, start: Array, metric: Array, drift: Array, rule: Rule, stride: int, ahead: int
+) -> tuple[Array, Array, float]:
+    """Step from `start` through the rows in `order`.
+
+    Return the last coefficients, their average sampled every `stride` rows, and the sum of the squared residuals.
 
     Args:
         drift: Empty; or a vector that each step also subtracts, in which case y is taken as zero. The subtractions are
-            deferred, so that a sparse row stays cheap. They are made in the average, but never in `coef`.
+            deferred, so that a sparse row stays cheap. They are made in the average alone.
         ahead: How many rows early to fetch a row from memory.
     """
     count = len(order)
     factors = np.empty(rule.batch_size)
-    average = np.zeros(len(coef))
+    coef, metric, average = aligned_copy(start), aligned_copy(metric), np.zeros(len(start))
     squares = samples = times = 0.0
     due = stride
     for first in range(0, count, rule.batch_size):
         last = min(first + rule.batch_size, count)
-        factor = 0.0
+        factor, coming = 0.0, order[first]
         for t in range(first, last):
             i, coming = order[t], order[min(t + ahead, count - 1)]
-            length = rule.step / (rule.base + rule.damping * weighted_square(X, i, metric, coming))
+            fitted, square = measure_row(X, i, coef, metric, coming)
             if len(drift):
                 target = t * dot(X, i, drift)
             else:
                 prefetch(y.ctypes.data + 8 * coming)
                 target = y[i]
-            residual = target - dot(X, i, coef)
+            residual = target - fitted
             squares += residual * residual
-            factors[t - first] = factor = residual * length
+            factors[t - first] = factor = residual * (rule.step / (rule.base + rule.damping * square))
         if rule.batch_size == 1:
             # From the register: the next row waits on this.
-            add_weighted_row(X, order[first], factor, metric, coef)
+            add_weighted_row(X, order[first], factor, metric, coef, coming)
         else:
             for t in range(first, last):
-                add_weighted_row(X, order[t], factors[t - first] * (rule.batch_size / (last - first)), metric, coef)
+                factor = factors[t - first] * (rule.batch_size / (last - first))
+                add_weighted_row(X, order[t], factor, metric, coef, order[min(t + ahead, count - 1)])
         if last >= due or last == count:
             for j in range(0, len(coef), LANES):
                 store(average, j, load(average, j) + load(coef, j))
             samples, times, due = samples + 1, times + last, last + stride
     for j in range(len(coef)):
         average[j] = (average[j] - (times * drift[j] if len(drift) else 0.0)) / samples
-    return average, squares
+    return coef, average, squares
 
 
 @kernel()
@@ -89,7 +92,7 @@ def expand_blocks(blocks: Order, height: int, order: Order) -> None:
 def row_squares(X: Rows, rows: int, metric: Array) -> Array:
     squares = np.empty(rows)
     for i in range(rows):
-        squares[i] = weighted_square(X, i, metric, min(i + 8, rows - 1))
+        squares[i] = measure_row(X, i, metric, metric, min(i + 8, rows - 1))[1]
     return squares
 
 

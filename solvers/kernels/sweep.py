@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from .jit import kernel
 from .panel import Layout
-from .rows import Compressed, Rows, add_row, dot, or_if_sparse
+from .rows import Compressed, Rows, add_row, aligned_copy, dot, or_if_sparse
 from .simd import LANES, load, muladd, prefetch, read, read_square, splat, spread, store, total, totals
 
 # How many bytes beyond the current rows to fetch.
@@ -20,7 +20,8 @@ def sweep_rows(
 
     Sums are formed over `run` rows at a time, so that rounding does not grow with the height of X.
     """
-    gradient, partial = np.zeros(len(coef)), np.zeros(len(coef))
+    gradient = np.zeros(len(coef))
+    coef, partial = aligned_copy(coef), aligned_copy(gradient)
     squares = 0.0
     for first in range(start, stop, run):
         last = min(first + run, stop)
@@ -54,14 +55,13 @@ def _sweep_squares(
     squares = splat(0.0)
     for i in range(start, stop, LANES):
         here = address + i * down
-        # The two loops fetch the next rows between them, in address order, so that memory is never idle.
+        # The two loops fetch half of the next rows each, so that memory is never idle.
         ahead = here + LANES * down + _AHEAD
         products = spread(splat(0.0))
         for j in range(0, cols, LANES):
             products = muladd(read_square(here + j * size, down, cols - j, size), load(coef, j), products)
-            for _ in range(LANES // 2):
-                prefetch(ahead)
-                ahead += LANES * size
+            for k in range(LANES // 2):
+                prefetch(ahead + k * down + j * size)
         residuals = totals(products) - load(target, i) * weight
         squares = muladd(residuals, residuals, squares)
         if overwrite:
@@ -73,9 +73,8 @@ def _sweep_squares(
             for k in range(LANES):
                 sums = muladd(square[k], factors[k], sums)
             store(gradient, j, load(gradient, j) + sums)
-            for _ in range(LANES // 2):
-                prefetch(ahead)
-                ahead += LANES * size
+            for k in range(LANES // 2, LANES):
+                prefetch(ahead + k * down + j * size)
     return stop, total(squares)
 
 
