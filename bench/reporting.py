@@ -1,7 +1,6 @@
 """From a run to its report. Matplotlib is imported only when a report is drawn."""
 
 import os
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,7 +23,7 @@ _MOST_NOTEBOOK_ROWS = 40
 
 
 def report(
-    *sources: Run | Location | Sequence[Run | Location],
+    *sources: Run | Location | list[Run | Location],
     out: Location | None = None,
     digits: float | None = None,
     pdf: bool = False,
@@ -44,7 +43,7 @@ def report(
 
     from .summary.overlay import overlay
 
-    given = [source for item in sources for source in (item if isinstance(item, list | tuple) else [item])]
+    given = [source for item in sources for source in (item if isinstance(item, list) else [item])]
     if not given:
         raise ValueError("There is nothing to report. Give a run, a run's folder or a pytest-benchmark JSON file.")
     if digits is not None and not 0 < digits <= 16:
@@ -101,7 +100,9 @@ def notebook_html(run: Run) -> str:
 
     findings = Findings(run)
     ranking = tables.summary(findings)
-    shown = [Table(ranking.headers, ranking.at(findings.digits))] if 0 < len(ranking.rows) <= _MOST_NOTEBOOK_ROWS else []
+    shown = (
+        [Table(ranking.headers, ranking.at(findings.digits))] if 0 < len(ranking.rows) <= _MOST_NOTEBOOK_ROWS else []
+    )
     notes = [Paragraph(wording.printable(note)) for note in run.notes]
     return fragment([*verdict_blocks(findings, findings.digits), *notes, *shown], findings.digits)
 

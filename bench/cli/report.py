@@ -8,7 +8,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "sources", nargs="+", metavar="RUN", help="a run's folder or a pytest-benchmark JSON file; several are overlaid"
     )
     parser.add_argument("--out", metavar="DIR", help="where to write (default: the run's folder, or a new one)")
-    parser.add_argument("--digits", type=float, metavar="N", help="correct digits that a winner needs (default: the study's)")
+    parser.add_argument(
+        "--digits", type=float, metavar="N", help="correct digits that a winner needs (default: the study's)"
+    )
     parser.add_argument("--pdf", action="store_true", help="write the charts as PDF too")
 
 

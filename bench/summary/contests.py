@@ -91,7 +91,9 @@ def contests_of(run: Run) -> list[Contest]:
     contests = [replace(contest, family=families[contest.family]) for contest in contests]
     titles = Counter(map(_title, contests))
     return [
-        replace(contest, title=_title(contest if titles[_title(contest)] == 1 else replace(contest, family=contest.problem)))
+        replace(
+            contest, title=_title(contest if titles[_title(contest)] == 1 else replace(contest, family=contest.problem))
+        )
         for contest in contests
     ]
 
@@ -110,7 +112,9 @@ def sweeps_of(contests: Sequence[Contest]) -> list[Sweep]:
 def _place(facts: Mapping[str, Any], *, encoded: bool) -> dict[str, float]:
     """Leaves out a side that follows from the other, such as the columns of a table with fewer rows."""
     free = settings_of(facts["dataset"]) if is_named(facts["dataset"]) else ("rows",) if encoded else AXES
-    return {axis: _number(facts[axis]) for axis in ("rows", "cols", "cond") if axis in free and _number(facts[axis]) > 0}
+    return {
+        axis: _number(facts[axis]) for axis in ("rows", "cols", "cond") if axis in free and _number(facts[axis]) > 0
+    }
 
 
 def _family(facts: Mapping[str, Any]) -> str:
@@ -121,7 +125,10 @@ def _family(facts: Mapping[str, Any]) -> str:
     if "set" in usual:
         dataset = f"{dataset} {settings.get('set', usual['set'])}"
         unusual.pop("set", None)
-    written = {key: wording.condition(value) if isinstance(value, float) and value > 1e4 else value for key, value in unusual.items()}
+    written = {
+        key: wording.condition(value) if isinstance(value, float) and value > 1e4 else value
+        for key, value in unusual.items()
+    }
     return wording.printable(format_label(dataset, written))
 
 

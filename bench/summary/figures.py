@@ -146,7 +146,9 @@ def _time_chart(findings: Findings, sweep: Sweep, cases: pd.DataFrame, suffix: s
     label, caption, exponents = AXES[sweep.axis], f"The whole call. {_BARS}", {}
     if sweep.axis != "cond":
         exponents = fitted_exponents(cases)
-        caption += f" In brackets, the exponent p of time ∝ {label}ᵖ, fitted to the last {_FITTED_POINTS} points at most."
+        caption += (
+            f" In brackets, the exponent p of time ∝ {label}ᵖ, fitted to the last {_FITTED_POINTS} points at most."
+        )
     arguments = sweep.title, label, cases, findings.looks, findings.digits, exponents
     return chart(f"time-{sweep.axis}{suffix}", f"Time against {label}", caption, sweeps.time_against, *arguments)
 
@@ -156,7 +158,9 @@ def _profile(findings: Findings) -> Iterator[Chart]:
     if len(shared) < 3 or len(findings.solvers) < 2:
         return
     cases = findings.frame(shared)
-    ratios = cases.assign(ratio=cases["slowdown"].where(cases["right"])).pivot(index="title", columns="solver", values="ratio")
+    ratios = cases.assign(ratio=cases["slowdown"].where(cases["right"])).pivot(
+        index="title", columns="solver", values="ratio"
+    )
     if ratios.notna().any(axis=None):
         yield chart(
             "profile",
@@ -181,9 +185,13 @@ def _winner_map(findings: Findings) -> Iterator[Chart]:
             cells.append((contest.shape, contest.place["cond"], verdict.winner or "", bool(verdict.ties), lead))
     grid = pd.DataFrame(cells, columns=["shape", "cond", "winner", "tied", "lead"])
     if all(1 < grid[side].nunique() <= _MOST_MAP_SIDE for side in ("shape", "cond")):
-        caption = "Each cell has the winner's marker and its lead over the next solver that is right. Blanks were not run."
+        caption = (
+            "Each cell has the winner's marker and its lead over the next solver that is right. Blanks were not run."
+        )
         title = f"{family}: the fastest with {findings.digits:g} digits"
-        yield chart("winners", "The winner by size and condition", caption, overview.winner_map, title, grid, findings.looks)
+        yield chart(
+            "winners", "The winner by size and condition", caption, overview.winner_map, title, grid, findings.looks
+        )
 
 
 def _matrix(findings: Findings, column: str, title: str, caption: str, draw: Callable[..., Any]) -> Iterator[Chart]:
@@ -230,9 +238,13 @@ def _machine_shares(findings: Findings) -> Iterator[Chart]:
             continue
         cases = findings.frame([contest])
         cases = cases[~cases["solver"].isin(findings.traces(contest)["solver"]) & ~cases["solver"].map(_iterative)]
-        work = {"bandwidth": contest.number("bytes"), "gemm": contest.cells * min(map(contest.number, ("rows", "cols")))}
+        work = {
+            "bandwidth": contest.number("bytes"),
+            "gemm": contest.cells * min(map(contest.number, ("rows", "cols"))),
+        }
         least = {
-            limit: amount / cases["machine"].map(lambda name: findings.run.machines.get(name, {}).get(limit)).astype(float)  # noqa: B023
+            limit: amount
+            / cases["machine"].map(lambda name: findings.run.machines.get(name, {}).get(limit)).astype(float)  # noqa: B023
             for limit, amount in work.items()
         }
         limit = "gemm" if least["gemm"].max() > least["bandwidth"].max() else "bandwidth"

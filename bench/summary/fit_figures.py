@@ -10,7 +10,6 @@ from lsqbench.reports.document import Chart
 from .figures import chart
 
 
-
 def fit_charts(title: str, portrait: Mapping[str, Any], suffix: str = "") -> Iterator[Chart]:
     target, actual, predicted = portrait["target"], portrait["actual"], portrait["predicted"]
     kind = "test row" if portrait["held_out"] else "row"
@@ -26,4 +25,12 @@ def fit_charts(title: str, portrait: Mapping[str, Any], suffix: str = "") -> Ite
     if correlations := portrait["correlations"]:
         some = f", for the {len(correlations)} strongest of {portrait['features']:,} features"
         caption = f"Pearson's r over all rows{some if len(correlations) < portrait['features'] else ''}."
-        yield chart(f"correlations{suffix}", "Correlations with the target", caption, fits.correlations, title, target, correlations)
+        yield chart(
+            f"correlations{suffix}",
+            "Correlations with the target",
+            caption,
+            fits.correlations,
+            title,
+            target,
+            correlations,
+        )

@@ -22,9 +22,9 @@ _MOST_REAL_DATASETS = 3
 
 def run_document(findings: Findings) -> Document:
     run = findings.run
-    notes = Bullets([printable(note) for note in run.notes])
-    verdict = ByDigits({digits: verdict_blocks(findings, digits) for digits in findings.thresholds})
-    sections = [Section("Verdict", [verdict, *([Paragraph(strong("Bear in mind")), notes] if run.notes else [])])]
+    opening: list[Block] = [ByDigits({digits: verdict_blocks(findings, digits) for digits in findings.thresholds})]
+    opening += [Paragraph(f"{strong('Note.')} {printable(note)}") for note in run.notes]
+    sections = [Section("Verdict", opening)]
     if findings.contests:
         sections += _results(findings)
     size = f"{wording.counted(len(findings.solvers), 'solver')} on {wording.counted(len(findings.contests), 'problem')}"
@@ -67,7 +67,7 @@ def _results(findings: Findings) -> list[Section]:
 
 
 def _real_data(findings: Findings) -> Iterator[Block]:
-    """For each table, at the most rows that were run: what was read, each solver's score, and the exact solution's fit."""
+    """For each table, at its largest: what was read, each solver's score, and how the exact solution fits."""
     largest: dict[str, Contest] = {}
     for contest in findings.contests:
         if contest.problem in findings.run.fits or contest.facts.get("own") is True:

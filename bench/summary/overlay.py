@@ -10,55 +10,51 @@ from ..machine import differences
 from ..results import Run
 
 _LONGEST_TAG = 16
+_DRIFT = "These runs were timed apart, so drift can look like a difference. lsqbench compare allows for that."
 
 
 def overlay(runs: Sequence[Run], names: Sequence[str]) -> Run:
     """`cholesky` of the run called `before` becomes `cholesky @before`. Long or equal names give way to numbers."""
+    _require_same_problems(runs, names)
     usable = len(set(names)) == len(names) and all(0 < len(name) <= _LONGEST_TAG for name in names)
     tags = list(names) if usable else [str(number) for number in range(1, len(runs) + 1)]
     tagged = list(zip(tags, runs, strict=True))
-    _require_same_problems(runs, names)
+    solvers = dict.fromkeys(solver for run in runs for solver in run.table["solver"])
+    origins = {f"{solver} @{tag}": (solver, index) for solver in solvers for index, tag in enumerate(tags)}
 
-    def stacked(part: str) -> pd.DataFrame:
-        frames = []
-        for index, (tag, run) in enumerate(tagged):
-            frame = getattr(run, part).assign(solver=lambda frame: frame["solver"].astype(str) + f" @{tag}")  # noqa: B023
-            if part == "samples":
-                # Rounds of different runs were not side by side, so they must not be paired.
-                frame["process"] += index * 1_000_000
-            frames.append(frame.assign(run=tag) if part == "table" else frame)
-        return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
-
-    table = stacked("table")
-    table["machine"] = table["machine"].astype(str) + " @" + table["run"]
-    origins = {
-        f"{solver} @{tag}": (solver, index)
-        for index, (tag, run) in enumerate(tagged)
-        for solver in run.table["solver"].unique()
-    }
-    solver_order = {solver: place for place, solver in reversed(list(enumerate(name for name, _ in origins.values())))}
-    table = table.sort_values("solver", kind="stable", key=lambda solvers: solvers.map(lambda s: solver_order[origins[s][0]]))
-    legend = "; ".join(f"@{tag} is {name}, {run.study.get('name', '')} of {run.started[:10]}" for name, (tag, run) in zip(names, tagged, strict=True))
+    tables, samples, traces, legend = [], [], [], []
+    for index, (tag, run) in enumerate(tagged):
+        tables.append(_tagged(run.table, tag, "solver", "machine").assign(run=tag))
+        # Rounds of different runs were not side by side, so they must not be paired.
+        samples.append(_tagged(run.samples, tag, "solver").assign(process=run.samples["process"] + index * 10**6))
+        traces.append(_tagged(run.traces, tag, "solver"))
+        legend.append(f"@{tag} is {names[index]} ({run.study.get('name', 'a run')}, {run.started[:10]})")
+    places = {solver: place for place, solver in enumerate(origins)}
     return Run(
-        table=table.reset_index(drop=True),
-        problems=pd.concat([run.problems for run in runs]).drop_duplicates("problem"),
-        samples=stacked("samples"),
-        traces=stacked("traces"),
+        table=_stacked(tables).sort_values("solver", kind="stable", key=lambda column: column.map(places)),
+        problems=_stacked([run.problems for run in runs]).drop_duplicates("problem"),
+        samples=_stacked(samples),
+        traces=_stacked(traces),
         fits={problem: fit for run in runs for problem, fit in run.fits.items()},
         study={
             "name": f"{len(runs)} runs overlaid",
-            "summary": f"{legend}.",
+            "summary": "; ".join(legend),
             "digits": runs[0].study.get("digits", 8),
             "overlaid": origins,
         },
         machines={f"{name} @{tag}": machine for tag, run in tagged for name, machine in run.machines.items()},
         command="\n".join(run.command for run in runs if run.command),
-        notes=(
-            "These runs were timed apart, so drift between them can look like a difference; lsqbench compare allows for it.",
-            *_unlike_machines(tagged),
-            *(f"@{tag}: {note}" for tag, run in tagged for note in run.notes),
-        ),
+        notes=(_DRIFT, *_unlike_machines(tagged), *(f"@{tag}: {note}" for tag, run in tagged for note in run.notes)),
     )
+
+
+def _tagged(frame: pd.DataFrame, tag: str, *columns: str) -> pd.DataFrame:
+    return frame.assign(**{column: frame[column].astype(str) + f" @{tag}" for column in columns})
+
+
+def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    # An empty frame would turn numeric columns into objects.
+    return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
 
 
 def _require_same_problems(runs: Sequence[Run], names: Sequence[str]) -> None:

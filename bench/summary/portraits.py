@@ -29,11 +29,20 @@ def sketch_fit(problem: Problem, coef: Any) -> dict[str, Any] | None:
         actual, predicted = units.targets(actual), units.targets(predicted)
         known = {name: float(r) for name, r in units.correlations.items() if math.isfinite(r)}
         strongest = sorted(known, key=lambda name: -abs(known[name]))[:_MOST_CORRELATIONS]
-        facts |= {"target": units.target, "features": len(known), "correlations": {name: known[name] for name in strongest}}
+        facts |= {
+            "target": units.target,
+            "features": len(known),
+            "correlations": {name: known[name] for name in strongest},
+        }
         intercept, slopes = units.coefficients(coef)
         if len(slopes) == 1:
             ((feature, slope),) = slopes.items()
-            facts |= {"feature": feature, "x": units.values(X, feature).tolist(), "intercept": intercept, "slope": slope}
+            facts |= {
+                "feature": feature,
+                "x": units.values(X, feature).tolist(),
+                "intercept": intercept,
+                "slope": slope,
+            }
     if not np.isfinite([actual, predicted]).all():
         return None
     return facts | {"actual": actual.tolist(), "predicted": predicted.tolist()}

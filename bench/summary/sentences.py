@@ -65,7 +65,11 @@ def _overall(verdicts: Verdicts, condition: str) -> str:
         return f"There is no winner{condition} on any of the {total} problems."
 
     def share(count: int) -> str:
-        return ("both problems" if total == 2 else f"all {total} problems") if count == total else f"{count} of {total} problems"
+        return (
+            ("both problems" if total == 2 else f"all {total} problems")
+            if count == total
+            else f"{count} of {total} problems"
+        )
 
     def typical_ratio(solver: str) -> float:
         return geometric_mean(standing.ratio.value for standing in standings[solver])
@@ -131,7 +135,9 @@ def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
     parts = []
     if always or at_times:
         partners = [listed(always, 3), f"at times {listed(at_times, 3)}" if at_times else ""]
-        parts.append(f"ties with {', '.join(filter(None, partners))}".replace("ties with at times", "ties at times with"))
+        parts.append(
+            f"ties with {', '.join(filter(None, partners))}".replace("ties with at times", "ties at times with")
+        )
     if behind:
         rival = code(behind[0].solver) if len({standing.solver for standing in behind}) == 1 else "the next"
         parts.append(f"{span((standing.ratio.value for standing in behind), factor)} as fast as {rival}")
@@ -151,7 +157,10 @@ def _region(contests: Sequence[Contest]) -> str:
         return f"{len(contests)} problems, of {listed(families, 5)}"
     described = []
     for family, members in families.items():
-        extents = [extent(axis, [member.place[axis] for member in members if axis in member.place]) for axis in members[0].place]
+        extents = [
+            extent(axis, [member.place[axis] for member in members if axis in member.place])
+            for axis in members[0].place
+        ]
         problems = f"{len(members)} problems of " if len(members) > 1 else ""
         described.append(f"{problems}{family}{' at ' if extents else ''}{', '.join(extents)}")
     return "; ".join(described)

@@ -23,7 +23,13 @@ def cost_against_iterations(title: str, traces: pd.DataFrame, looks: Looks) -> F
         scales.logarithmic("iterations (epochs, for a stochastic solver)", traces["iteration"]),
         scales.logarithmic("cost above the least", traces["excess_cost"].clip(upper=ceiling)),
     )
-    _curves(plot, traces.assign(excess_cost=traces["excess_cost"].clip(upper=1e9 * ceiling)), "iteration", "excess_cost", looks)
+    _curves(
+        plot,
+        traces.assign(excess_cost=traces["excess_cost"].clip(upper=1e9 * ceiling)),
+        "iteration",
+        "excess_cost",
+        looks,
+    )
     return plot.finish()
 
 
@@ -78,4 +84,4 @@ def _points(plot: Plot, cases: pd.DataFrame, looks: Looks, digits: float) -> Non
     for case in cases.drop(measured.index).to_dict("records"):
         plot.key(f"{case['solver']} ({case['status']})", looks[case["solver"]], line=False, filled=False)
     if not measured["right"].all():
-        plot.explain_hollow(f"not right to {digits:g} digits")
+        plot.explain_hollow(digits)

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib
@@ -18,7 +19,7 @@ from .fonts import FAMILY, NORMAL, SMALL, families, undrawable
 FORMATS = ("svg", "png", "pdf")
 DOTS_PER_INCH = 240
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.family": FAMILY,
     "font.size": NORMAL,
     "text.parse_math": False,  # a name with two dollar signs is no formula
@@ -44,7 +45,7 @@ def export(chart: Chart, *, pdf: bool = False) -> dict[str, bytes]:
     """Draw a chart, whatever the caller's own matplotlib settings. Returns the files' contents by suffix."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update({**_STYLE, "svg.hashsalt": chart.name})  # type: ignore[arg-type]
+        matplotlib.rcParams.update({**_STYLE, "svg.hashsalt": chart.name})
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = chart.draw()
         text = _choose_fonts(figure)

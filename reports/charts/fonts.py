@@ -28,7 +28,9 @@ def _advance(character: str) -> float:
     if _family_with(character) != FAMILY:
         return 1.0
     font = FontProperties(family=[FAMILY], size=100)
-    between, bars = (text_to_path.get_text_width_height_descent(text, font, False)[0] for text in (f"|{character}|", "||"))
+    between, bars = (
+        text_to_path.get_text_width_height_descent(text, font, False)[0] for text in (f"|{character}|", "||")
+    )
     return float(between - bars) / 100
 
 

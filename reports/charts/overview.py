@@ -15,7 +15,7 @@ _CELL_TYPE = 7.0
 
 
 def performance_profile(title: str, ratios: pd.DataFrame, looks: Looks, digits: float) -> Figure:
-    """Dolan and Moré's. `ratios` has a row a problem and a column a solver: its time over the best, NaN if it failed."""
+    """`ratios` has a row a problem and a column a solver: its time over the best, NaN where it failed."""
     x = scales.logarithmic("time allowed, as a multiple of the fastest", [1, 4, *ratios.max()], _multiple)
     y = scales.Scale(
         f"problems solved to {digits:g} digits", -0.04, 1.04, {share / 4: f"{share / 4:.0%}" for share in range(5)}
@@ -35,7 +35,7 @@ def performance_profile(title: str, ratios: pd.DataFrame, looks: Looks, digits: 
 def winner_map(title: str, cells: pd.DataFrame, looks: Looks) -> Figure:
     """`cells` has a row a problem, smallest first: `shape`, `cond`, `winner` (empty if none), `tied` and `lead`."""
     shapes, conds = list(cells["shape"].unique()), sorted(cells["cond"].unique())
-    x = scales.categories(map(scales.power, conds), "condition number", downwards=False)
+    x = scales.categories(scales.alike(conds).values(), "condition number", downwards=False)
     plot = _grid(title, x, scales.categories(shapes, f"rows {wording.TIMES} columns"), 40, 19)
     column, row = cells["cond"].map(conds.index), cells["shape"].map(shapes.index)
     _tiles(plot, column, row, [looks[name].colour if name else MUTED for name in cells["winner"]], 0.2)
@@ -91,8 +91,10 @@ def _tiles(plot: Plot, columns: pd.Series, rows: pd.Series, colours: list[str], 
     """Translucent, so that they suit a dark page too."""
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.48, 0.46)
     squares = np.column_stack([columns, rows])[:, None] + corners
-    plot.axes.add_collection(PolyCollection(list(squares), facecolors=colours, alpha=np.round(opacity, 2), linewidths=0))
+    plot.axes.add_collection(
+        PolyCollection(list(squares), facecolors=colours, alpha=np.round(opacity, 2), linewidths=0)
+    )
 
 
 def _multiple(value: float) -> str:
-    return scales.power(value) + wording.TIMES
+    return scales.alike([value])[value] + wording.TIMES

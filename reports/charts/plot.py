@@ -91,7 +91,7 @@ class Plot:
 
     def guide(self, label: str, x: ArrayLike, y: ArrayLike, dashes: tuple[float, ...]) -> None:
         """A grey line that is no measurement, explained in the legend."""
-        style = stroke(NEUTRAL._replace(dashes=dashes)) | {"linewidth": 0.9}
+        style: dict[str, Any] = stroke(NEUTRAL._replace(dashes=dashes)) | {"linewidth": 0.9}
         self.axes.add_line(Line2D(np.asarray(x, float), np.asarray(y, float), zorder=1.8, **style))
         self.explain(label, **style)
 
@@ -116,10 +116,11 @@ class Plot:
         self._solver_keys.append((shortened(printable(label), 64), look, style))
 
     def explain(self, label: str, **style: Any) -> None:
+        """Add a line of the legend that is no solver's. Without a style it is text alone."""
         self._other_keys[label] = style
 
-    def explain_hollow(self, label: str) -> None:
-        self.explain(label, linestyle="", **marker(NEUTRAL, filled=False))
+    def explain_hollow(self, digits: float) -> None:
+        self.explain(f"not right to {digits:g} digits", linestyle="", **marker(NEUTRAL, filled=False))
 
     def finish(self) -> Figure:
         y_label = self._wrapped(self.y.label, self.height)
@@ -158,7 +159,7 @@ class Plot:
         """Lay keys out in as few rows as will fit above `bottom`, and return where they end."""
         if not keys:
             return bottom
-        widths = [_HANDLE + width_of(label) + _GAP for label, _, _ in keys]
+        widths = [_HANDLE * bool(style) + width_of(label) + _GAP for label, _, style in keys]
         for rows in range(1, len(keys) + 1):
             columns = [max(widths[first : first + rows]) for first in range(0, len(keys), rows)]
             if sum(columns) - _GAP <= width - 2 * _MARGIN:
@@ -166,10 +167,10 @@ class Plot:
         start = max(_MARGIN, min(left, width - _MARGIN - sum(columns) + _GAP))
         for place, (label, look, style) in enumerate(keys):
             x, y = start + sum(columns[: place // rows]), bottom + LINE * (rows - place % rows - 0.5)
-            handle = Line2D([x, x + 9.5, x + 19], [y] * 3, markevery=[1], transform=self.points, **style)
-            handle.set_gid(self._id(look))
-            self.figure.add_artist(handle)
-            self._text(x + _HANDLE, y - 2.8, label, fontsize=SMALL, gid=self._id(look))
+            if style:
+                handle = Line2D([x, x + 9.5, x + 19], [y] * 3, markevery=[1], transform=self.points, **style)
+                self.figure.add_artist(handle).set_gid(self._id(look))
+            self._text(x + _HANDLE * bool(style), y - 2.8, label, fontsize=SMALL, gid=self._id(look))
         return bottom + LINE * rows + 3
 
     def _text(self, x: float, y: float, text: str, **style: Any) -> None:

@@ -1,7 +1,7 @@
 """Axes with few, readable ticks. They avoid mathtext and minor ticks, which cost most of a log-log chart's time."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,15 +28,21 @@ def plain(value: float) -> str:
 
 
 def power(value: float) -> str:
-    """`0.1`, `200`, `10⁶`."""
-    if 0.01 <= value < 10_000:
+    """As a power of ten, or a multiple of one."""
+    if value in (1, 10):
         return plain(value)
     mantissa, exponent = f"{value:.2e}".split("e")
     multiple = "" if float(mantissa) == 1 else f"{float(mantissa):g}{wording.TIMES}"
     return multiple + wording.power_of_ten(int(exponent))
 
 
-def logarithmic(label: str, values: Iterable[float], write: Writer = power, most: int = 8) -> Scale:
+def alike(values: Collection[float]) -> dict[float, str]:
+    """A label for each value: all plain, or all powers where some would be too long."""
+    short = all(0.001 <= value < 100_000 for value in values)
+    return {value: plain(float(f"{value:.5g}")) if short else power(value) for value in values}
+
+
+def logarithmic(label: str, values: Iterable[float], write: Writer | None = None, most: int = 8) -> Scale:
     positive = [value for value in values if 0 < value < math.inf] or [1.0]
     low, high = math.log10(min(positive)), math.log10(max(positive))
     margin = max(0.05 * (high - low), (0.75 - (high - low)) / 2)
@@ -45,7 +51,8 @@ def logarithmic(label: str, values: Iterable[float], write: Writer = power, most
     multiples = (1, 2, 5) if high - low < most / 3 else (1,)
     decades = (exponent for exponent in range(math.floor(low), math.ceil(high) + 1) if exponent % step == 0)
     ticks = [float(f"{multiple}e{exponent}") for exponent in decades for multiple in multiples]
-    return Scale(label, 10**low, 10**high, {at: write(at) for at in ticks if low <= math.log10(at) <= high}, log=True)
+    ticks = [at for at in ticks if low <= math.log10(at) <= high]
+    return Scale(label, 10**low, 10**high, {at: write(at) for at in ticks} if write else alike(ticks), log=True)
 
 
 def swept(label: str, values: Iterable[float]) -> Scale:
@@ -55,8 +62,7 @@ def swept(label: str, values: Iterable[float]) -> Scale:
     closest = min((math.log(above / below) for below, above in pairwise(points)), default=math.inf)
     if closest < 0.11 * math.log(scale.high / scale.low):
         return scale
-    are_decades = all(math.log10(point).is_integer() for point in points)
-    return scale._replace(ticks={at: power(at) if are_decades or at >= 1e6 or at % 1 else plain(at) for at in points})
+    return scale._replace(ticks=alike(points))
 
 
 def durations(values: Iterable[float], label: str = "time", most: int = 8) -> Scale:

@@ -28,9 +28,7 @@ def peak_memory(title: str, cases: pd.DataFrame, input_bytes: float, looks: Look
     )
     plot = _rows(title, x, cases)
     plot.guide("size of the inputs", [input_bytes] * 2, [plot.y.low, plot.y.high], (5, 2))
-    return _finish(
-        plot, cases, peaks, lambda peak: ("" if peak > floor else "≤ ") + wording.size(peak), looks, digits
-    )
+    return _finish(plot, cases, peaks, lambda peak: ("" if peak > floor else "≤ ") + wording.size(peak), looks, digits)
 
 
 def machine_share(title: str, label: str, cases: pd.DataFrame, looks: Looks, digits: float) -> Figure:
@@ -66,5 +64,5 @@ def _finish(
     for row, (solver, value, right) in enumerate(zip(cases["solver"], values, cases["right"], strict=True)):
         plot.marks(looks[solver], value, row, right)
     if (values.notna() & ~cases["right"]).any():
-        plot.explain_hollow(f"not right to {digits:g} digits")
+        plot.explain_hollow(digits)
     return plot.finish()

@@ -24,6 +24,8 @@ def time_against(
     for solver, own in cases.sort_values("x", kind="stable").groupby("solver", sort=False):
         plot.intervals(looks[str(solver)], own["x"], own["seconds_low"], own["seconds_high"])
     _series(plot, cases, "seconds", looks, digits, exponents)
+    if exponents:
+        plot.explain("(fitted exponent)")
     return plot.finish()
 
 
@@ -50,7 +52,7 @@ def _series(
         exponent = wording.fixed(exponents[solver], 2).replace("-", "\N{MINUS SIGN}") if solver in exponents else ""
         plot.key(f"{solver} ({exponent})" if exponent else solver, look)
     if (cases[column].notna() & ~cases["right"]).any():
-        plot.explain_hollow(f"not right to {digits:g} digits")
+        plot.explain_hollow(digits)
     _mark_absent(plot, cases[cases[column].isna()], looks)
 
 
