@@ -19,21 +19,19 @@ TABLE_COLUMNS = [
     *("solver", "dataset", "rows", "cols", "cond", "status", "message"),
     *("seconds", "seconds_low", "seconds_high", "first_call_seconds"),
     *("digits", "digits_basis", "worst_digits", "backward_error", "peak_bytes", "iterations"),
-    *("problem", "threads", "seconds_to_digits", "iterations_to_digits", "samples", "noise"),
-    *("least_norm_distance", "certified_digits", "test_cost", "test_r2"),
-    *("rank", "route", "vouched_digits", "own", "machine", "measured_at", "reused"),
+    *("problem", "threads", "seconds_to_digits", "iterations_to_digits"),
+    *("least_norm_distance", "certified_digits", "excess_cost", "test_cost", "test_r2"),
+    *("rank", "route", "vouched_digits", "samples", "noise", "other_load", "compile_seconds", "spent_seconds"),
+    *("own", "machine", "measured_at", "reused"),
 ]
 SAMPLE_COLUMNS = [*CASE_KEY, "series", "process", "round", "calls", "seconds"]
 TRACE_COLUMNS = [*CASE_KEY, "iteration", "passes", "seconds", "digits", "excess_cost"]
 CONTROL_COLUMNS = ["problem", "threads", "control", "process", "round", "seconds"]
 PROBLEM_COLUMNS = [
-    *("problem", "dataset", "settings", "rows", "cols", "targets", "cond", "scaled_cond", "rank", "sure_digits"),
-    *("digits_basis", "best_cost", "bytes", "sparse", "own", "notes"),
+    *("problem", "dataset", "source", "settings", "groups", "sweeps", "own"),
+    *("rows", "cols", "targets", "bytes", "sparse", "cond", "scaled_cond", "rank"),
+    *("sure_digits", "digits_basis", "best_cost", "notes"),
 ]
-
-
-def _empty(columns: list[str]) -> Any:
-    return field(default_factory=lambda: pd.DataFrame(columns=columns))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,28 +45,45 @@ class Run:
             short at the study's digits.
         traces: The iterates of the solvers that take a callback.
         controls: Fixed workloads timed in the same rounds as the solvers, which show how the machine drifted.
-        fits: For each problem of real data, what its charts need: `target` (a name), `held_out` (whether the rows
-            are test rows), `actual` and `predicted` (a sample of the rows), `correlations` (by column), and, where
-            there is one feature, `feature` (its name) and `x`.
+        fits: For each problem of real data, what its charts need: see `reporting.portrait`.
         study: Its `name`, `summary`, `digits`, `solvers`, `threads` and budgets.
         machines: The description of each machine that `table.machine` names.
         command: Repeats the run.
         started: In ISO 8601.
         notes: What the reader should know: absent data, a noisy machine, an interruption.
+        partial: Some planned cases were not reached. Their rows read "skipped".
     """
 
     table: pd.DataFrame
-    problems: pd.DataFrame = _empty(PROBLEM_COLUMNS)
-    samples: pd.DataFrame = _empty(SAMPLE_COLUMNS)
-    traces: pd.DataFrame = _empty(TRACE_COLUMNS)
-    controls: pd.DataFrame = _empty(CONTROL_COLUMNS)
+    problems: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=PROBLEM_COLUMNS))
+    samples: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=SAMPLE_COLUMNS))
+    traces: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TRACE_COLUMNS))
+    controls: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CONTROL_COLUMNS))
     fits: dict[str, dict[str, Any]] = field(default_factory=dict)
     study: dict[str, Any] = field(default_factory=dict)
     machines: dict[str, dict[str, Any]] = field(default_factory=dict)
     command: str = ""
     started: str = ""
     notes: tuple[str, ...] = ()
+    partial: bool = False
     folder: Path | None = None
+
+    def __repr__(self) -> str:
+        from .reporting import verdict_lines
+
+        return "\n".join(
+            [f"Run of {len(self.table):,} cases{f' in {self.folder}' if self.folder else ''}", *verdict_lines(self)]
+        )
+
+    def _repr_html_(self) -> str:
+        from .reporting import notebook_html
+
+        return notebook_html(self)
+
+    @property
+    def own_failures(self) -> pd.DataFrame:
+        """The cases in which a solver that the user supplied gave no answer, or a wrong one."""
+        return self.table[self.table["own"].astype(bool) & self.table["status"].isin([*FAULTS, "wrong"])]
 
     def verdicts(self, digits: float | None = None) -> list[Verdict]:
         """One for each problem and thread count, at `digits` or else at the study's threshold."""

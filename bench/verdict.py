@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import NamedTuple
 
 from .intervals import Estimate, Samples, is_tie, paired_ratio
 
 # An iterative solver's tolerance and iteration limit are arbitrary, so stopping short of them does not bar it.
-_MAY_COMPETE_BY_TRACE = ("ok", "not_converged", "inaccurate")
+MAY_COMPETE_BY_TRACE = ("ok", "not_converged", "inaccurate")
 
 
 @dataclass(frozen=True)
@@ -84,19 +85,18 @@ def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: 
     if sure_digits < digits:
         note = f"the reference is sure of only {sure_digits:.1f} digits, too few to tell who has {digits:g}"
         return Verdict(problem, threads, digits, note=note)
-    qualified = [(contender, entry) for contender in contenders if (entry := _qualify(contender, digits))]
+    qualified = [entry for contender in contenders if (entry := _qualify(contender, digits))]
     if not qualified:
         return Verdict(problem, threads, digits, note=_why_nobody(contenders, digits))
 
-    qualified.sort(key=lambda pair: median(pair[1][0].values()))
-    best = qualified[0][1][0]
+    qualified.sort(key=lambda entry: median(entry.samples.values()))
+    best = qualified[0].samples
     ranking = []
-    for contender, (samples, reached) in qualified:
+    for solver, samples, reached, to_digits in qualified:
         ratio = Estimate(1.0, 1.0, 1.0) if samples is best else paired_ratio(samples, best)
         # Rounds can rank two solvers the other way round from their medians. That is no ground to part them.
         tied = is_tie(ratio) or ratio.value < 1
-        seconds = median(samples.values())
-        ranking.append(Standing(contender.solver, seconds, reached, bool(contender.progress), ratio, tied))
+        ranking.append(Standing(solver, median(samples.values()), reached, to_digits, ratio, tied))
 
     ranked = {standing.solver for standing in ranking}
     others = sorted((median(c.samples.values()), c.solver) for c in contenders if c.samples and c.solver not in ranked)
@@ -104,19 +104,26 @@ def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: 
     return Verdict(problem, threads, digits, tuple(ranking), faster)
 
 
-def _qualify(contender: Contender, digits: float) -> tuple[Samples, float] | None:
+class _Entry(NamedTuple):
+    solver: str
+    samples: Samples
+    digits: float
+    to_digits: bool
+
+
+def _qualify(contender: Contender, digits: float) -> _Entry | None:
     """The samples with which it competes and the digits that it then has, if it reaches the threshold."""
     if not contender.samples:
         return None
-    if contender.status in _MAY_COMPETE_BY_TRACE:
+    if contender.status in MAY_COMPETE_BY_TRACE:
         for reached, seconds in contender.progress:
             if reached >= digits:
                 # The trace gives the time, and the timed rounds give its spread.
                 samples = contender.samples_to_digits or contender.samples
                 scale = seconds / median(samples.values())
-                return {key: value * scale for key, value in samples.items()}, reached
+                return _Entry(contender.solver, {key: value * scale for key, value in samples.items()}, reached, True)
     if contender.status == "ok" and contender.digits >= digits:
-        return contender.samples, contender.digits
+        return _Entry(contender.solver, contender.samples, contender.digits, False)
     return None
 
 

@@ -1,0 +1,132 @@
+"""What `lsqbench run` prints at the end."""
+
+import math
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from ..reporting import verdict_lines
+from ..results import FAULTS, Run
+from ..schema import FILE_NAME
+from ..units import format_bytes, format_seconds
+from ..verdict import Verdict
+
+_MOST_ROWS = 40
+_MOST_CASES_IN_FULL = 24
+_MOST_FAULTS = 12
+
+
+def print_closing(run: Run, has_report: bool) -> None:
+    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
+    verdicts = run.verdicts()
+    if len(run.table) <= _MOST_CASES_IN_FULL:
+        for verdict in verdicts:
+            console.print(_cases(run, verdict))
+    else:
+        console.print(_winners(run, verdicts[:_MOST_ROWS]))
+        if len(verdicts) > _MOST_ROWS:
+            console.print(f"... and {len(verdicts) - _MOST_ROWS:,} more problems.\n")
+    assert run.folder is not None
+    result = run.folder / ("index.html" if has_report else FILE_NAME)
+    shown = result.relative_to(Path.cwd()) if result.is_relative_to(Path.cwd()) else result
+    for style, lines in (
+        ("bold", verdict_lines(run)),
+        ("red", list(_faults(run))),
+        ("yellow", run.notes),
+        ("", [f"{'Report' if has_report else 'Record'}: {shown}"]),
+    ):
+        for line in lines:
+            console.print(_printable(line), style=style, soft_wrap=True)
+
+
+def _cases(run: Run, verdict: Verdict) -> Table:
+    """Every solver of one problem, the ranked ones first."""
+    table = _table(_title(run, verdict), "solver", "status", ">time", ">99% interval", ">digits", ">memory", "verdict")
+    rows = run.table[(run.table["problem"] == verdict.problem) & (run.table["threads"] == verdict.threads)]
+    places = {standing.solver: place for place, standing in enumerate(verdict.ranking)}
+    case: Any
+    for case in sorted(rows.itertuples(), key=lambda case: places.get(str(case.solver), math.inf)):
+        cells = ["", "", "", ""]
+        if case.seconds > 0:
+            interval = (
+                f"±{case.seconds_high / case.seconds - 1:.0%}" if case.seconds_high < 2 * case.seconds else "wide"
+            )
+            memory = format_bytes(case.peak_bytes) if case.peak_bytes >= 0 else ""
+            cells = [format_seconds(case.seconds), interval, f"{case.digits:.1f}", memory]
+        place = _place(verdict, places[case.solver]) if case.solver in places else ""
+        table.add_row(_printable(case.solver), case.status, *cells, place)
+    return table
+
+
+def _place(verdict: Verdict, place: int) -> str:
+    standing = verdict.ranking[place]
+    words = "fastest" if place == 0 else "ties" if standing.tied else f"{_factor(standing.ratio.value)} slower"
+    if standing.to_digits:
+        return f"{words}: {format_seconds(standing.seconds)} to {verdict.digits:g} digits"
+    return words
+
+
+def _winners(run: Run, verdicts: list[Verdict]) -> Table:
+    title = f"Fastest with {verdicts[0].digits:g} correct digits"
+    table = _table(title, "problem", "fastest", ">time", "next", "faster, too few digits")
+    for verdict in verdicts:
+        if not verdict.ranking:
+            table.add_row(_title(run, verdict), "none", "", _printable(verdict.note))
+            continue
+        tied = [f"{standing.solver}{'*' * standing.to_digits}" for standing in verdict.ranking if standing.tied]
+        behind = verdict.runner_up
+        following = f"{behind.solver}{'*' * behind.to_digits} {_factor(behind.ratio.value)}" if behind else ""
+        cells = (
+            " = ".join(tied),
+            format_seconds(verdict.ranking[0].seconds),
+            following,
+            ", ".join(verdict.fast_but_wrong),
+        )
+        table.add_row(_title(run, verdict), *map(_printable, cells))
+        if any(standing.to_digits for standing in verdict.ranking if standing.tied or standing is behind):
+            table.caption = "* by its time to reach those digits"
+    return table
+
+
+def _faults(run: Run) -> Iterator[str]:
+    """Whatever gave no answer, and whatever the user would want to mend in a solver of their own."""
+    table = run.table
+    of_note = table["own"] & (table["message"] != "") & (table["status"] != "skipped")
+    whole = table["status"].eq("skipped").all() or len(table) <= _MOST_CASES_IN_FULL
+    skipped = table["status"].eq("skipped") & ~table["message"].isin(run.notes) & table["machine"].notna()
+    too_large = skipped & (whole | table["message"].str.contains("memory"))
+    groups = table[table["status"].isin(FAULTS) | of_note | too_large].groupby(["solver", "status"], sort=False)
+    for number, ((solver, status), cases) in enumerate(groups):
+        if number == _MOST_FAULTS:
+            yield f"... and {groups.ngroups - number} more in the report."
+            return
+        others = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
+        yield f"{solver}: {status} on {cases['problem'].iloc[0]}{others}: {cases['message'].iloc[0]}"
+
+
+def _table(title: str, *headers: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", caption_justify="left", pad_edge=False)
+    for header in headers:
+        numeric = header.startswith(">")
+        table.add_column(header.lstrip(">"), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
+    return table
+
+
+def _title(run: Run, verdict: Verdict) -> str:
+    sweeps_threads = len(run.study["threads"]) > 1
+    threads = f", {verdict.threads} thread{'s' * (verdict.threads > 1)}" if sweeps_threads else ""
+    return _printable(f"{verdict.problem}{threads}")
+
+
+def _factor(ratio: float) -> str:
+    return f"{ratio:.2f}x" if ratio < 2 else f"{ratio:.1f}x" if ratio < 10 else f"{ratio:,.0f}x"
+
+
+def _printable(text: str) -> str:
+    """A solver's message may hold terminal control codes."""
+    return "".join(character if character.isprintable() else " " for character in text)

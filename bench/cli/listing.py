@@ -1,0 +1,47 @@
+"""`lsqbench list`. It imports no numerical library, so it answers at once."""
+
+import argparse
+import shutil
+import textwrap
+
+from lsqbench.datasets import identity
+from lsqbench.datasets.catalogue import DATASETS
+from lsqbench.solvers.catalogue import SOLVERS
+
+from ..entrants import plugged_in
+from ..study import built_in_studies
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def main(args: argparse.Namespace) -> int:
+    solvers = {
+        name: entry.summary + (f" (needs {entry.requires})" if entry.missing else "") for name, entry in SOLVERS.items()
+    }
+    solvers |= {
+        name: f"{target} (from an installed package)" for name, target in plugged_in().items() if name not in SOLVERS
+    }
+    datasets = {
+        name: f"{dataset.summary}{' (needs lsqbench fetch)' if identity.missing(name) else ''} "
+        f"[{', '.join(dataset.settings)}]"
+        for name, dataset in DATASETS.items()
+    }
+    sections = {
+        "Solvers, for --solver NAME or 'NAME[key=value,...]'": solvers,
+        "Datasets and their settings, for --data NAME or 'NAME[key=value,...]'": datasets,
+        "Studies, for lsqbench run NAME": built_in_studies(),
+    }
+    indent = 4 + max(len(name) for section in sections.values() for name in section)
+    print("\n\n".join(_section(title, section, indent) for title, section in sections.items()))
+    return 0
+
+
+def _section(title: str, summaries: dict[str, str], indent: int) -> str:
+    width = max(shutil.get_terminal_size((120, 24)).columns, indent + 20)
+    lines = [
+        textwrap.fill(summary, width, initial_indent=f"  {name}".ljust(indent), subsequent_indent=" " * indent)
+        for name, summary in summaries.items()
+    ]
+    return "\n".join([title, *lines])

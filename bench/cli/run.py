@@ -1,0 +1,75 @@
+"""`lsqbench run`."""
+
+import argparse
+import os
+import shlex
+
+from .data_options import add_data_options, data_settings
+
+OWN_SOLVER_FAILED = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", nargs="?", metavar="STUDY", help="a name from `lsqbench list`, or a .toml file")
+    parser.add_argument(
+        "--solver",
+        action="append",
+        metavar="SOLVER",
+        help="a name, 'name[key=value]', file.py:function or module:function, perhaps after LABEL=; repeat for more",
+    )
+    parser.add_argument("--data", action="append", metavar="DATA", help="a dataset's name or a file; repeat for more")
+    parser.add_argument("--rows", type=_numbers, metavar="1e3,1e5", help="row counts to sweep")
+    parser.add_argument("--cols", type=_numbers, metavar="10,100", help="column counts to sweep")
+    parser.add_argument("--cond", type=_numbers, metavar="1,1e8", help="condition numbers to sweep")
+    parser.add_argument("--digits", type=float, metavar="N", help="correct digits needed to win (default: 8)")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="limit on one call (default: 60)")
+    parser.add_argument("--memory", metavar="4G", help="limit on one call, beyond its inputs (default: what is free)")
+    parser.add_argument("--threads", type=_numbers, metavar="1,2,4", help="thread counts to sweep (default: all cores)")
+    parser.add_argument("--seed", type=int, metavar="N", help="seed of the data and of the order of the rounds")
+    parser.add_argument("--out", metavar="DIR", help="the run's folder; an earlier run in it is resumed")
+    parser.add_argument("--fresh", action="store_true", help="measure everything again")
+    parser.add_argument("--no-report", action="store_true", help="write only the record, run.sqlite")
+    add_data_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from ..worker.quiet import SHORT_SPINS
+
+    # Before NumPy is imported, so that this process's threads too fall asleep soon after making a problem.
+    os.environ.update(SHORT_SPINS | dict(os.environ))
+
+    from ..running import Interrupted, run_study
+    from ..study import make_study
+
+    names = ("rows", "cols", "cond", "digits", "timeout", "memory", "threads", "seed")
+    options = data_settings(args) | {name: getattr(args, name) for name in names}
+    study = make_study(args.study, args.solver, args.data, **options)
+    try:
+        run = run_study(study, _repeating_command(args.argv), args.out, args.fresh, not args.no_report)
+    except Interrupted as interruption:
+        from .closing import print_closing
+
+        print_closing(interruption.run, not args.no_report)
+        raise
+
+    from .closing import print_closing
+
+    print_closing(run, not args.no_report)
+    return OWN_SOLVER_FAILED if len(run.own_failures) else 0
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(item) for item in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a list of numbers such as 10,1e3") from None
+
+
+def _repeating_command(words: list[str]) -> str:
+    """Without --out, which would resume the run rather than repeat it."""
+    kept = [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if before != "--out" and word.partition("=")[0] not in ("--out", "--fresh")
+    ]
+    return shlex.join(["lsqbench", *kept])

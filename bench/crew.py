@@ -1,0 +1,273 @@
+"""The run's side of the worker processes: start them, ask them, and turn whatever befalls them into a fault."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any, Self
+
+import psutil
+
+from .entrants import Entrant
+from .units import format_bytes
+from .worker import linux
+from .worker.messages import Compiling, FaultError
+from .worker.quiet import SHORT_SPINS
+
+IN_WORKER = "LSQBENCH_WORKER"
+# For work that is not a solver's call: starting, importing, judging.
+PATIENCE = 120.0
+_LONGEST_COMPILE = 600.0
+_POLL_SECONDS = 0.05
+_SPARE_MEMORY = 0.1
+# Some of these pools can be sized only before their library is imported.
+_THREAD_VARIABLES = (
+    *("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+    *("BLIS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"),
+)
+
+
+def free_memory() -> int:
+    available, in_container = psutil.virtual_memory().available, linux.container_memory_left()
+    return available if in_container is None else min(available, in_container)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What one request may take. `grace` covers the worker's own work around the call."""
+
+    seconds: float = PATIENCE
+    grace: float = 0.0
+    memory: int | None = None
+    count_children: bool = False
+
+
+class Worker:
+    """One process. After a fault that ends it, `alive` is False.
+
+    Attributes:
+        loaded: For each solver that it has loaded, whether that takes a callback.
+        holding: Whatever the caller uses to mark the problem that it has sent.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self.loaded: dict[str, bool] = {}
+        self.holding: object = None
+        self.alive = True
+        self._threads = threads
+        self._process: psutil.Process | None = None
+        self._socket, theirs = socket.socketpair()
+        self._socket.settimeout(None)
+        self._connection = Connection(os.dup(self._socket.fileno()))
+        environment = SHORT_SPINS | dict(os.environ) | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        environment |= {IN_WORKER: "1", "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))}
+        with theirs:
+            # In a session of its own, so that Ctrl-C reaches the run alone.
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-P", "-m", "lsqbench.worker", str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                env=environment,
+                start_new_session=True,
+            )
+
+    def ask(self, method: str, *arguments: Any, within: Allowance | None = None, then_send: Sequence[Any] = ()) -> Any:
+        """Call a method of the worker's `Desk`.
+
+        Raises:
+            FaultError: If it raised, died, or had to be ended for taking more than its allowance.
+        """
+        process = self._started()
+        try:
+            resident = process.memory_info().rss
+            self._connection.send((method, arguments))
+            for buffer in then_send:
+                self._socket.sendall(buffer)
+            outcome = self._wait(within or Allowance(), resident)
+        except (EOFError, OSError, psutil.Error):
+            raise self._post_mortem() from None
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            return sum(self._started().cpu_times()[:4])
+        return 0.0
+
+    def dismiss(self) -> None:
+        """Have the keeper end it, without waiting."""
+        assert self._keeper.stdin is not None
+        self._keeper.stdin.close()
+        self._keeper.terminate()
+
+    def close(self) -> None:
+        self.alive = False
+        self.dismiss()
+        self._keeper.wait()
+        for end in (self._keeper.stdout, self._connection, self._socket):
+            assert end is not None
+            end.close()
+
+    def _started(self) -> psutil.Process:
+        if self._process is None:
+            try:
+                self._process = psutil.Process(self._connection.recv())
+            except (EOFError, OSError, psutil.Error):
+                raise OSError(f"A worker process could not start. {self._post_mortem().message}") from None
+            self.ask("limit_threads", self._threads)
+        return self._process
+
+    def _wait(self, allowance: Allowance, resident: int) -> Any:
+        deadline = time.monotonic() + allowance.seconds + allowance.grace
+        compiling_since: float | None = None
+        compile_time_left, memory = _LONGEST_COMPILE, None
+        while True:
+            if self._connection.poll(_POLL_SECONDS):
+                message = self._connection.recv()
+                if not isinstance(message, Compiling):
+                    return message
+                if not message.active and compiling_since is not None:
+                    paused = min(time.monotonic() - compiling_since, compile_time_left)
+                    deadline, compile_time_left = deadline + paused, compile_time_left - paused
+                compiling_since = time.monotonic() if message.active else None
+            if time.monotonic() > deadline + (0 if compiling_since is None else compile_time_left):
+                self.close()
+                raise timed_out(allowance.seconds)
+            grown = self._resident(allowance.count_children) - resident
+            if memory is None:
+                memory = int((1 - _SPARE_MEMORY) * (free_memory() + grown))
+                memory = min(memory, allowance.memory or memory)
+            if grown > memory:
+                self.close()
+                raise out_of_memory(memory)
+
+    def _resident(self, count_children: bool) -> int:
+        process = self._started()
+        total = process.memory_info().rss
+        for child in process.children(recursive=True) if count_children else ():
+            with suppress(psutil.Error):
+                # A fork shares most of its pages with the worker.
+                total += child.memory_full_info().uss
+        return total
+
+    def _post_mortem(self) -> FaultError:
+        assert self._keeper.stdout is not None
+        with suppress(subprocess.TimeoutExpired):
+            self._keeper.wait(1.0)
+        self.dismiss()
+        ending = json.loads(self._keeper.stdout.read() or "{}")
+        self.close()
+        return FaultError("crashed", _cause_of_death(ending.get("returncode"), ending.get("stderr", "")))
+
+
+class Crew:
+    """The workers of one thread count. They last from problem to problem, and one that has died is replaced."""
+
+    def __init__(self, processes: int, threads: int) -> None:
+        self.threads = threads
+        self._workers = [Worker(threads) for _ in range(processes)]
+        self._unloadable: dict[str, FaultError] = {}
+        self._compile_seconds: dict[str, float] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.dismiss()
+        for worker in self._workers:
+            worker.close()
+
+    def worker(self, index: int) -> Worker:
+        if not self._workers[index].alive:
+            self._workers[index] = Worker(self.threads)
+        return self._workers[index]
+
+    def worker_with(self, index: int, entrant: Entrant, timeout: float) -> Worker:
+        """A worker that has loaded the solver. A solver that once failed to load is not tried again."""
+        if entrant.label in self._unloadable:
+            raise self._unloadable[entrant.label]
+        worker = self.worker(index)
+        if entrant.label not in worker.loaded:
+            # Importing a large library may well outlast a short timeout.
+            allowance = Allowance(max(timeout, 20.0) if entrant.own else PATIENCE)
+            try:
+                seconds, worker.loaded[entrant.label] = worker.ask("load", entrant, within=allowance)
+            except FaultError as fault:
+                self._unloadable[entrant.label] = FaultError(fault.status, f"While loading: {fault.message}")
+                raise self._unloadable[entrant.label] from None
+            self._compile_seconds[entrant.label] = max(seconds, self._compile_seconds.get(entrant.label, 0.0))
+        return worker
+
+    def prepare(self, entrants: Sequence[Entrant], timeout: float) -> None:
+        """Load the solvers, so that a misspelt name is found before anything is measured.
+
+        The workers start from opposite ends of the list, and each then finds the other's half already compiled.
+        """
+        built_in = [entrant for entrant in entrants if not entrant.own]
+        shares = [list(entrants), built_in[::-1]][: len(self._workers)]
+        with ThreadPoolExecutor() as pool:
+            try:
+                for loading in [pool.submit(self._load_all, *share, timeout) for share in enumerate(shares)]:
+                    loading.result()
+            except BaseException:
+                self._unloadable |= {entrant.label: FaultError("skipped", "The run ended.") for entrant in entrants}
+                for worker in self._workers:
+                    worker.dismiss()
+                raise
+        self.replace_if_restless(0)
+
+    def replace_if_restless(self, index: int) -> None:
+        """Whatever a solver has left running there would slow the others."""
+        with suppress(FaultError):
+            if self._workers[index].alive and self._workers[index].ask("is_restless"):
+                self._workers[index].close()
+
+    def wait_until_idle(self) -> None:
+        """A worker that is still starting would take a core from the one being timed."""
+        for worker in self._workers:
+            if worker.alive:
+                worker.cpu_seconds()
+
+    def take_compile_seconds(self, label: str) -> float:
+        """The compiling done while loading a solver. It is charged to the first case that asks."""
+        return self._compile_seconds.pop(label, 0.0)
+
+    def _load_all(self, index: int, entrants: Sequence[Entrant], timeout: float) -> None:
+        for entrant in entrants:
+            with suppress(FaultError):
+                self.worker_with(index, entrant, timeout)
+
+
+def timed_out(seconds: float) -> FaultError:
+    return FaultError("timeout", f"A call took more than {seconds:g} s. --timeout sets the limit.")
+
+
+def out_of_memory(limit: int) -> FaultError:
+    return FaultError("out_of_memory", f"A call needed more than {format_bytes(limit)}. --memory sets the limit.")
+
+
+def _cause_of_death(returncode: int | None, stderr: str) -> str:
+    if returncode is None:
+        cause = "Its process broke off contact"
+    elif returncode >= 0:
+        cause = f"Its process exited with status {returncode}"
+    else:
+        name = next((known.name for known in signal.Signals if known == -returncode), f"signal {-returncode}")
+        hint = ", as the system does when memory runs out" if name == "SIGKILL" else ""
+        cause = f"Its process was killed by {name}{hint}"
+    output, _, stack = stderr.partition("Fatal Python error")
+    place = re.search(r'File "(?:.*/)?(.*)", line (\d+)', stack)
+    last_line = output.strip().rpartition("\n")[2][-200:]
+    return f"{cause}{f' ({place[1]}, line {place[2]})' if place else ''}.{last_line and f' Last output: {last_line}'}"

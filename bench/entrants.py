@@ -1,0 +1,154 @@
+"""From the ways of naming a solver to a description that a worker can load. No solver is imported here."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count, product
+from pathlib import Path
+from typing import Any
+
+from lsqbench.solvers.catalogue import SOLVERS, Entry, unknown
+from lsqbench.solvers.labels import format_label, parse_label
+
+ENTRY_POINTS = "lsqbench.solvers"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A solver with its settings.
+
+    It is `attribute` of `file` or of `module`, or the object in `pickled`. With none of the three it is built in, and
+    `attribute` is its name.
+    """
+
+    label: str
+    attribute: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    file: Path | None = None
+    module: str = ""
+    pickled: bytes = field(default=b"", repr=False)
+
+    @property
+    def own(self) -> bool:
+        return bool(self.file or self.module or self.pickled)
+
+    @property
+    def entry(self) -> Entry:
+        return SOLVERS[self.attribute]
+
+    @property
+    def missing(self) -> str | None:
+        return None if self.own else self.entry.missing
+
+
+def entrants(solvers: Any, folder: Path) -> tuple[Entrant, ...]:
+    """Read a list of solvers, or a mapping from labels to solvers. Files are looked for from `folder`."""
+    if isinstance(solvers, Mapping):
+        solvers = [{"name": solver, "label": label} for label, solver in solvers.items()]
+    elif isinstance(solvers, str) or not isinstance(solvers, Iterable) or hasattr(solvers, "fit"):
+        solvers = [solvers]
+    found: dict[str, Entrant] = {}
+    for solver in solvers:
+        for entrant in _expand(solver, folder):
+            label = unused_label(entrant.label, found)
+            found[label] = replace(entrant, label=label)
+    if not found:
+        raise ValueError("The list of solvers is empty. `lsqbench list` shows the built-in ones.")
+    return tuple(found.values())
+
+
+def unused_label(label: str, taken: Mapping[str, Any]) -> str:
+    numbered = (f"{label} #{number}" for number in count(2))
+    return next(other for other in numbered if other not in taken) if label in taken else label
+
+
+def plugged_in() -> dict[str, str]:
+    """The solvers that installed packages offer, each as `module:function`."""
+    from importlib.metadata import entry_points
+
+    return {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=ENTRY_POINTS)}
+
+
+def _expand(solver: Any, folder: Path) -> list[Entrant]:
+    """In a table such as `{name = "gd", momentum = [true, false]}`, each list is an axis of a grid."""
+    if not isinstance(solver, Mapping):
+        return [_one(solver, {}, None, folder)]
+    grid = {key: value if isinstance(value, list) else [value] for key, value in solver.items()}
+    if "name" not in grid or not all(grid.values()):
+        raise ValueError(f"The solver {dict(solver)} needs a name, and at least one value in each list.")
+    names, label = grid.pop("name"), grid.pop("label", [None])[0]
+    found = []
+    for name, *values in product(names, *grid.values()):
+        settings = dict(zip(grid, values, strict=True))
+        varied = {key: value for key, value in settings.items() if len(grid[key]) > 1}
+        found.append(_one(name, settings, label and format_label(str(label), varied), folder))
+    return found
+
+
+def _one(solver: Any, settings: dict[str, Any], label: str | None, folder: Path) -> Entrant:
+    if not isinstance(solver, str | os.PathLike):
+        name, pickled = _name_of(solver), _pickle(solver)
+        return Entrant(label or format_label(name, settings), settings=settings, pickled=pickled)
+    text = os.fspath(solver).strip()
+    if (labelled := re.fullmatch(r"([^=\[\]:/]+)=(.+)", text)) and not (folder / text.rpartition(":")[0]).is_file():
+        label, text = label or labelled[1].strip(), labelled[2]
+    name, written = parse_label(text)
+    label = label or (format_label(name, written | settings) if settings else text)
+    settings = written | settings
+    if name in SOLVERS:
+        return Entrant(label, name, settings)
+    if name.endswith(".py"):
+        raise ValueError(f"Name the function in {name} too, as in {name}:solve.")
+    if ":" not in name:
+        offered = plugged_in()
+        if name not in offered:
+            raise ValueError(f"{unknown('solver', name, [*SOLVERS, *offered])} Write your own as file.py:function.")
+        name = offered[name]
+    home, _, attribute = name.rpartition(":")
+    if not (home and attribute):
+        raise ValueError(f"'{name}' is not a solver. Write your own as file.py:function or module:function.")
+    if not home.endswith(".py"):
+        return Entrant(label, attribute, settings, module=home)
+    file = folder / Path(home).expanduser()
+    if not file.is_file():
+        raise ValueError(f"The solver's file {file} does not exist.")
+    return Entrant(label, attribute, settings, file=file.resolve())
+
+
+def _name_of(solver: Any) -> str:
+    if not (callable(solver) or hasattr(solver, "fit")):
+        raise ValueError(f"A solver is a name, a function f(X, y) or an estimator, not {type(solver).__name__}.")
+    if hasattr(solver, "fit") and not isinstance(solver, type):
+        return " ".join(repr(solver).split()).removesuffix("()")
+    named = getattr(solver, "func", solver)
+    return str(getattr(named, "__name__", type(named).__name__)).strip("<>")
+
+
+def _pickle(solver: Any) -> bytes:
+    import cloudpickle
+
+    # cloudpickle sends a module's function by name, which fails for a module that only this process can find.
+    module = sys.modules.get(getattr(getattr(solver, "func", solver), "__module__", None) or "")
+    hidden = module is not None and module.__name__ != "__main__" and not _importable(module.__name__)
+    if hidden:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(solver))
+    except Exception as error:
+        raise ValueError(
+            f"The solver {_name_of(solver)} cannot be sent to a worker process: {error}. "
+            "Put it in a file and pass 'file.py:function'."
+        ) from error
+    finally:
+        if hidden:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _importable(name: str) -> bool:
+    from importlib.machinery import PathFinder
+
+    top = name.partition(".")[0]
+    # Finders that tools add to this process, as pytest does, are absent from a worker.
+    return top in sys.stdlib_module_names or top == "lsqbench" or PathFinder.find_spec(top) is not None

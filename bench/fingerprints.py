@@ -1,0 +1,51 @@
+"""Digests that tell whether a recorded result still describes what would be measured now."""
+
+import hashlib
+import site
+import sysconfig
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_PACKAGE = Path(__file__).parent
+# These draw or compare results, and have no part in measuring them.
+_BYSTANDERS = ("reports", "summary", "cli")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def stamp(file: str) -> str:
+    """The content of a local file; the size and date of an installed one, which any upgrade changes."""
+    try:
+        if is_installed(file):
+            status = Path(file).stat()
+            return f"{status.st_size} {status.st_mtime_ns}"
+        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+    except OSError:
+        return "absent"
+
+
+def is_installed(file: str) -> bool:
+    return file.startswith(_library_folders())
+
+
+def harness_digest() -> str:
+    """Our own code, which can change without a change of version."""
+    files = [file for file in sorted(_PACKAGE.rglob("*.py")) if file.relative_to(_PACKAGE).parts[0] not in _BYSTANDERS]
+    return digest(*(file.read_bytes() for file in files))
+
+
+def machine_name(description: Mapping[str, Any]) -> str:
+    """Alike machines with alike libraries share a name. Pools are left out: they vary with what is imported."""
+    stable = {key: value for key, value in description.items() if key != "pools"}
+    stable["memory_bytes"] = round(stable["memory_bytes"] / 2**30)
+    return digest(sorted(stable.items()))[:8]
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return tuple(f"{folder}/" for folder in folders)

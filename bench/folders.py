@@ -1,0 +1,76 @@
+"""A run's folder: choosing it, checking that it is ours to write, and holding it against a second run."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from .schema import FILE_NAME
+from .units import format_bytes
+
+_GENERATED = Path("reports", "generated")
+_OUTPUTS = ("results.csv", "index.html", "report.md", "summary.tex", "charts")
+_BYTES_A_CASE = 20_000
+_REPORT_BYTES = 8 * 2**20
+
+
+@contextmanager
+def claim(out: str | os.PathLike[str] | None, study: str, cases: int, report: bool) -> Iterator[Path]:
+    """Make the folder and lock it. The lock goes with the process, however that ends."""
+    made = out is None or not Path(out).exists()
+    folder = _new_folder(study) if out is None else Path(out)
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file. --out takes a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            made = False
+            raise ValueError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
+        _require_no_strangers(folder)
+        _require_room(folder, cases * _BYTES_A_CASE + report * _REPORT_BYTES)
+        yield folder.absolute()
+    finally:
+        if made:
+            # This succeeds only if the run ended before it wrote anything.
+            with suppress(OSError):
+                folder.rmdir()
+        os.close(handle)
+
+
+def _new_folder(study: str) -> Path:
+    if not _GENERATED.exists():
+        _GENERATED.mkdir(parents=True, exist_ok=True)
+        (_GENERATED / ".gitignore").write_text("*\n")
+    name = f"{study}-{datetime.now():%Y%m%d-%H%M%S}"
+    for attempt in count(1):
+        folder = _GENERATED / (name if attempt == 1 else f"{name}-{attempt}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+def _require_no_strangers(folder: Path) -> None:
+    """Other files may stay beside ours, but none may be overwritten."""
+    taken = [name for name in _OUTPUTS if os.path.lexists(folder / name)]
+    if taken and not (folder / FILE_NAME).exists():
+        raise ValueError(
+            f"{folder} is not a run's folder, and the report would overwrite its {', '.join(taken)}. "
+            "Choose another --out."
+        )
+
+
+def _require_room(folder: Path, needed: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise OSError(
+            f"The run needs about {format_bytes(needed)} in {folder}, and {format_bytes(free)} is free. "
+            "Make room, or choose another --out."
+        )

@@ -1,0 +1,288 @@
+"""Measure every case of one problem. This touches no record and no terminal, so it can run on any machine."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, TypeAlias
+
+import psutil
+from threadpoolctl import ThreadpoolController
+
+from lsqbench.datasets import Problem, load
+from lsqbench.solvers.arrays import is_sparse
+
+from .cases import Case, Result, skipped
+from .crew import Allowance, Crew, Worker, out_of_memory, timed_out
+from .planning import Job, Recipe
+from .reference import Reference, make_reference
+from .rounds import SHORT_CALL, Series, play_rounds
+from .verdict import MAY_COMPETE_BY_TRACE
+from .worker import inputs, quiet
+from .worker.messages import FaultError, Turn
+
+_SMALL_PROBLEM_BYTES = 2**22
+_LONE_SAMPLES = 4
+# A float64 iterate rarely gets nearer than this.
+_MOST_TRACED_DIGITS = 15.0
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What making the problem and its reference showed. `portrait` is for the charts of real data."""
+
+    columns: dict[str, Any]
+    portrait: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Controls:
+    """`(control, process, round, seconds)`."""
+
+    samples: list[tuple[str, int, int, float]]
+
+
+Finding: TypeAlias = Facts | Controls | Result
+
+
+def measure_problem(job: Job, crew: Crew, deliver: Callable[[Finding], None]) -> None:
+    """Make the problem and its reference, then judge, trace and time each solver on the crew's workers.
+
+    `deliver` gets one `Result` for each solver, a fault as soon as it happens. All findings are plain data.
+    """
+    try:
+        problem, reference = _make(job.recipe)
+    except (ValueError, MemoryError) as error:
+        for entrant in job.entrants:
+            deliver(skipped(entrant.label, f"The problem could not be made: {error}"))
+        return
+    deliver(_facts(job.recipe, problem, reference))
+    quiet.settle()
+    _Measurement(job, crew, problem, reference, deliver).run()
+
+
+class _Measurement:
+    def __init__(
+        self, job: Job, crew: Crew, problem: Problem, reference: Reference, deliver: Callable[[Finding], None]
+    ) -> None:
+        self.job, self.rules, self.crew, self.deliver = job, job.rules, crew, deliver
+        self.problem, self.reference = problem, reference
+        self.cases = {entrant.label: Case(entrant) for entrant in job.entrants}
+        self.controls: list[tuple[str, int, int, float]] = []
+        self.index = 0
+        # Around a call, the worker compares and perhaps restores the inputs, and waits for threads to sleep.
+        self.grace = 0.6 + job.recipe.size.bytes / 2e8
+
+    def run(self) -> None:
+        for case in list(self.cases.values()):
+            with self._faults_of(case):
+                self._examine(case)
+        series = [series for case in self.cases.values() for series in case.series]
+        shuffler = random.Random(f"{self.rules.seed} {self.job.recipe.label}")
+        load = _OtherLoad()
+        for self.index in range(self.rules.processes):
+            for case in list(self.cases.values()):
+                with self._faults_of(case):
+                    self._worker_for(case)
+            if self.cases:
+                self.crew.wait_until_idle()
+                last = self.index == self.rules.processes - 1
+                with load.watching(self.crew.worker(self.index)):
+                    play_rounds(series, self.rules, shuffler, self._take, self._time_controls, last)
+            self._release()
+        self.deliver(Controls(self.controls))
+        for case in self.cases.values():
+            case.columns["other_load"] = load.cores
+            self.deliver(case.result(self.rules.digits))
+
+    def _examine(self, case: Case) -> None:
+        """The passes that come before the timing: the first call and its answer, memory, and the trace."""
+        label = case.entrant.label
+        worker = self._worker_for(case)
+        case.columns["compile_seconds"] = self.crew.take_compile_seconds(label)
+        if case.entrant.own:
+            case.sources = worker.ask("sources", label)
+        first: Turn = self._call(case, "first_call")
+        case.account(first)
+        if first.spent > self.rules.timeout:
+            raise timed_out(self.rules.timeout)
+        case.columns |= worker.ask("judge", label) | {"first_call_seconds": first.seconds}
+        restless = case.entrant.own and worker.ask("is_restless")
+
+        peak, seconds = self._call(case, "peak_memory")
+        case.columns["peak_bytes"] = peak
+        case.columns["spent_seconds"] += seconds
+        if peak and self.rules.memory and peak > self.rules.memory:
+            raise out_of_memory(self.rules.memory)
+        qualifies = case.columns["status"] == "ok" and case.columns["digits"] >= self.rules.digits
+        case.series = [Series(label, "call", min(seconds, first.seconds), competes=qualifies)]
+        if worker.loaded[label]:
+            self._trace(case)
+        if case.entrant.own:
+            case.sources = worker.ask("sources", label)
+        if restless:
+            self._time_alone(case)
+
+    def _trace(self, case: Case) -> None:
+        whole = case.series[0]
+        # Our own solvers are followed past their default tolerance. One that the user has set is respected.
+        extended = not case.entrant.own and "tol" not in case.entrant.settings
+        settings = {"tol": 0.0} if extended else {}
+        enough = min(max(_MOST_TRACED_DIGITS, self.rules.digits), self.reference.digits) if extended else None
+        allowance = min(self.rules.timeout, max(1.0, 4 * whole.cost))
+        request = (settings, allowance, enough, case.columns.get("iterations") or 0)
+        trace = self._call(case, "trace", *request, longer=allowance)
+        if trace.compile_seconds:
+            case.columns["compile_seconds"] += trace.compile_seconds
+            trace = self._call(case, "trace", *request, longer=allowance)
+        case.points, case.traced_seconds = trace.points, trace.seconds
+        case.columns["spent_seconds"] += trace.seconds
+        reached = case.reached(self.rules.digits) if case.columns["status"] in MAY_COMPETE_BY_TRACE else None
+        if case.entrant.own:
+            whole.competes |= reached is not None
+            if trace.cut_short:
+                case.traced_seconds = max(whole.cost, trace.seconds)
+            elif case.columns.get("iterations") is None:
+                case.columns["iterations"] = trace.iterations or None
+            return
+        turn = self._call(case, "sample", settings | {"max_iter": 1}, self.rules.batch, whole.cost < SHORT_CALL)
+        case.account(turn)
+        case.first_iteration_seconds = turn.seconds
+        if reached:
+            whole.competes = False
+            cost = whole.cost * reached.iteration / (case.columns.get("iterations") or reached.iteration)
+            cut_short = settings | {"max_iter": reached.iteration}
+            case.series.append(Series(whole.solver, "to_digits", max(cost, turn.seconds), cut_short, competes=True))
+
+    def _time_alone(self, case: Case) -> None:
+        """What it leaves running would slow every other solver, so it is timed now and its worker replaced."""
+        case.remarks.append("It leaves threads or processes busy after it returns, so it was timed apart.")
+        for number in range(_LONE_SAMPLES):
+            self._sample(case, case.series[0], (-1 - self.job.first_process, number), warm=False, batch=0.0)
+        self.crew.worker(self.index).close()
+        del self.cases[case.entrant.label]
+        self.deliver(case.result(self.rules.digits))
+
+    def _take(self, series: Series, number: int) -> None:
+        case = self.cases[series.solver]
+        # We cannot tell what the user's solver does in its first call in a process, so that is never a sample.
+        is_first = case.entrant.own and self.index > 0 and number == 0
+        with self._faults_of(case):
+            if is_first:
+                case.account(self._call(case, "first_call"))
+            key = (self.job.first_process + self.index, number)
+            self._sample(case, series, key, series.seconds < SHORT_CALL, self.rules.batch)
+
+    def _sample(self, case: Case, series: Series, key: tuple[int, int], warm: bool, batch: float) -> None:
+        turn: Turn = self._call(case, "sample", series.settings, batch, warm, longer=2 * batch)
+        if turn.compile_seconds:
+            case.account(turn)
+            turn = self._call(case, "sample", series.settings, batch, warm, longer=2 * batch)
+        case.account(turn)
+        series.samples[key], series.calls[key] = turn.seconds, turn.calls
+
+    def _time_controls(self, number: int) -> None:
+        try:
+            seconds = self.crew.worker(self.index).ask("time_controls")
+        except FaultError:  # Killed from outside. The next solver gets a new worker.
+            return
+        self.controls += [(name, self.job.first_process + self.index, number, value) for name, value in seconds.items()]
+
+    def _call(self, case: Case, method: str, *arguments: Any, longer: float = 0.0) -> Any:
+        allowance = Allowance(self.rules.timeout, self.grace + longer, self.rules.memory, method == "first_call")
+        return self._worker_for(case).ask(method, case.entrant.label, *arguments, within=allowance)
+
+    def _worker_for(self, case: Case) -> Worker:
+        """The current process, with the solver and the problem, even if another solver has just killed it."""
+        worker = self.crew.worker_with(self.index, case.entrant, self.rules.timeout)
+        if worker.holding is not self:
+            problem = self.problem
+            layout, buffers = inputs.pack(problem.X, problem.y)
+            rest = Problem(
+                problem.name, None, problem.y[:0], problem.X_test, problem.y_test, certified=problem.certified
+            )
+            guarded = any(entrant.own for entrant in self.job.entrants)
+            worker.ask("receive", layout, rest, self.reference, guarded, then_send=buffers)
+            worker.holding = self
+        return worker
+
+    def _release(self) -> None:
+        worker = self.crew.worker(self.index)
+        if worker.holding is self:
+            worker.holding = None
+            try:
+                worker.ask("release")
+            except FaultError:
+                worker.close()
+
+    @contextmanager
+    def _faults_of(self, case: Case) -> Iterator[None]:
+        try:
+            yield
+        except FaultError as fault:
+            del self.cases[case.entrant.label]
+            self.deliver(case.failure(fault))
+            if case.entrant.own:
+                self.crew.replace_if_restless(self.index)
+
+
+class _OtherLoad:
+    """How many cores the rest of the machine kept busy while the rounds ran."""
+
+    def __init__(self) -> None:
+        self._busy, self._seconds = 0.0, 0.0
+
+    @property
+    def cores(self) -> float | None:
+        return max(0.0, self._busy / self._seconds) if self._seconds else None
+
+    @contextmanager
+    def watching(self, worker: Worker) -> Iterator[None]:
+        start, before = time.monotonic(), self._others_seconds(worker)
+        yield
+        if worker.alive:
+            self._busy += self._others_seconds(worker) - before
+            self._seconds += time.monotonic() - start
+
+    @staticmethod
+    def _others_seconds(worker: Worker) -> float:
+        times = psutil.cpu_times()
+        busy = times.user + times.nice + times.system + getattr(times, "steal", 0.0)
+        return busy - worker.cpu_seconds() - time.process_time()
+
+
+def _make(recipe: Recipe) -> tuple[Problem, Reference]:
+    # BLAS threads would save less on a small problem than it takes to wait for them to sleep again.
+    limit = partial(_pools().limit, limits=1) if recipe.size.bytes < _SMALL_PROBLEM_BYTES else nullcontext
+    with limit():
+        problem = recipe.source if recipe.own else load(recipe.source, **recipe.settings)
+        return problem, make_reference(problem.X, problem.y)
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _facts(recipe: Recipe, problem: Problem, reference: Reference) -> Facts:
+    from .reporting import portrait
+
+    notes = list(problem.notes)
+    if reference.rank_ambiguous:
+        notes.append("A singular value lies near the cut-off, so the rank is ambiguous.")
+    columns = {
+        "rows": problem.rows,
+        "cols": problem.cols,
+        "targets": problem.y.size // problem.rows,
+        "cond": problem.cond,
+        "scaled_cond": reference.cond,
+        "rank": reference.rank,
+        "sure_digits": reference.digits,
+        "digits_basis": reference.basis,
+        "best_cost": reference.cost,
+        "bytes": recipe.size.bytes if is_sparse(problem.X) else problem.X.nbytes + problem.y.nbytes,
+        "notes": notes,
+    }
+    return Facts(columns, portrait(problem, reference.coef))

@@ -1,0 +1,182 @@
+"""From a study to jobs: a job is one problem at one thread count, with the solvers that meet it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from lsqbench.datasets import catalogue, identity, load
+from lsqbench.solvers.kernels.threads import thread_count
+from lsqbench.solvers.labels import format_label
+
+from .entrants import Entrant
+from .rules import Rules
+from .study import Block, Study
+from .units import format_bytes, format_seconds
+
+_MOST_CASES = 1_000_000
+# The run's copy, the worker's, its spare for repairs, and the one that most solvers make.
+_COPIES = 4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A problem that is yet to be made.
+
+    Attributes:
+        source: A dataset's name or, for the user's own data, the `Problem` itself.
+        origin: The name or the path to pass to `load`; None for data given in memory.
+        groups: The groups of the blocks that ask for it.
+        sweeps: The settings that those blocks vary.
+    """
+
+    label: str
+    dataset: str
+    source: Any = field(repr=False)
+    origin: str | None
+    settings: Mapping[str, Any]
+    size: catalogue.Size
+    fingerprint: str
+    groups: tuple[str, ...] = ()
+    sweeps: tuple[str, ...] = ()
+
+    @property
+    def own(self) -> bool:
+        return not isinstance(self.source, str)
+
+    @property
+    def kind(self) -> str:
+        """Problems of one kind differ in size alone."""
+        settings = self.settings if self.own else catalogue.complete(self.source, self.settings)
+        return format_label(self.dataset, {key: settings[key] for key in sorted(settings.keys() - {"rows", "cols"})})
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that `measure_problem` needs. Its processes are numbered from `first_process`."""
+
+    recipe: Recipe
+    entrants: tuple[Entrant, ...]
+    threads: int
+    rules: Rules
+    first_process: int = 0
+
+
+def plan(study: Study) -> list[Job]:
+    """Check every setting and read the user's data, so that bad input is found before anything is measured."""
+    threads = study.threads or (thread_count(),)
+    cases = len(threads) * sum(
+        math.prod(map(len, block.grid.values())) * len(block.solvers or study.solvers) for block in study.blocks
+    )
+    if cases > _MOST_CASES:
+        raise ValueError(f"The study has {cases:,} cases, and the limit is {_MOST_CASES:,}. Shorten its lists.")
+    recipes: dict[tuple[str, str], Recipe] = {}
+    solvers: dict[tuple[str, str], dict[str, Entrant]] = defaultdict(dict)
+    for block in study.blocks:
+        for recipe in _recipes(block, study.rules.seed):
+            key = (recipe.dataset, recipe.fingerprint)
+            first = recipes.get(key, recipe)
+            groups, sweeps = _merged(first.groups, recipe.groups), _merged(first.sweeps, recipe.sweeps)
+            recipes[key] = replace(first, groups=groups, sweeps=sweeps)
+            solvers[key] |= {entrant.label: entrant for entrant in block.solvers or study.solvers}
+    _require_distinct("problems", [(recipe.label, recipe.fingerprint) for recipe in recipes.values()])
+    everyone = [entrant for block in study.blocks for entrant in block.solvers or study.solvers]
+    _require_distinct("solvers", [(entrant.label, entrant) for entrant in everyone])
+    return [
+        Job(recipe, tuple(solvers[key].values()), count, study.rules)
+        for count in threads
+        for key, recipe in recipes.items()
+    ]
+
+
+def obstacle(job: Job, free_memory: int) -> str | None:
+    """Why the problem cannot be measured on this machine, if it cannot."""
+    size = job.recipe.size.bytes
+    if job.rules.memory and size > job.rules.memory:
+        return f"The problem takes {format_bytes(size)}, and --memory allows {format_bytes(job.rules.memory)}."
+    needed = size * (_COPIES - job.recipe.own)
+    if needed > free_memory:
+        return f"Measuring it needs about {format_bytes(needed)} of memory, and {format_bytes(free_memory)} is free."
+    return identity.missing(job.recipe.source)
+
+
+class Budgets:
+    """Remembers where a solver outgrew the time budget, to spare it the larger problems of that kind."""
+
+    def __init__(self) -> None:
+        self._outgrown: dict[tuple[str, str, int], list[tuple[catalogue.Size, float]]] = defaultdict(list)
+
+    def note(self, job: Job, solver: str, status: str, seconds: float | None) -> None:
+        seconds = job.rules.timeout if status == "timeout" else seconds
+        if seconds is not None and seconds >= job.rules.time_budget:
+            self._outgrown[solver, job.recipe.kind, job.threads].append((job.recipe.size, seconds))
+
+    def reason_to_skip(self, job: Job, solver: str) -> str | None:
+        size = job.recipe.size
+        for smaller, seconds in self._outgrown.get((solver, job.recipe.kind, job.threads), ()):
+            if size.rows >= smaller.rows and size.cols >= smaller.cols:
+                took = f"{'over ' if seconds == job.rules.timeout else ''}{format_seconds(seconds)}"
+                return (
+                    f"It outgrew the time budget of {format_seconds(job.rules.time_budget)} at "
+                    f"{smaller.rows:,} x {smaller.cols:,}, where a call took {took}."
+                )
+        return None
+
+
+def _recipes(block: Block, seed: int | None) -> Iterator[Recipe]:
+    order = list(catalogue.settings_of(block.source))
+    grid = dict(block.grid)
+    if seed is not None and "seed" in order:
+        grid.setdefault("seed", [seed])
+    for key, values in grid.items():
+        grid[key] = [catalogue.complete(block.source, {key: value})[key] for value in values]
+        # Small before large, or the time budget would have nothing to go by.
+        if key in ("rows", "cols"):
+            grid[key].sort(key=lambda count: count or math.inf)
+    sweeps = tuple(key for key, values in grid.items() if len(values) > 1)
+    for values in product(*grid.values()):
+        settings = dict(sorted(zip(grid, values, strict=True), key=lambda item: order.index(item[0])))
+        yield replace(_recipe(block, settings, sweeps), groups=(block.group,) if block.group else (), sweeps=sweeps)
+
+
+def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> Recipe:
+    source = block.source
+    if size := catalogue.size(source, **settings):
+        label = format_label(block.label, {key: _short(value) for key, value in settings.items()})
+        return Recipe(label, block.label, source, source, settings, size, identity.fingerprint(source, **settings))
+
+    from lsqbench.solvers.arrays import as_arrays, is_sparse, require_finite
+
+    problem = load(source, **settings)
+    try:
+        X, y = as_arrays(problem.X, problem.y)
+        require_finite(X, y)
+    except ValueError as error:
+        raise ValueError(f"{block.label}: {error}") from error
+    problem = replace(problem, X=X, y=y)
+    stored = X.data.nbytes + X.indices.nbytes + X.indptr.nbytes if is_sparse(X) else X.nbytes
+    size = catalogue.Size(problem.rows, problem.cols, stored + y.nbytes, is_sparse(X))
+    shown = {key: _short(value) for key, value in settings.items() if key in (*sweeps, "target", "rows", "sheet")}
+    origin = str(source) if isinstance(source, Path) else None
+    label = format_label(block.label, shown)
+    return Recipe(label, block.label, problem, origin, settings, size, identity.fingerprint(problem))
+
+
+def _short(value: Any) -> Any:
+    if isinstance(value, float) and float(f"{value:.3g}") == value:
+        return f"{value:g}" if value < 1e3 else f"{value:.3g}".replace("e+0", "e").replace("e+", "e")
+    return value
+
+
+def _merged(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(first + second))
+
+
+def _require_distinct(kind: str, labelled: list[tuple[str, Any]]) -> None:
+    seen: dict[str, Any] = {}
+    for label, thing in labelled:
+        if seen.setdefault(label, thing) != thing:
+            raise ValueError(f"Two different {kind} are called '{label}'. Give one of them another label.")

@@ -1,0 +1,55 @@
+"""What a reader should know before trusting a run's figures."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+# With a spread like this in a quarter of the cases, differences of 10% start to go unseen.
+_NOISY_SPREAD = 0.15
+_NOISY_SHARE = 0.25
+_REMEDY = "Close other programs, or leave them a core with --threads, then measure again with --fresh."
+
+
+def about(table: pd.DataFrame, unreached: int, machines: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    notes = []
+    if unreached:
+        notes.append(
+            f"The run is partial: {unreached:,} of {len(table):,} cases were not reached. "
+            "The same command with the same --out resumes it."
+        )
+    return notes + _reuse(table) + _noise(table, machines)
+
+
+def _reuse(table: pd.DataFrame) -> list[str]:
+    dates = sorted(table.loc[table["reused"], "measured_at"].str[:16].str.replace("T", " "))
+    if not dates:
+        return []
+    when = f"on {dates[0]}" if dates[0] == dates[-1] else f"between {dates[0]} and {dates[-1]}"
+    note = f"{len(dates):,} of {len(table):,} results were reused, measured {when}."
+    timed = table[table["seconds"].notna()]
+    if (timed.groupby(["problem", "threads"])["reused"].nunique() > 1).any():
+        note += " They were not interleaved with the new ones, so drift of the machine can tilt a close call."
+    return [f"{note} --fresh measures everything again."]
+
+
+def _noise(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    timed = table[table["seconds"].notna()]
+    cores = timed["machine"].map({name: machine["cores"] for name, machine in machines.items()}).astype(float)
+    notes = []
+    if (timed["threads"] > cores).any():
+        notes.append(f"Some cases ran on more threads than the {cores.min():.0f} cores, so their threads took turns.")
+    processors = timed["machine"].map({name: machine["processors"] for name, machine in machines.items()})
+    crowded = timed["other_load"] > (processors.astype(float) - timed["threads"]).clip(lower=0) + 0.5
+    scattered = timed["noise"] > _NOISY_SPREAD
+    if crowded.mean() > _NOISY_SHARE:
+        notes.append(
+            f"The machine was too noisy: other work kept {timed.loc[crowded, 'other_load'].median():.1f} cores busy "
+            f"during {crowded.sum():,} of {len(timed):,} cases, which slows threaded solvers most. {_REMEDY}"
+        )
+    elif scattered.mean() > _NOISY_SHARE:
+        notes.append(
+            f"The machine was too noisy: in {scattered.sum():,} of {len(timed):,} cases the samples scatter by over "
+            f"{_NOISY_SPREAD:.0%}, so intervals are wide and ties are many. {_REMEDY}"
+        )
+    return notes

@@ -1,0 +1,90 @@
+"""The tables of run.sqlite, and how to open one safely."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+FILE_NAME = "run.sqlite"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"lsqb")
+
+_CASE = "problem TEXT NOT NULL, threads INTEGER NOT NULL, solver TEXT NOT NULL"
+_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE run (key TEXT PRIMARY KEY, value JSON_TEXT NOT NULL);
+CREATE TABLE machines (machine TEXT PRIMARY KEY, description JSON_TEXT NOT NULL);
+CREATE TABLE problems (
+    problem TEXT PRIMARY KEY, dataset TEXT, source TEXT, settings JSON_TEXT, groups JSON_TEXT, sweeps JSON_TEXT,
+    own INTEGER, rows INTEGER, cols INTEGER, targets INTEGER, bytes INTEGER, sparse INTEGER, cond REAL,
+    scaled_cond REAL, rank INTEGER, sure_digits REAL, digits_basis TEXT, best_cost REAL,
+    notes JSON_TEXT DEFAULT '[]', portrait JSON_TEXT, fingerprint TEXT
+);
+CREATE TABLE plan ({_CASE}, position INTEGER, own INTEGER, state TEXT, PRIMARY KEY (problem, threads, solver));
+CREATE TABLE cases (
+    {_CASE}, status TEXT NOT NULL, message TEXT NOT NULL,
+    seconds REAL, seconds_low REAL, seconds_high REAL, first_call_seconds REAL,
+    digits REAL, digits_basis TEXT, worst_digits REAL, backward_error REAL, peak_bytes INTEGER, iterations INTEGER,
+    seconds_to_digits REAL, iterations_to_digits INTEGER,
+    least_norm_distance REAL, certified_digits REAL, excess_cost REAL, test_cost REAL, test_r2 REAL,
+    rank INTEGER, route TEXT, vouched_digits REAL,
+    samples INTEGER, noise REAL, other_load REAL, compile_seconds REAL, spent_seconds REAL,
+    machine TEXT, measured_at TEXT, fingerprint TEXT, sources JSON_TEXT,
+    PRIMARY KEY (problem, threads, solver)
+);
+CREATE TABLE samples ({_CASE}, series TEXT, process INTEGER, round INTEGER, calls INTEGER, seconds REAL);
+CREATE TABLE traces ({_CASE}, iteration INTEGER, passes REAL, seconds REAL, digits REAL, excess_cost REAL);
+CREATE TABLE controls (problem TEXT, threads INTEGER, control TEXT, process INTEGER, round INTEGER, seconds REAL);
+CREATE INDEX samples_of_case ON samples (problem, threads, solver);
+CREATE INDEX traces_of_case ON traces (problem, threads, solver);
+CREATE INDEX controls_of_problem ON controls (problem, threads);
+COMMIT;
+"""
+
+
+def connect(file: Path, create: bool = False) -> sqlite3.Connection:
+    """Open a record, and refuse any other file.
+
+    The journal is SQLite's default, so that a record at rest is one file, and one killed in a write rolls back.
+    """
+    with plain_errors(file):
+        connection = sqlite3.connect(f"{file.resolve().as_uri()}?mode={'rwc' if create else 'rw'}", uri=True)
+    try:
+        with plain_errors(file):
+            _check_format(connection, file, create)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+@contextmanager
+def plain_errors(file: Path) -> Iterator[None]:
+    """Turn SQLite's errors into the two kinds that the rest of the package expects."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            raise OSError(
+                f"Could not write to {file}: {error}. It holds every case finished before this. "
+                "Make room on the disk, then resume with the same command and --out."
+            ) from error
+        raise OSError(f"Could not use {file}: {error}.") from error
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise
+        raise ValueError(f"{file} is damaged, or is not the record of a run: {error}.") from error
+
+
+def _check_format(connection: sqlite3.Connection, file: Path, create: bool) -> None:
+    tables, application, version = connection.execute(
+        "SELECT (SELECT count(*) FROM sqlite_master), * FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if not tables and create:
+        connection.executescript(_SCHEMA)
+    elif application != _APPLICATION_ID:
+        raise ValueError(f"{file} is not the record of a run.")
+    elif version != FORMAT_VERSION:
+        raise ValueError(f"{file} has format {version}, and this lsqbench reads format {FORMAT_VERSION}.")

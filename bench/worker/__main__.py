@@ -1,0 +1,5 @@
+import sys
+
+from .keeper import main
+
+main(int(sys.argv[1]))

@@ -1,0 +1,232 @@
+"""What a worker can be asked to do with the solvers that it has loaded and the problem that it holds."""
+
+import gc
+import math
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from lsqbench.datasets import Problem
+from lsqbench.solvers import Solution
+from lsqbench.solvers.dispatch import bind
+
+from .. import controls, judging, machine
+from ..entrants import Entrant
+from ..reference import Reference
+from . import linux, own, quiet
+from .inputs import Inputs, Layout
+from .messages import BadRequestError, Trace, Turn
+from .stopwatch import Batch, Tracer, time_batch
+
+_WARM_UP_SHARE = 0.25
+_CONTROL_BATCH = 2e-4
+
+
+@dataclass
+class _Solver:
+    """A loaded solver. `space` is None for a built-in one, which is trusted to leave its inputs and the pools alone."""
+
+    call: Callable[..., Any]
+    space: own.Space | None
+    overwrote: set[str] = field(default_factory=set)
+    answer: Any = None
+    fewest_digits: float = math.inf
+
+
+class Desk:
+    def __init__(self, source: socket.socket, compile_clock: Callable[[], float]) -> None:
+        self._source, self._compile_clock = source, compile_clock
+        self._solvers: dict[str, _Solver] = {}
+        self._held: tuple[Inputs, Problem, Reference] | None = None
+        self._pools = ThreadpoolController()
+        self._threads, self._python_threads = 1, 1
+
+    def limit_threads(self, threads: int) -> None:
+        self._threads = threads
+        self._reset_pools()
+
+    def load(self, entrant: Entrant) -> tuple[float, bool]:
+        """Make a solver ready. Returns the seconds spent compiling, and whether it takes a callback."""
+        compiled = self._compile_clock()
+        if entrant.own:
+            space = own.space_of(entrant.file)
+            with space.entered():
+                solver = _Solver(own.load(entrant, space), space)
+                space.sources()
+            traceable = own.takes_callback(solver.call)
+        else:
+            solver, traceable = _Solver(_load_built_in(entrant), None), entrant.entry.iterative
+        self._solvers[entrant.label] = solver
+        self._pools = ThreadpoolController()
+        self._reset_pools()
+        # Otherwise some sample would pay for a collection that walks every imported module.
+        gc.freeze()
+        return self._compile_clock() - compiled, traceable
+
+    def describe(self) -> dict[str, Any]:
+        """The pools as the solvers see them, and what the hardware allows at this thread count."""
+        facts = {"pools": machine.thread_pools(), **machine.measure_rates(self._threads)}
+        quiet.settle()
+        return facts
+
+    def receive(self, layout: Layout, rest: Problem, reference: Reference, guarded: bool) -> None:
+        """Read X and y from the socket. `rest` is the problem without them."""
+        inputs = Inputs(layout, self._source, guarded)
+        X, y = inputs.views()
+        self._held = inputs, replace(rest, X=X, y=y), reference
+
+    def release(self) -> None:
+        self._held = None
+        for solver in self._solvers.values():
+            solver.answer, solver.fewest_digits = None, math.inf
+            solver.overwrote.clear()
+
+    def first_call(self, label: str) -> Turn:
+        return self._turn(self._solvers[label], {}, 0.0, 0.0)
+
+    def judge(self, label: str) -> dict[str, Any]:
+        """The columns of the table that describe the solver's latest answer."""
+        solver = self._solvers[label]
+        _, problem, reference = self._problem()
+        columns = asdict(judging.judge(problem, reference, solver.answer))
+        if isinstance(solver.answer, Solution):
+            claims = solver.answer
+            columns |= {
+                "iterations": int(claims.iterations) if isinstance(claims.iterations, Integral) else None,
+                "rank": int(claims.rank) if isinstance(claims.rank, Integral) else None,
+                "vouched_digits": float(claims.digits) if isinstance(claims.digits, Real) else None,
+                "route": claims.route and str(claims.route),
+            }
+        solver.fewest_digits = judging.score(reference, _coef(solver.answer)).digits
+        quiet.settle()
+        return columns
+
+    def sources(self, label: str) -> dict[str, str]:
+        space = self._solvers[label].space
+        return space.sources() if space else {}
+
+    def is_restless(self) -> bool:
+        restless = quiet.left_work_running(self._python_threads)
+        self._python_threads = threading.active_count()
+        return restless
+
+    def peak_memory(self, label: str) -> tuple[int | None, float]:
+        """The bytes that a call needs beyond its inputs, and the seconds that it took."""
+        solver = self._solvers[label]
+        solver.answer = None
+        gc.collect()
+        with self._calling(solver) as (X, y), linux.peak_memory() as peak:
+            seconds = time_batch(solver.call, X, y, 0.0).seconds
+        return peak.bytes, seconds
+
+    def trace(self, label: str, settings: dict[str, Any], allowance: float, enough: float | None, usual: int) -> Trace:
+        """Follow one call. `Tracer` explains the limits."""
+        solver = self._solvers[label]
+        compiled = self._compile_clock()
+        with self._calling(solver) as (X, y):
+            tracer = Tracer(partial(judging.score, self._problem()[2]), allowance, enough, usual)
+            solver.call(X, y, **settings, callback=tracer)
+            seconds = tracer.solver_seconds()
+        return Trace(tracer.points, tracer.iterations, tracer.done, seconds, self._compile_clock() - compiled)
+
+    def sample(self, label: str, settings: dict[str, Any], batch: float, warm: bool) -> Turn:
+        solver = self._solvers[label]
+        turn = self._turn(solver, settings, batch, _WARM_UP_SHARE * batch if warm else None)
+        if solver.space and judging.score(self._problem()[2], _coef(solver.answer)).digits < solver.fewest_digits - 1:
+            return replace(turn, worse=self.judge(label))
+        return turn
+
+    def time_controls(self) -> dict[str, float]:
+        seconds = {}
+        for name, work in controls.workloads().items():
+            work()
+            batch = time_batch(lambda call, _: call(), work, None, _CONTROL_BATCH)
+            seconds[name] = batch.seconds / batch.calls
+        return seconds
+
+    def _turn(self, solver: _Solver, settings: dict[str, Any], least: float, warm_up: float | None) -> Turn:
+        compiled = self._compile_clock()
+        call = partial(solver.call, **settings) if settings else solver.call
+        spent = 0.0
+        if not solver.overwrote:
+            with self._calling(solver) as (X, y):
+                if least and warm_up is not None:
+                    spent += time_batch(call, X, y, warm_up).seconds
+                batch = time_batch(call, X, y, least)
+                solver.answer = _kept(batch.answer)
+            spent += batch.seconds
+        # A batch in which it overwrote its input is void, for all its calls but the first.
+        if solver.overwrote and (least or not spent):
+            batch = self._one_by_one(solver, call, least)
+            spent += batch.seconds
+        compiling = self._compile_clock() - compiled
+        return Turn(batch.seconds / batch.calls, batch.calls, spent - compiling, compiling, frozenset(solver.overwrote))
+
+    def _one_by_one(self, solver: _Solver, call: Callable[..., Any], least: float) -> Batch:
+        """Repair the inputs after every call, with the clock stopped."""
+        calls, seconds = 0, 0.0
+        while not calls or (seconds < least and calls < 10):
+            with self._calling(solver) as (X, y):
+                single = time_batch(call, X, y, 0.0)
+                solver.answer = _kept(single.answer)
+            calls, seconds = calls + 1, seconds + single.seconds
+        return Batch(calls, seconds, solver.answer)
+
+    @contextmanager
+    def _calling(self, solver: _Solver) -> Iterator[tuple[Any, Any]]:
+        """Hand out X and y, and afterwards leave the process as the next solver has a right to find it."""
+        inputs = self._problem()[0]
+        X, y = inputs.views()
+        try:
+            if solver.space is None:
+                yield X, y
+            else:
+                with solver.space.entered():
+                    yield X, y
+        finally:
+            if solver.space is not None:
+                solver.overwrote |= inputs.repair(X, y)
+                self._reset_pools()
+            quiet.settle()
+
+    def _reset_pools(self) -> None:
+        for pool in self._pools.lib_controllers:
+            if pool.num_threads != self._threads:
+                pool.set_num_threads(self._threads)
+
+    def _problem(self) -> tuple[Inputs, Problem, Reference]:
+        assert self._held is not None
+        return self._held
+
+
+def _load_built_in(entrant: Entrant) -> Callable[..., Any]:
+    """Bind it, and call it on a toy problem so that its imports and most of its compiling are done."""
+    random = np.random.default_rng(0)
+    try:
+        call = bind(entrant.attribute, **entrant.settings)
+        call(random.standard_normal((64, 4)), random.standard_normal(64))
+    except (ValueError, TypeError) as error:
+        if not entrant.settings:
+            raise
+        raise BadRequestError(f"{entrant.label}: {error}") from error
+    return call
+
+
+def _coef(answer: Any) -> Any:
+    return answer.coef if isinstance(answer, Solution) else answer
+
+
+def _kept(answer: Any) -> Any:
+    """An in-place solver may return a view of y, which repairing y would change."""
+    coef = _coef(answer)
+    if not isinstance(coef, np.ndarray) or coef.base is None:
+        return answer
+    return replace(answer, coef=coef.copy()) if isinstance(answer, Solution) else coef.copy()

@@ -1,0 +1,88 @@
+"""What only Linux offers. Elsewhere each of these does nothing, or reports that it cannot tell."""
+
+import ctypes
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_LIBC = ctypes.CDLL(None)
+_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER, _SET_THP_DISABLE = 1, 36, 41
+
+
+def adopt_orphans() -> None:
+    """Become the parent of any descendant that loses its own, so that none can slip away as a daemon."""
+    _prctl(_SET_CHILD_SUBREAPER, 1)
+
+
+def become_expendable() -> None:
+    """Die with the parent, be the first choice of the out-of-memory killer, and leave no core file."""
+    import resource
+
+    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def other_threads_running() -> bool | None:
+    """Whether any other thread of this process is on a core or waiting for one."""
+    if sys.platform != "linux":
+        return None
+    own = str(threading.get_native_id())
+    for thread in os.listdir("/proc/self/task"):  # noqa: PTH208 (pathlib would double the cost of each sample's check)
+        if thread != own:
+            with suppress(OSError), open(f"/proc/self/task/{thread}/stat", "rb", buffering=0) as stat:  # noqa: PTH123
+                if stat.read(128).rpartition(b") ")[2].startswith(b"R"):
+                    return True
+    return False
+
+
+class Peak:
+    """Bytes of resident memory above the level at the start; None where that cannot be measured."""
+
+    bytes: int | None = None
+
+
+@contextmanager
+def peak_memory() -> Iterator[Peak]:
+    """Read the kernel's high-water mark, which sees LAPACK's and numba's allocations as it does Python's."""
+    peak = Peak()
+    # Freed pages that malloc has kept would be used again unseen.
+    if hasattr(_LIBC, "malloc_trim"):
+        _LIBC.malloc_trim(0)
+    try:
+        Path("/proc/self/clear_refs").write_text("5")
+    except OSError:
+        yield peak
+        return
+    # Huge pages would round each allocation to 2 MB.
+    _prctl(_SET_THP_DISABLE, 1)
+    before = _status_bytes("VmRSS")
+    try:
+        yield peak
+        peak.bytes = max(0, _status_bytes("VmHWM") - before)
+    finally:
+        _prctl(_SET_THP_DISABLE, 0)
+
+
+def container_memory_left() -> int | None:
+    """Bytes left under the control group's limit, if there is one. The page cache yields, so it counts as free."""
+    with suppress(OSError, ValueError, KeyError):
+        group = Path("/sys/fs/cgroup")
+        limit = int((group / "memory.max").read_text())
+        used = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+        return limit - int(used["anon"]) - int(used["shmem"])
+    return None
+
+
+def _status_bytes(name: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_bytes().partition(f"{name}:".encode())[2].split()[0])
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        _LIBC.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
