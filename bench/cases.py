@@ -78,7 +78,7 @@ class Case:
         whole = self.series[0]
         seconds = estimate(whole.samples)
         deviations = [abs(math.log(sample / seconds.value)) for sample in whole.samples.values()]
-        passes = None if self.entrant.own else self.entrant.entry.passes
+        passes = None if self.entrant.own else self.entrant.entry.passes_for(self.entrant.settings)
         trace = [
             (point.iteration, passes and passes * point.iteration, time, point.digits, point.excess_cost)
             for point, time in zip(self.points, self._trace_seconds(), strict=True)

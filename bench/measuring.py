@@ -82,7 +82,8 @@ class _Measurement:
         series = [series for case in self.cases.values() for series in case.series]
         shuffler = random.Random(f"{self.rules.seed} {self.job.recipe.label}")
         load = _OtherLoad()
-        for self.index in range(self.rules.processes):
+        for index in range(self.rules.processes):
+            self.index = index
             for case in list(self.cases.values()):
                 with self._faults_of(case):
                     self._worker_for(case)

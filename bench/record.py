@@ -23,13 +23,16 @@ _TABLE = """
 SELECT plan.problem, plan.threads, plan.solver, plan.own, state = 'reused' AS reused, dataset, rows, cols,
     coalesce(cond, scaled_cond) AS cond, coalesce(status, 'skipped') AS status, coalesce(message, ?) AS message, cases.*
 FROM plan JOIN problems USING (problem)
-LEFT JOIN cases ON state != 'pending' AND (cases.problem, cases.threads, cases.solver) = (plan.problem, plan.threads, plan.solver)
+LEFT JOIN cases ON state != 'pending'
+    AND (cases.problem, cases.threads, cases.solver) = (plan.problem, plan.threads, plan.solver)
 ORDER BY position"""
 _OF_FINISHED_CASES = """
-SELECT {0}.* FROM plan JOIN {0} USING (problem, threads, solver) WHERE state != 'pending' ORDER BY position, {0}.rowid"""
+SELECT {0}.* FROM plan JOIN {0} USING (problem, threads, solver)
+WHERE state != 'pending' ORDER BY position, {0}.rowid"""
 _CONTROLS = """
-SELECT * FROM controls WHERE (problem, threads, process) IN
-    (SELECT problem, threads, process FROM plan JOIN samples USING (problem, threads, solver) WHERE state != 'pending')"""
+SELECT * FROM controls WHERE (problem, threads, process) IN (
+    SELECT problem, threads, process FROM plan JOIN samples USING (problem, threads, solver) WHERE state != 'pending'
+)"""
 _PROBLEMS = "SELECT problems.* FROM plan JOIN problems USING (problem) GROUP BY problem ORDER BY min(position)"
 
 

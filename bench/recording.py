@@ -83,11 +83,8 @@ class Recorder:
             return int(execute(query, (job.recipe.label, job.threads)).fetchone()[0] or 0)
 
     def add_facts(self, job: Job, facts: Facts) -> None:
-        columns = facts.columns | {"portrait": facts.portrait}
-        with self._transaction() as execute:
-            assignments = ", ".join(f"{name} = ?" for name in columns)
-            values = (*map(_stored, columns.values()), job.recipe.label)
-            execute(f"UPDATE problems SET {assignments} WHERE problem = ?", values)
+        with self._transaction():
+            self._update_problem(job, facts.columns | {"portrait": facts.portrait})
 
     def add_controls(self, job: Job, controls: Controls) -> None:
         with self._transaction():
@@ -121,11 +118,12 @@ class Recorder:
             execute("UPDATE cases SET fingerprint = NULL WHERE problem = ?", (recipe.label,))
         known = {"problem": recipe.label, "fingerprint": recipe.fingerprint, "cond": recipe.settings.get("cond")}
         self._insert("problems", known | recipe.size._asdict(), conflict="IGNORE")
-        about = (recipe.dataset, recipe.origin, dict(recipe.settings), recipe.groups, recipe.sweeps, recipe.own)
-        execute(
-            "UPDATE problems SET dataset = ?, source = ?, settings = ?, groups = ?, sweeps = ?, own = ? WHERE problem = ?",
-            (*map(_stored, about), recipe.label),
-        )
+        about = {"dataset": recipe.dataset, "source": recipe.origin, "settings": dict(recipe.settings)}
+        self._update_problem(job, about | {"groups": recipe.groups, "sweeps": recipe.sweeps, "own": recipe.own})
+
+    def _update_problem(self, job: Job, columns: Mapping[str, Any]) -> None:
+        statement = f"UPDATE problems SET {', '.join(f'{name} = ?' for name in columns)} WHERE problem = ?"
+        self._connection.execute(statement, (*map(_stored, columns.values()), job.recipe.label))
 
     def _insert(self, table: str, row: Mapping[str, Any], conflict: str = "REPLACE") -> None:
         statement = f"INSERT OR {conflict} INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
