@@ -137,8 +137,8 @@ def _recipes(block: Block, seed: int | None) -> Iterator[Recipe]:
         if key in ("rows", "cols"):
             grid[key].sort(key=lambda count: count or math.inf)
     sweeps = tuple(key for key, values in grid.items() if len(values) > 1)
-    for values in product(*grid.values()):
-        settings = dict(sorted(zip(grid, values, strict=True), key=lambda item: order.index(item[0])))
+    for point in product(*grid.values()):
+        settings = dict(sorted(zip(grid, point, strict=True), key=lambda item: order.index(item[0])))
         yield replace(_recipe(block, settings, sweeps), groups=(block.group,) if block.group else (), sweeps=sweeps)
 
 
@@ -147,6 +147,8 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
     if size := catalogue.size(source, **settings):
         label = format_label(block.label, {key: _short(value) for key, value in settings.items()})
         return Recipe(label, block.label, source, source, settings, size, identity.fingerprint(source, **settings))
+
+    import numpy as np
 
     from lsqbench.solvers.arrays import as_arrays, is_sparse, require_finite
 
@@ -157,7 +159,7 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
     except ValueError as error:
         raise ValueError(f"{block.label}: {error}") from error
     problem = replace(problem, X=X, y=y)
-    stored = X.data.nbytes + X.indices.nbytes + X.indptr.nbytes if is_sparse(X) else X.nbytes
+    stored = X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
     size = catalogue.Size(problem.rows, problem.cols, stored + y.nbytes, is_sparse(X))
     shown = {key: _short(value) for key, value in settings.items() if key in (*sweeps, "target", "rows", "sheet")}
     origin = str(source) if isinstance(source, Path) else None

@@ -103,7 +103,7 @@ def _as_code(value: Any) -> str:
     if isinstance(value, os.PathLike):
         return repr(os.fspath(value))
     if isinstance(value, str | int | float | range | None):
-        return repr(value.item() if hasattr(value, "item") else value)
+        return repr(float(value) if isinstance(value, float) else value)
     if isinstance(value, dict):
         return f"{{{', '.join(f'{key!r}: {_as_code(item)}' for key, item in value.items())}}}"
     if (

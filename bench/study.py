@@ -18,7 +18,7 @@ _BUILT_IN = Path(__file__).with_name("studies")
 _KEYS = ["summary", "solvers", "data", "threads", *RULE_NAMES]
 _BLOCK_KEYS = ["name", "label", "group", "solvers"]
 # A list of these is one value, where any other list is an axis of the grid.
-LIST_SETTINGS = ("drop", "na")
+LIST_SETTINGS = ("drop", "categorical", "na")
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,8 @@ def _blocks(data: Any, folder: Path) -> tuple[Block, ...]:
     for item in data:
         block = _block(item if isinstance(item, Mapping) else {"name": item}, folder)
         if not isinstance(block.source, str | Path):
-            block = objects[label] = replace(block, label=(label := unused_label(block.label, objects)))
+            block = replace(block, label=unused_label(block.label, objects))
+            objects[block.label] = block
         blocks.append(block)
     return tuple(blocks)
 

@@ -97,9 +97,9 @@ def _faults(run: Run) -> Iterator[str]:
     """Whatever gave no answer, and whatever the user would want to mend in a solver of their own."""
     table = run.table
     of_note = table["own"] & (table["message"] != "") & (table["status"] != "skipped")
-    whole = table["status"].eq("skipped").all() or len(table) <= _MOST_CASES_IN_FULL
+    whole = bool(table["status"].eq("skipped").all()) or len(table) <= _MOST_CASES_IN_FULL
     skipped = table["status"].eq("skipped") & ~table["message"].isin(run.notes) & table["machine"].notna()
-    too_large = skipped & (whole | table["message"].str.contains("memory"))
+    too_large = skipped & (table["message"].str.contains("memory") | whole)
     groups = table[table["status"].isin(FAULTS) | of_note | too_large].groupby(["solver", "status"], sort=False)
     for number, ((solver, status), cases) in enumerate(groups):
         if number == _MOST_FAULTS:

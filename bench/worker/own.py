@@ -149,11 +149,11 @@ def _from_estimator(estimator: Any, entrant: Entrant) -> Callable[..., Any]:
     _check_settings(entrant, list(known))
     # X holds its own column of ones, if it has any.
     no_intercept = {"fit_intercept": False} if "fit_intercept" in known else {}
-    template = clone(template).set_params(**no_intercept | entrant.settings)
+    template = clone(template).set_params(**no_intercept | dict(entrant.settings))
     arguments = template.get_params(deep=False)
     # Cloning takes as long as a small fit, and only nested estimators need it.
     nested = len(arguments) < len(template.get_params())
-    make = partial(clone, template) if nested else partial(type(template), **arguments)
+    make: Callable[[], Any] = partial(clone, template) if nested else partial(type(template), **arguments)
 
     def fit(X: Any, y: Any) -> Any:
         coef = make().fit(X, y).coef_
