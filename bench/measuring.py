@@ -72,6 +72,7 @@ class _Measurement:
         self.cases = {entrant.label: Case(entrant) for entrant in job.entrants}
         self.controls: list[tuple[str, int, int, float]] = []
         self.index = 0
+        self.acquainted: dict[Case, Worker] = {}
         # Around a call, the worker compares and perhaps restores the inputs, and waits for threads to sleep.
         self.grace = 0.6 + job.recipe.size.bytes / 2e8
 
@@ -105,10 +106,7 @@ class _Measurement:
         case.columns["compile_seconds"] = self.crew.take_compile_seconds(label)
         if case.entrant.own:
             case.sources = worker.ask("sources", label)
-        first: Turn = self._call(case, "first_call")
-        case.account(first)
-        if first.spent > self.rules.timeout:
-            raise timed_out(self.rules.timeout)
+        first = self._first_call(case)
         case.columns |= worker.ask("judge", label) | {"first_call_seconds": first.seconds}
         restless = case.entrant.own and worker.ask("is_restless")
 
@@ -125,6 +123,14 @@ class _Measurement:
             case.sources = worker.ask("sources", label)
         if restless:
             self._time_alone(case)
+
+    def _first_call(self, case: Case) -> Turn:
+        turn: Turn = self._call(case, "first_call")
+        case.account(turn)
+        if turn.spent > self.rules.timeout:
+            raise timed_out(self.rules.timeout)
+        self.acquainted[case] = self._worker_for(case)
+        return turn
 
     def _trace(self, case: Case) -> None:
         whole = case.series[0]
@@ -168,11 +174,10 @@ class _Measurement:
 
     def _take(self, series: Series, number: int) -> None:
         case = self.cases[series.solver]
-        # We cannot tell what the user's solver does in its first call in a process, so that is never a sample.
-        is_first = case.entrant.own and self.index > 0 and number == 0
         with self._faults_of(case):
-            if is_first:
-                case.account(self._call(case, "first_call"))
+            # We cannot tell what the user's solver does in its first call in a process, so that is never a sample.
+            if case.entrant.own and self.acquainted.get(case) is not self._worker_for(case):
+                self._first_call(case)
             key = (self.job.first_process + self.index, number)
             self._sample(case, series, key, series.seconds < SHORT_CALL, self.rules.batch)
 

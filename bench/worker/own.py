@@ -153,7 +153,7 @@ def _from_estimator(estimator: Any, entrant: Entrant) -> Callable[..., Any]:
     arguments = template.get_params(deep=False)
     # Cloning takes as long as a small fit, and only nested estimators need it.
     nested = len(arguments) < len(template.get_params())
-    make: Callable[[], Any] = partial(clone, template) if nested else partial(type(template), **arguments)
+    make: Callable[[], Any] = partial(clone, template) if nested else partial(template.__class__, **arguments)
 
     def fit(X: Any, y: Any) -> Any:
         coef = make().fit(X, y).coef_

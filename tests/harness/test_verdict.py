@@ -1,0 +1,50 @@
+import math
+
+import pytest
+
+from lsqbench.verdict import Contender, decide
+
+
+def contender(name, seconds, digits=14.0, status="ok", progress=()):
+    samples = {(process, n): seconds * (1 + n / 1000) for process in range(2) for n in range(-3, 4)} if seconds else {}
+    return Contender(name, status, digits, samples, {}, progress)
+
+
+def verdict(*contenders, digits=8, sure=16):
+    return decide("problem", 2, contenders, digits, sure)
+
+
+def test_the_fastest_solver_with_the_digits_wins():
+    found = verdict(contender("slow", 3), contender("rough", 1, digits=5), contender("right", 2))
+    assert (found.winner, found.ties, found.fast_but_wrong) == ("right", (), ("rough",))
+    assert found.runner_up.ratio.value == pytest.approx(1.5)
+
+
+def test_the_winner_follows_the_threshold():
+    assert verdict(contender("rough", 1, digits=5), contender("right", 2), digits=4).winner == "rough"
+
+
+@pytest.mark.parametrize("status", ["refused", "diverged", "wrong"])
+def test_only_ok_counts_whatever_the_digits(status):
+    assert verdict(contender("a", 1, status=status, progress=[(14, 0.5)]), contender("b", 2)).winner == "b"
+
+
+def test_two_percent_is_a_tie():
+    assert verdict(contender("a", 1), contender("b", 1.02), contender("c", 1.1)).ties == ("b",)
+
+
+def test_an_iterative_solver_competes_with_its_time_to_the_digits():
+    descent = contender("gd", 10, digits=6, progress=[(4, 0.5), (8.5, 1.0), (13, 4.0)])
+    best = verdict(descent, contender("qr", 2)).ranking[0]
+    assert (best.solver, best.seconds, best.to_digits) == ("gd", 1.0, True)
+    assert verdict(descent, contender("qr", 2), digits=12).winner == "qr"
+
+
+def test_it_says_when_nobody_qualifies():
+    found = verdict(contender("a", 1, digits=3), contender("b", 0, digits=math.nan, status="crashed"))
+    assert found.winner is None
+    assert "the best is a with 3.0" in found.note
+
+
+def test_it_says_when_the_reference_cannot_tell():
+    assert "reference is sure of only 5.0" in verdict(contender("a", 1, digits=5), sure=5).note

@@ -1,0 +1,28 @@
+"""Check what the solvers of `misbehaving` left behind."""
+
+import time
+from pathlib import Path
+
+import psutil
+
+MISBEHAVING = Path(__file__).with_name("misbehaving.py")
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def survivors(folder):
+    processes = [int(pid) for pid in (folder / "processes").read_text().split()]
+    files = (folder / "files").read_text().split()
+    return [pid for pid in processes if _lives(pid)] + [file for file in files if Path(file).exists()]
+
+
+def _lives(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,157 @@
+"""Solvers that do what a harness must survive. They note their process ids and files in the folder `LEFT_BEHIND`."""
+
+import ctypes
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from multiprocessing.shared_memory import SharedMemory
+from pathlib import Path
+
+import numpy as np
+
+MEGABYTES = 2**20
+_calls = {"late": 0, "fickle": 0}
+_kept = []
+
+
+def sound(X, y):
+    return np.linalg.lstsq(X, y)[0]
+
+
+def _note(kind, value):
+    with (Path(os.environ["LEFT_BEHIND"]) / kind).open("a") as file:
+        print(value, file=file)
+
+
+def raises(X, y):
+    raise RuntimeError("boom")
+
+
+def hangs(X, y):
+    while True:
+        time.sleep(1)
+
+
+def hangs_natively(X, y):
+    """Holds the interpreter's lock, so that no Python code in its process can run."""
+    _note("hanging", time.time())
+    ctypes.PyDLL(None).sleep(1000)
+
+
+def aborts(X, y):
+    print("giving up", file=sys.stderr, flush=True)
+    os.abort()
+
+
+def exits(X, y):
+    sys.exit(3)
+
+
+def exits_late(X, y):
+    _calls["late"] += 1
+    if _calls["late"] > 4:
+        os._exit(7)
+    return sound(X, y)
+
+
+def eats_memory(X, y):
+    hoard = []
+    while len(hoard) < 200:
+        hoard.append(np.ones(MEGABYTES))
+        time.sleep(0.001)
+    return sound(X, y)
+
+
+def floods(X, y):
+    for stream in (1, 2):
+        os.write(stream, b"x" * MEGABYTES)
+    return sound(X, y)
+
+
+def gives_nan(X, y):
+    return np.full(X.shape[1], np.nan)
+
+
+def gives_wrong_shape(X, y):
+    return y
+
+
+def gives_a_generator(X, y):
+    return (value for value in y)
+
+
+def goes_wrong_later(X, y):
+    _calls["fickle"] += 1
+    return sound(X, y) * (_calls["fickle"] < 3)
+
+
+def overwrites(X, y):
+    """Answers in place, and notes what it was given."""
+    _note("sums", float(X.sum() + y.sum()))
+    y[: X.shape[1]] = sound(X, y)
+    X[:] = 0
+    return y[: X.shape[1]]
+
+
+def reshapes(X, y):
+    coef = sound(X, y)
+    y.shape = (-1, 1)
+    return coef
+
+
+def tampers(X, y):
+    import threadpoolctl
+
+    np.seterr(all="raise")
+    threadpoolctl.threadpool_limits(1)
+    os.chdir("/")
+    return sound(X, y)
+
+
+def checks_its_surroundings(X, y):
+    import threadpoolctl
+
+    assert np.geterr()["divide"] == "warn"
+    assert {pool["num_threads"] for pool in threadpoolctl.threadpool_info()} == {2}
+    assert Path.cwd() != Path("/")
+    return sound(X, y)
+
+
+def litters(X, y):
+    if not _kept:
+        daemon = subprocess.Popen(
+            ["sh", "-c", "trap '' TERM; sleep 1000 & echo $!"], stdout=subprocess.PIPE, start_new_session=True
+        )
+        _kept.append(SharedMemory(create=True, size=4096))
+        _note("processes", int(daemon.stdout.readline()))
+        _note("processes", os.getpid())
+        _note("processes", os.getppid())
+        _note("files", tempfile.mkstemp()[1])
+        _note("files", f"/dev/shm/{_kept[0].name}")
+    return sound(X, y)
+
+
+def litters_and_hangs(X, y):
+    litters(X, y)
+    hangs_natively(X, y)
+
+
+def keeps_spinning(X, y):
+    def spin():
+        while True:
+            pass
+
+    if not any(thread.name == "spin" for thread in threading.enumerate()):
+        threading.Thread(target=spin, name="spin", daemon=True).start()
+    return sound(X, y)
+
+
+def allocates(X, y, megabytes):
+    """Out of tracemalloc's sight."""
+    with mmap.mmap(-1, megabytes * MEGABYTES, mmap.MAP_PRIVATE) as block:
+        block[:: mmap.PAGESIZE] = b"x" * (len(block) // mmap.PAGESIZE)
+    return sound(X, y)
