@@ -46,17 +46,22 @@ class Entrant:
 def entrants(solvers: Any, folder: Path) -> tuple[Entrant, ...]:
     """Read a list of solvers, or a mapping from labels to solvers. Files are looked for from `folder`."""
     if isinstance(solvers, Mapping):
-        solvers = [{"name": solver, "label": label} for label, solver in solvers.items()]
+        solvers = [{**as_table(solver), "label": label} for label, solver in solvers.items()]
     elif isinstance(solvers, str) or not isinstance(solvers, Iterable) or hasattr(solvers, "fit"):
         solvers = [solvers]
     found: dict[str, Entrant] = {}
     for solver in solvers:
-        for entrant in _expand(solver, folder):
+        for entrant in _expand(as_table(solver), folder):
             label = unused_label(entrant.label, found)
             found[label] = replace(entrant, label=label)
     if not found:
         raise ValueError("The list of solvers is empty. `lsqbench list` shows the built-in ones.")
     return tuple(found.values())
+
+
+def as_table(item: Any) -> Mapping[str, Any]:
+    """A solver or a source of data, in the form that a study file gives it with its settings."""
+    return item if isinstance(item, Mapping) else {"name": item}
 
 
 def unused_label(label: str, taken: Mapping[str, Any]) -> str:
@@ -71,10 +76,8 @@ def plugged_in() -> dict[str, str]:
     return {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=ENTRY_POINTS)}
 
 
-def _expand(solver: Any, folder: Path) -> list[Entrant]:
+def _expand(solver: Mapping[str, Any], folder: Path) -> list[Entrant]:
     """In a table such as `{name = "gd", momentum = [true, false]}`, each list is an axis of a grid."""
-    if not isinstance(solver, Mapping):
-        return [_one(solver, {}, None, folder)]
     grid = {key: value if isinstance(value, list) else [value] for key, value in solver.items()}
     if "name" not in grid or not all(grid.values()):
         raise ValueError(f"The solver {dict(solver)} needs a name, and at least one value in each list.")

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from .schema import FILE_NAME
+from .schema import FILE_NAME, connect
 from .units import format_bytes
 
 _GENERATED = Path("reports", "generated")
@@ -59,8 +59,9 @@ def _new_folder(study: str) -> Path:
 
 def _require_no_strangers(folder: Path) -> None:
     """Other files may stay beside ours, but none may be overwritten."""
-    taken = [name for name in _OUTPUTS if os.path.lexists(folder / name)]
-    if taken and not (folder / FILE_NAME).exists():
+    if (folder / FILE_NAME).exists():
+        connect(folder / FILE_NAME, create=True).close()
+    elif taken := [name for name in _OUTPUTS if os.path.lexists(folder / name)]:
         raise ValueError(
             f"{folder} is not a run's folder, and the report would overwrite its {', '.join(taken)}. "
             "Choose another --out."

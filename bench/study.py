@@ -11,7 +11,7 @@ from lsqbench.datasets import catalogue
 from lsqbench.solvers.catalogue import unknown
 from lsqbench.solvers.labels import parse_label
 
-from .entrants import Entrant, entrants, unused_label
+from .entrants import Entrant, as_table, entrants, unused_label
 from .rules import RULE_NAMES, Rules, checked
 
 _BUILT_IN = Path(__file__).with_name("studies")
@@ -111,7 +111,7 @@ def _from_table(table: dict[str, Any], file: Path) -> Study:
 
 def _blocks(data: Any, folder: Path) -> tuple[Block, ...]:
     if isinstance(data, Mapping):
-        data = [{"name": source, "label": label} for label, source in data.items()]
+        data = [{**as_table(source), "label": label} for label, source in data.items()]
     elif not isinstance(data, list | tuple) or (len(data) == 2 and _is_vector(data[1])):
         data = [data]
     if not data:
@@ -119,7 +119,7 @@ def _blocks(data: Any, folder: Path) -> tuple[Block, ...]:
     blocks: list[Block] = []
     objects: dict[str, Block] = {}
     for item in data:
-        block = _block(item if isinstance(item, Mapping) else {"name": item}, folder)
+        block = _block(as_table(item), folder)
         if not isinstance(block.source, str | Path):
             block = replace(block, label=unused_label(block.label, objects))
             objects[block.label] = block

@@ -1,0 +1,140 @@
+"""`lsqbench run` as a process: its exit status, and what is left when it is stopped."""
+
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import pytest
+from leftovers import MISBEHAVING, survivors, wait_for
+
+from lsqbench.cli import main
+from lsqbench.record import NOT_REACHED, read_run
+from lsqbench.schema import connect
+
+LSQBENCH = [sys.executable, "-c", "import sys; from lsqbench.cli import main; sys.exit(main())"]
+STUDY = f"""
+solvers = ["lstsq"]
+rounds = 2
+[[data]]
+name = "synthetic[rows=20,cols=2]"
+[[data]]
+name = "synthetic[rows=30,cols=2]"
+solvers = [{{name = "{MISBEHAVING}:litters_and_hangs", label = "stuck"}}]
+"""
+
+
+@contextmanager
+def stuck_run(folder, *options):
+    """A run that has finished one case and hangs in the second."""
+    (folder / "study.toml").write_text(STUDY)
+    (folder / "hanging").unlink(missing_ok=True)
+    with subprocess.Popen(
+        [*LSQBENCH, "run", "study.toml", "--out", "out", *options],
+        cwd=folder,
+        env=os.environ | {"LEFT_BEHIND": str(folder)},
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            wait_for(lambda: (folder / "hanging").exists() or process.poll() is not None)
+            yield process
+        finally:
+            process.kill()
+
+
+def test_after_kill_9_nothing_is_left_running_and_after_ctrl_c_there_is_a_report(tmp_path, capsys):
+    with stuck_run(tmp_path) as process:
+        assert main(["run", "quick", "--out", str(tmp_path / "out")]) == 2
+        assert "Another run is writing" in capsys.readouterr().err
+        process.kill()
+    wait_for(lambda: not survivors(tmp_path), seconds=20)
+    killed = read_run(tmp_path / "out")
+    assert killed.partial
+    assert list(killed.table["status"]) == ["ok", "skipped"]
+    assert killed.table["message"].iloc[1] == NOT_REACHED
+
+    with stuck_run(tmp_path) as process:
+        process.send_signal(signal.SIGINT)
+        output, _ = process.communicate(timeout=60)
+    assert process.returncode == 130
+    assert survivors(tmp_path) == []
+    assert "1 of 2 results were reused" in output
+    assert "partial" in (tmp_path / "out/report.md").read_text()
+
+
+def test_a_full_disk_keeps_the_finished_cases(tmp_path, monkeypatch, capsys):
+    def cramped(*arguments, **keywords):
+        connection = connect(*arguments, **keywords)
+        (pages,) = connection.execute("PRAGMA page_count").fetchone()
+        connection.execute(f"PRAGMA max_page_count = {pages + 8}")
+        return connection
+
+    monkeypatch.setattr("lsqbench.schema.connect", cramped)
+    sizes = ",".join(map(str, range(30, 90)))
+    assert main(["run", "--solver", "lstsq", "--rows", sizes, "--out", str(tmp_path)]) == 2
+    assert "Make room on the disk" in capsys.readouterr().err
+    run = read_run(tmp_path)
+    finished = run.table[run.table["status"] == "ok"]
+    assert 0 < len(finished) < 60
+    assert run.samples.groupby("problem").size().to_dict() == dict(
+        zip(finished["problem"], finished["samples"], strict=True)
+    )
+
+
+def test_a_failed_solver_of_the_users_exits_1_and_a_sweep_sets_the_threads(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(
+        "import threadpoolctl\n"
+        "from lsqbench.solvers.kernels.threads import thread_count\n"
+        "def solve(X, y):\n"
+        "    raise ValueError({thread_count(), *(pool['num_threads'] for pool in threadpoolctl.threadpool_info())})\n"
+    )
+    options = ["--solver", f"mine={tmp_path}/mine.py:solve", "--rows", "30,1e13", "--threads", "1,2", "--no-report"]
+    assert main(["run", *options, "--out", str(tmp_path)]) == 1
+    assert "mine: error on synthetic[rows=30]" in capsys.readouterr().out
+    run = read_run(tmp_path)
+    assert list(run.table["status"]) == ["error", "skipped"] * 2
+    assert run.table["message"][0].startswith("ValueError: {1}")
+    assert "2}" in run.table["message"][2]
+    assert "needs about" in run.table["message"][1]
+    assert "--out" not in run.command
+
+
+def test_a_misspelt_function_is_bad_input_and_leaves_no_folder(tmp_path, capsys):
+    assert main(["run", "quick", "--solver", f"{MISBEHAVING}:suond", "--out", str(tmp_path / "out")]) == 2
+    assert "Did you mean 'sound'" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", ["index.html", "results.csv", "run.sqlite"])
+def test_someone_elses_file_is_never_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    assert main(["run", "quick", "--solver", "lstsq", "--out", str(tmp_path)]) == 2
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "mine")]
+
+
+def test_another_programs_database_and_a_later_format_are_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "theirs.sqlite")) as theirs:
+        theirs.execute("CREATE TABLE cases (x)")
+    with closing(connect(tmp_path / "later.sqlite", create=True)) as later:
+        later.execute("PRAGMA user_version = 2")
+    with pytest.raises(ValueError, match="not the record of a run"):
+        connect(tmp_path / "theirs.sqlite", create=True)
+    with pytest.raises(ValueError, match="has format 2"):
+        read_run(tmp_path / "later.sqlite")
+
+
+@pytest.mark.parametrize(("words", "hint"), [(["rnu"], "'run'"), (["run", "--solvr", "qr"], "'--solver'")])
+def test_a_misspelt_command_or_option_gets_the_nearest(words, hint, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(words)
+    assert f"Did you mean {hint}" in capsys.readouterr().err
+
+
+def test_list_shows_everything_without_importing_numpy():
+    check = "import sys; from lsqbench.cli import main; main(['list']); sys.exit('numpy' in sys.modules)"
+    output = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
+    assert {"cholesky", "polars-ds", "california", "quick", "peers"} <= set(output.split())

@@ -1,0 +1,149 @@
+"""Every way to bring a solver, in one run; then the same run again after a change."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.linear_model import LinearRegression
+
+import lsqbench
+from lsqbench.record import read_run
+
+SOLVER = """
+import numpy as np
+from helper import FACTOR
+
+def solve(X, y):
+    return FACTOR * np.linalg.lstsq(X.toarray() if hasattr(X, "toarray") else X, y)[0]
+"""
+RANDOM = np.random.default_rng(0)
+X, Y = RANDOM.standard_normal((40, 3)) + 1, RANDOM.standard_normal(40) + 5
+
+
+def relaxation(X, y, callback=None, steps=12):
+    """Gains one digit a step."""
+    best, coef = np.linalg.lstsq(X, y)[0], np.zeros(X.shape[1])
+    for _ in range(steps):
+        coef = coef + 0.91 * (best - coef)
+        if callback:
+            callback(coef)
+    return lsqbench.Solution(coef, route="relaxed")
+
+
+def closure(solve):
+    return lambda X, y: solve(X.T @ X, X.T @ y)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    home = tmp_path_factory.mktemp("own")
+    for folder, factor in (("old", "1 + 1e-4"), ("new", "1")):
+        (home / folder).mkdir()
+        (home / folder / "mine.py").write_text(SOLVER)
+        (home / folder / "helper.py").write_text(f"FACTOR = {factor}\n")
+    (home / "plug-1.0.dist-info").mkdir()
+    (home / "plug-1.0.dist-info/METADATA").write_text("Name: plug\nVersion: 1.0\n")
+    (home / "plug-1.0.dist-info/entry_points.txt").write_text("[lsqbench.solvers]\nplugged = scipy.linalg:lstsq\n")
+    (home / "broken.py").write_text("import absent_library\n")
+    solvers = {
+        "old": f"{home}/old/mine.py:solve",
+        "new": f"{home}/new/mine.py:solve",
+        "broken": f"{home}/broken.py:solve",
+        "plugged": "plugged",
+        "class": "sklearn.linear_model:Ridge[alpha=0,solver=svd]",
+        "instance": LinearRegression(),
+        "closure": closure(np.linalg.solve),
+        "traced": relaxation,
+        "lstsq": "lstsq",
+        "gd": "gd[gram=true,tol=1e-12]",
+    }
+    data = {"dense": (X, Y), "sparse": (sparse.csr_array(X), Y)}
+    options = {"out": home / "out", "rounds": 2, "sampling": 0, "report": False}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(home)
+        first = lsqbench.run(solvers=solvers, data=data, **options)
+        (home / "old/helper.py").write_text("FACTOR = 1 + 1e-6\n")
+        data["sparse"] = (sparse.csr_array(X), 2 * Y)
+        kept = {name: solvers[name] for name in ("old", "new", "closure", "lstsq")}
+        second = lsqbench.run(solvers=kept | {"traced": {"name": relaxation, "steps": 5}}, data=data, **options)
+    return first, second
+
+
+def cases(run, problem="dense"):
+    return run.table[run.table["problem"] == problem].set_index("solver")
+
+
+@pytest.mark.parametrize("solver", ["new", "class", "instance", "closure", "traced", "lstsq"])
+def test_each_kind_of_solver_is_timed_and_judged(runs, solver):
+    case = cases(runs[0]).loc[solver]
+    assert case["status"] == "ok", case["message"]
+    assert case["digits"] > 12
+    assert case["seconds_low"] <= case["seconds"] <= case["seconds_high"]
+    assert runs[0].samples.query("solver == @solver and problem == 'dense'")["process"].nunique() == 2
+
+
+def test_an_entry_point_is_found_by_its_name(runs):
+    assert "tuple" in cases(runs[0]).loc["plugged", "message"]
+
+
+def test_files_of_one_name_keep_their_own_helpers(runs):
+    assert cases(runs[0]).loc["old", "digits"] == pytest.approx(4, abs=0.01)
+
+
+def test_sparse_data_reaches_the_solver(runs):
+    assert cases(runs[0], "sparse").loc[["new", "lstsq"], "digits"].min() > 12
+
+
+def test_a_file_that_cannot_be_imported_gets_its_rows(runs):
+    assert "absent_library" in cases(runs[0]).loc["broken", "message"]
+    assert "broken" in set(runs[0].own_failures["solver"])
+
+
+def test_a_callback_earns_a_trace(runs):
+    trace = runs[0].traces.query("solver == 'traced' and problem == 'dense'")
+    assert list(trace["digits"]) == pytest.approx(-np.log10(0.09) * np.arange(1, 13), abs=0.01)
+    assert list(cases(runs[0]).loc["traced", ["iterations", "iterations_to_digits", "route"]]) == [12, 8, "relaxed"]
+
+
+def test_the_iterations_timed_are_the_fewest_that_reach_the_digits(runs):
+    count, best = int(cases(runs[0]).loc["gd", "iterations_to_digits"]), np.linalg.lstsq(X, Y)[0]
+    norms = np.linalg.norm(X, axis=0)
+    with pytest.warns(lsqbench.SolverWarning):
+        coefs = [lsqbench.solve(X, Y, "gd", gram=True, max_iter=k).coef for k in (count, int(0.98 * count) - 1)]
+    enough, fewer = (np.linalg.norm(norms * (coef - best)) / np.linalg.norm(norms * best) for coef in coefs)
+    assert enough <= 1e-8 < fewer
+
+
+def test_only_what_changed_is_measured_again(runs):
+    first, second = cases(runs[0]), cases(runs[1])
+    assert second["reused"].to_dict() == {"old": False, "new": True, "closure": True, "lstsq": True, "traced": False}
+    assert not cases(runs[1], "sparse")["reused"].any()
+    assert second.loc["old", "digits"] == pytest.approx(6, abs=0.01)
+    assert list(second.loc["new", ["seconds", "measured_at"]]) == list(first.loc["new", ["seconds", "measured_at"]])
+    assert any("3 of 10 results were reused" in note for note in runs[1].notes)
+
+
+def test_new_samples_are_never_paired_with_reused_ones(runs):
+    processes = runs[1].samples.query("problem == 'dense'").groupby("solver")["process"].agg(set)
+    assert not processes["old"] & processes["new"]
+
+
+def test_the_record_is_plain_sqlite_and_keeps_what_the_study_no_longer_asks_for(runs):
+    with closing(sqlite3.connect(runs[1].folder / "run.sqlite")) as record:
+        assert record.execute("PRAGMA user_version").fetchone() == (1,)
+        assert record.execute("SELECT count(*) FROM cases WHERE solver = 'instance'").fetchone() == (2,)
+        tables = [name for (name,) in record.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        kinds = {type(cell) for table in tables for row in record.execute(f"SELECT * FROM {table}") for cell in row}
+        assert bytes not in kinds
+    assert read_run(runs[1].folder).table.equals(runs[1].table)
+
+
+def test_each_result_names_a_machine_with_measured_rates(runs):
+    (name,) = set(runs[0].table["machine"])
+    machine = runs[0].machines[name]
+    assert machine["bandwidth"] > 0
+    assert machine["gemm"] > 0
+    assert {pool["threads"] for pool in machine["pools"]} == set(runs[0].table["threads"])
+    assert runs[0].controls["control"].nunique() >= 3
