@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack, lstsq
 
 from .arrays import EPS, Array
 from .bidiagonal import FULL_ACCURACY, solve_by_lsqr, sweep_of_system
@@ -106,10 +107,12 @@ class Audit:
         noise = min(8 * EPS * null.cond, 1e-9) * np.abs(null.basis).max()
         basis = null.basis * (np.abs(null.basis).max(axis=1, keepdims=True) > noise)
         unit_coef, weights = coef * system.norms, 1 / system.user_norms()
-        weighted = basis * weights[:, None]
-        lengths = np.abs(weighted).max(axis=0)
-        shift = np.linalg.lstsq(weighted / lengths, unit_coef * weights * basis.any(axis=1))[0]
-        return np.asarray((unit_coef - basis @ (shift / lengths)) / system.norms)
+        # Pivoted QR with the heaviest rows first stays accurate however the weights differ.
+        rows = np.argsort(-weights)
+        rows = rows[basis[rows].any(axis=1)]
+        weighted, target = basis[rows] * weights[rows, None], unit_coef[rows] * weights[rows]
+        shift = lstsq(weighted, target, cond=1e-300, lapack_driver="gelsy")[0]
+        return np.asarray((unit_coef - basis @ shift) / system.norms)
 
     def _same_fit(self, coef: Array, other: Array) -> bool:
         system = self._system
@@ -121,9 +124,7 @@ class _GramFactor:
     """The pivoted Cholesky factor of X'X for unit columns, as far as it stands above rounding."""
 
     def __init__(self, system: System) -> None:
-        from scipy.linalg import lapack
-
-        self._system, self._lapack = system, lapack
+        self._system = system
         gram = system.normal_equations[0] / np.outer(system.norms, system.norms)
         factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_GRAM_NOISE)
         self._kept, dropped = pivots[:rank] - 1, pivots[rank:] - 1
@@ -139,7 +140,7 @@ class _GramFactor:
     def solve(self, gradient: Array) -> Array:
         solution = np.zeros_like(gradient)
         if len(self._kept):
-            solution[self._kept] = self._lapack.dpotrs(self._factor, gradient[self._kept])[0]
+            solution[self._kept] = lapack.dpotrs(self._factor, gradient[self._kept])[0]
         return solution
 
     def sees_everything(self) -> bool:

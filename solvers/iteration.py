@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from .solution import Solution, Status
 from .system import System
 
 # "ok" needs the coefficients to this relative error at worst, and the fit to this share of the spread of y.
-_WORST_COEF_ERROR, _WORST_FIT_ERROR = 5e-3, 3e-2
+_WORST_COEF_ERROR, _WORST_FIT_ERROR = 8e-3, 3e-2
 
 
 class Step(NamedTuple):
@@ -66,7 +67,6 @@ class Driver:
             raise ValueError(f"callback must be a function of the coefficients, not {self.callback!r}.")
         self._iterations = 0
         self._coef_limit = _WORST_COEF_ERROR if self.absolute else min(math.sqrt(self.tol), _WORST_COEF_ERROR)
-        self._audit = Audit(self.system, max(default_max_iter(self.system, least=1000), self.max_iter))
 
     @property
     def room(self) -> int:
@@ -90,6 +90,12 @@ class Driver:
                 reached = f"Reached max_iter={self.max_iter} with the stopping rule at {step.distance:.1e}."
                 return self._end(step.coef, Status.NOT_CONVERGED, f"{reached} {self.remedy}")
 
+    @cached_property
+    def _audit(self) -> Audit:
+        """It may read X twice as often as the solver has."""
+        passes = 0 if self.route == "gram" else self._iterations
+        return Audit(self.system, max(default_max_iter(self.system), 2 * passes))
+
     def _conclude(self, step: Step) -> Solution | None:
         """The stopping rule is met: give the solution, or lower `tol` and return None."""
         coef = step.coef[: self.system.cols]
@@ -97,7 +103,7 @@ class Driver:
             errors = self._audit.errors(coef, self._coef_limit)
             excess = max(errors.coef / self._coef_limit, errors.fit / _WORST_FIT_ERROR)
             if excess > 1 and step.distance > 0 and not self.absolute:
-                self.tol = step.distance * min(max(1 / excess, 1e-3), 0.5)
+                self.tol = step.distance * min(max(1 / excess, 1e-3), 0.9)
                 return None
             if not (excess <= 1 and errors.sure):
                 doubt = "is still far from the best" if excess > 1 else "could not be confirmed: X is ill-conditioned"

@@ -16,7 +16,8 @@ from .system import System, norm
 
 # The share of the first step to use, given the epochs done and how many of them turned back on the one before.
 _SCHEDULES: dict[str, Callable[[int, int], float]] = {
-    "adaptive": lambda epochs, turns: 0.5**turns,
+    # The floor keeps the steps' sum unbounded, without which they could stop short of the answer.
+    "adaptive": lambda epochs, turns: max(0.7**turns, 0.25 / (1 + epochs)),
     "constant": lambda epochs, turns: 1.0,
     "sqrt": lambda epochs, turns: 1 / math.sqrt(1 + epochs),
     "inverse": lambda epochs, turns: 1 / (1 + epochs),
@@ -42,10 +43,10 @@ def sgd(
     It comes near the best cost in a few epochs, and to few digits of the coefficients in any number: see `svrg`.
 
     Args:
-        step: The first epoch's step, taken as the textbook does. By default steps are implicit: they are shortened
-            for long rows, so that no row can overshoot.
+        step: The first epoch's step, taken as the textbook does. By default a safe one is chosen, and cut short
+            for any row that it would overshoot.
         scale: Descend on columns of unit mean square. The default, unless `step` is given.
-        schedule: "adaptive" halves the step when an epoch turns back on the last, a sign that noise has taken over.
+        schedule: "adaptive" shortens the step when an epoch turns back on the last, a sign that noise dominates.
             "inverse" divides it by the epoch's number, "sqrt" by the root of that, and "constant" keeps it.
         average: Return the mean of the last epoch's iterates instead of the last of them.
         tol: Stop when an epoch changes the coefficients by less than this share.
@@ -62,7 +63,7 @@ def sgd(
         rule = Rule(first, 1.0, first * batch_size, batch_size)
     else:
         rule = Rule(require_number("step", step) / batch_size, 1.0, 0.0, batch_size)
-    max_iter = default_max_iter(system, passes=10, least=20) if max_iter is None else max_iter
+    max_iter = default_max_iter(system, passes=5, least=20) if max_iter is None else max_iter
     driver = Driver(system, tol, max_iter, callback, "Raise max_iter, standardise the columns, or use 'auto'.")
     return driver.run(_epochs(system, system.pad(metric), rule, decay, average, _orders(system, generator(seed))))
 

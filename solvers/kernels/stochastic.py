@@ -14,7 +14,7 @@ Order: TypeAlias = NDArray[np.int64]
 
 
 class Rule(NamedTuple):
-    """Row x with residual r moves the coefficients by `-metric * x * r * step / (base + damping * x' metric x)`."""
+    """Row x with residual r moves the coefficients by `-metric * x * r * step / max(base, damping * x' metric x)`."""
 
     step: float
     base: float
@@ -53,7 +53,7 @@ def run_epoch(
                 target = y[i]
             residual = target - fitted
             squares += residual * residual
-            factors[t - first] = factor = residual * (rule.step / (rule.base + rule.damping * square))
+            factors[t - first] = factor = residual * (rule.step / max(rule.base, rule.damping * square))
         if rule.batch_size == 1:
             # From the register: the next row waits on this.
             add_weighted_row(X, order[first], factor, metric, coef, coming)
