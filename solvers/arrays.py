@@ -8,6 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 EPS = 2.0**-52
+# With unit columns, singular values up to this fraction of the largest do not count towards the rank.
+RANK_CUTOFF = 3e-14
+# Coefficients near zero have no digits to speak of: their error is taken relative to at least this much of |y|.
+SIZE_FLOOR = 1e-6
 
 Array: TypeAlias = NDArray[np.float64]
 # (rows, cols) in float64 or float32, with any strides, perhaps read-only. It is not converted, to spare a copy.
@@ -64,17 +68,23 @@ def require_finite(X: Matrix | Sparse, y: Array) -> None:
 
 
 def to_dense(X: Sparse) -> Matrix:
-    """Make a dense copy, if it takes at most half of the free memory: the solver needs room too."""
-    import psutil
-
-    needed, free = 8 * X.shape[0] * X.shape[1], psutil.virtual_memory().available
-    if needed > free / 2:
-        raise TooLargeError(
-            f"A dense copy of the sparse X would take {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
-            "Use a solver that keeps it sparse, such as 'auto' or 'lsqr'."
-        )
+    require_memory(8 * X.shape[0] * X.shape[1], "A dense copy of the sparse X")
     dense: Matrix = X.toarray()
     return dense
+
+
+def require_memory(needed: float, purpose: str) -> None:
+    """Refuse what would take over half of the free memory, before the system kills the process for it."""
+    if needed < 1e8:
+        return
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if needed > free / 2:
+        raise TooLargeError(
+            f"{purpose} would take {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
+            "'auto' and 'lsqr' solve such problems in less."
+        )
 
 
 def _as_floats(values: Any, name: str) -> Matrix:

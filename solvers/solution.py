@@ -23,7 +23,8 @@ class SolverWarning(RuntimeWarning):
     """A solver returned with a status other than "ok"."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Not frozen: that would add a tenth to the time of a small solve.
+@dataclass(slots=True, eq=False)
 class Solution:
     """Coefficients, and what the solver knows about them. What it does not know is None.
 

@@ -4,34 +4,58 @@ import numpy as np
 
 from ..arrays import Array, Matrix
 from .jit import kernel
-from .panel import HEIGHT, STRIDE, Layout, aligned_zeros, count_tiles, dots, layout, next_block, pack, padded, share
+from .panel import (
+    HEIGHT,
+    STRIDE,
+    Layout,
+    aligned_zeros,
+    count_tiles,
+    dots,
+    layout,
+    next_block,
+    pack_block,
+    padded,
+    share,
+    sum_of_squares,
+)
 from .simd import LANES, load, store
 from .threads import over_rows
 
 
 def normal_equations(X: Matrix, y: Array) -> tuple[Array, Array]:
+    """X'X and X'y, the second shaped like the coefficients."""
+    cols = X.shape[1]
+    products, _ = gram(X, y, np.ones(cols + y[0].size + LANES))
+    return products[:cols], products[cols:].T.reshape(cols, *y.shape[1:])
+
+
+def gram(X: Matrix, y: Array, scales: Array) -> tuple[Array, Array]:
+    """`gram_of_rows` over all rows."""
     rows, cols = X.shape
-    targets = layout(y)
-    scales = np.ones(cols + targets[1] + LANES)
-    parts = over_rows(gram_of_rows, rows, rows * cols * (1 + cols / 32), layout(X), targets, scales, align=HEIGHT)
-    products = sum(parts[1:], parts[0])
-    return products[:cols, :cols], products[cols:, :cols].T.reshape(cols, *y.shape[1:])
+    work = rows * len(scales) * (1 + cols / 32)
+    (products, squares), *others = over_rows(gram_of_rows, rows, work, layout(X), layout(y), scales, align=HEIGHT)
+    for more_products, more_squares in others:
+        with np.errstate(over="ignore", invalid="ignore"):
+            products += more_products
+            squares += more_squares
+    return products, squares
 
 
 @kernel()
-def gram_of_rows(X: Layout, y: Layout, scales: Array, start: int, stop: int) -> Array:
-    """`[X y]' X` over a range of rows, shaped `(cols + k, cols)`."""
+def gram_of_rows(X: Layout, y: Layout, scales: Array, start: int, stop: int) -> tuple[Array, Array]:
+    """Over a range of rows: `[X y]' X`, shaped `(cols + k, cols)`, and each column's sum of squares."""
     cols = X[1]
     width = cols + y[1]
     room = padded(width)
     panel = aligned_zeros(room * STRIDE)
     # Strips of LANES columns, so that successive tiles add to successive addresses.
     strips = aligned_zeros(room * padded(cols))
+    squares = np.zeros(width)
     tiles = count_tiles(cols, width)
     for block in range(start, stop, HEIGHT):
-        count = min(HEIGHT, stop - block)
-        height = pack(X, scales, block, count, panel, np.int64(0))
-        pack(y, scales, block, count, panel, cols)
+        height = pack_block(X, y, scales, block, stop, panel)
+        for j in range(cols, width):
+            squares[j] += sum_of_squares(panel, height, j)
         ahead = next_block(X, block)
         tile = 0
         for left in range(0, cols, LANES):
@@ -47,4 +71,6 @@ def gram_of_rows(X: Layout, y: Layout, scales: Array, start: int, stop: int) -> 
         for j in range(cols):
             low, high = min(i, j), max(i, j)
             products[i, j] = strips[(low - low % LANES) * room + high * LANES + low % LANES]
-    return products
+    for j in range(cols):
+        squares[j] = products[j, j]
+    return products, squares

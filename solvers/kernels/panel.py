@@ -14,6 +14,8 @@ from .simd import (
     add_outer,
     lane,
     load,
+    load_square,
+    muladd,
     prefetch,
     read,
     read_square,
@@ -21,6 +23,7 @@ from .simd import (
     spread,
     store,
     store_square,
+    total,
     totals,
     transpose,
 )
@@ -38,12 +41,8 @@ Ahead: TypeAlias = tuple[int, int, int, int]
 def layout(values: Matrix) -> Layout:
     """Describe a matrix, or a vector as one column, in terms that do not depend on its type."""
     if values.ndim == 1:
-        return _address(values), 1, values.strides[0], values.itemsize, values.itemsize
-    return _address(values), values.shape[1], *values.strides, values.itemsize  # type: ignore[return-value]
-
-
-def _address(values: Matrix) -> int:
-    return values.ctypes.data
+        return values.ctypes.data, 1, values.strides[0], values.itemsize, values.itemsize
+    return values.ctypes.data, values.shape[1], values.strides[0], values.strides[1], values.itemsize
 
 
 @kernel(inline=True)
@@ -60,7 +59,7 @@ def aligned_zeros(size: int) -> Array:
 
 
 @kernel()
-def pack(source: Layout, scales: Array, start: int, count: int, panel: Array, first: int) -> int:
+def _pack(source: Layout, scales: Array, start: int, count: int, panel: Array, first: int) -> int:
     """Write `count` rows from `start` to the panel's columns from `first` on, and return the height in whole vectors.
 
     Column j of the panel is multiplied by `scales[j]`. The rows that fill the last vector are zero.
@@ -89,6 +88,14 @@ def pack(source: Layout, scales: Array, start: int, count: int, panel: Array, fi
 
 
 @kernel(inline=True)
+def pack_block(X: Layout, y: Layout, scales: Array, start: int, stop: int, panel: Array) -> int:
+    """Fill the panel with the block of `[X y]` that begins at row `start`, and return its height."""
+    count = min(HEIGHT, stop - start)
+    _pack(X, scales, start, count, panel, np.int64(0))
+    return _pack(y, scales, start, count, panel, X[1])
+
+
+@kernel(inline=True)
 def next_block(source: Layout, start: int) -> Ahead:
     address, cols, down, across, size = source
     return address + (start + HEIGHT) * down, cols, across if down == size else HEIGHT * size, size
@@ -110,6 +117,23 @@ def dots(values: Array, stride: int, height: int, left: int, right: int, ahead: 
         prefetch(middle + i * size)
         prefetch(last + i * size)
     return totals(sums[0]), totals(sums[1]), totals(sums[2])
+
+
+@kernel(inline=True)
+def dots_with(panel: Array, height: int, left: int, right: int) -> Any:
+    """Multiply `LANES` columns from `left` with the single column `right`."""
+    sums = spread(splat(0.0))
+    for i in range(0, height, LANES):
+        sums = muladd(load_square(panel, left * STRIDE + i, STRIDE), load(panel, right * STRIDE + i), sums)
+    return totals(sums)
+
+
+@kernel(inline=True)
+def sum_of_squares(panel: Array, height: int, column: int) -> float:
+    sums = splat(0.0)
+    for at in range(column * STRIDE, column * STRIDE + height, LANES):
+        sums = muladd(load(panel, at), load(panel, at), sums)
+    return float(total(sums))
 
 
 @kernel(inline=True)

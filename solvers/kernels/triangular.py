@@ -1,0 +1,123 @@
+"""Cholesky's factorisation, triangular solves and a condition estimate.
+
+LAPACK has them all, but its threads go on spinning after a call and would halve the speed of the pass that follows.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array
+from .jit import kernel
+from .panel import aligned_zeros, dots, padded
+from .simd import LANES, load, muladd, splat, store, total
+
+_POWER_STEPS = 4
+
+
+@kernel()
+def factorise(products: Array, tolerance: float) -> Array:
+    """From `[X y]' X`, the trapezoid `L = [R Q'y]'` with `R'R = X'X`.
+
+    A column whose pivot is at most `tolerance` times its sum of squares is passed over: its column of L is zero.
+    """
+    width, cols = products.shape
+    stride = padded(cols)
+    known = aligned_zeros(padded(width) * stride)
+    inverses = np.zeros(cols)
+    lower = np.zeros((width, cols))
+    nothing_ahead = (np.int64(known.ctypes.data), 0, 0, 0)
+    for left in range(0, cols, LANES):
+        for right in range(left, width, 3):
+            a, b, c = dots(known, stride, left, left, right, nothing_ahead)
+            store(known, right * stride + left, a)
+            store(known, (right + 1) * stride + left, b)
+            store(known, (right + 2) * stride + left, c)
+        for i in range(left, width):
+            for j in range(left, min(left + LANES, i + 1, cols)):
+                value = products[i, j] - known[i * stride + j]
+                for p in range(left, j):
+                    value -= lower[i, p] * lower[j, p]
+                if i == j and value > tolerance * products[j, j]:
+                    inverses[j] = 1 / math.sqrt(value)
+                lower[i, j] = known[i * stride + j] = value * inverses[j]
+    return lower
+
+
+@kernel()
+def forward(lower: Array, x: Array) -> float:
+    """Overwrite x with `L^-1 x`, and return its norm."""
+    for i in range(len(x)):
+        x[i] = (x[i] - _row_times(lower, i, i, x)) / lower[i, i]
+    return norm(x)
+
+
+@kernel()
+def backward(lower: Array, x: Array) -> None:
+    """Overwrite x with `L'^-1 x`."""
+    for i in range(len(x) - 1, -1, -1):
+        x[i] /= lower[i, i]
+        _add_row(lower, i, i, -x[i], x)
+
+
+@kernel()
+def extremes(lower: Array, norms: Array) -> tuple[float, float]:
+    """Estimate, from below, the 2-norms of R and of its inverse once its columns are divided by `norms`."""
+    cols = len(norms)
+    x, image = np.zeros(cols), np.zeros(cols)
+    largest = inverse = 0.0
+    for inverted in range(2):
+        for j in range(cols):
+            # Irregular, so that no pattern in the data is orthogonal to it.
+            x[j] = (j + 1) * (j + 2) * 2654435761 % 1009 - 404.5
+        for _ in range(_POWER_STEPS):
+            size = norm(x)
+            if inverted:
+                for j in range(cols):
+                    x[j] *= norms[j] / size
+                forward(lower, x)
+                backward(lower, x)
+                for j in range(cols):
+                    x[j] *= norms[j]
+                inverse = math.sqrt(norm(x))
+            else:
+                for j in range(cols):
+                    image[j] = 0.0
+                    _add_row(lower, j, j + 1, x[j] / (norms[j] * size), image)
+                for j in range(cols):
+                    x[j] = _row_times(lower, j, j + 1, image) / norms[j]
+                largest = math.sqrt(norm(x))
+    if largest * inverse < math.inf:
+        return max(largest, 1.0), max(inverse, 1.0)
+    return 1.0, math.inf
+
+
+@kernel(inline=True)
+def norm(x: Array) -> float:
+    return math.sqrt(_dot(x, np.int64(0), len(x), x))
+
+
+@kernel(inline=True)
+def _row_times(lower: Array, row: int, count: int, x: Array) -> float:
+    return _dot(lower, row * lower.shape[1], count, x)
+
+
+@kernel(inline=True)
+def _dot(values: Array, first: int, count: int, x: Array) -> float:
+    whole = count - count % LANES
+    sums = splat(0.0)
+    for j in range(0, whole, LANES):
+        sums = muladd(load(values, first + j), load(x, j), sums)
+    result: float = total(sums)
+    for j in range(whole, count):
+        result += values.flat[first + j] * x[j]
+    return result
+
+
+@kernel(inline=True)
+def _add_row(lower: Array, row: int, count: int, weight: float, x: Array) -> None:
+    whole = count - count % LANES
+    for j in range(0, whole, LANES):
+        store(x, j, muladd(load(lower, row * lower.shape[1] + j), weight, load(x, j)))
+    for j in range(whole, count):
+        x[j] += lower[row, j] * weight

@@ -1,0 +1,81 @@
+"""From a solution on a basis of columns to the minimiser of least norm in the user's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.linalg import norm
+
+from .arrays import EPS, Array
+from .factors import full_rank_factor
+from .kernels.doubled import Indices
+from .refinement import refine, refine_wide
+from .rows import Rows
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    """`X[:, dependent] = X[:, basis] @ weights.T`, in working units.
+
+    Attributes:
+        errors: For each dependent column, a bound on the error of its weights, for a basis of unit columns.
+    """
+
+    basis: Indices
+    dependent: Indices
+    weights: Array
+    errors: Array
+
+
+def least_norm(rows: Rows, known: Dependencies, basic: Array, basic_errors: Array) -> tuple[Array, Array]:
+    """Move as much of `basic`, shaped `(k, rank)`, to the dependent columns as makes the norm least.
+
+    Whatever is moved, the fit stays the same. Returns the coefficients, `(k, cols)`, and bounds on their errors for
+    unit columns.
+    """
+    norms = rows.norms[: rows.cols]
+    # A weight that is only noise would be magnified without bound by a column in tiny units.
+    weights = np.where(np.abs(known.weights) * norms[known.basis] > known.errors[:, None], known.weights, 0)
+    used, using = weights.any(axis=0), weights.any(axis=1)
+    coef = np.zeros((len(basic), rows.cols))
+    coef[:, known.basis] = basic
+    if not used.any():
+        return coef, basic_errors
+    sources, sinks, weights = known.basis[used], known.dependent[using], weights[using][:, used]
+
+    with np.errstate(all="ignore"):
+        # The user's units, but for a common factor that keeps them in range.
+        exponents = rows.exponents[: rows.cols] - rows.exponents[sources].max()
+        users_weights = np.ldexp(weights, exponents[sources] - exponents[sinks, None])
+        users_coef, users_norms = np.ldexp(coef, exponents), np.ldexp(norms, -exponents)
+        moved, slips = _amounts_to_move(users_weights, users_coef[:, sources])
+        moved = np.ldexp(moved, -exponents[sinks])
+        coef[:, sinks] = moved
+        coef[:, sources] -= moved @ weights
+
+        # In the user's units the move is an orthogonal projection, which does not magnify errors.
+        doubt, size = 2 * norm(known.errors), norm(users_coef[:, sources], axis=1)
+        slips += (basic_errors + 2 * doubt * size) / users_norms[sources].min() + EPS * size
+        slips += EPS * norm(users_weights) * norm(np.ldexp(coef, exponents)[:, np.append(sources, sinks)], axis=1)
+        slips += doubt * norm(users_coef[:, known.basis] / users_norms[known.basis], axis=1)
+        errors = basic_errors + slips * users_norms[np.append(sources, sinks)].max() + doubt * norm(moved, axis=1)
+        errors += 2 * EPS * norm(np.abs(moved) @ np.abs(weights) * norms[sources], axis=1)
+    return coef, np.where(np.isnan(errors), np.inf, errors)
+
+
+def _amounts_to_move(weights: Array, basic: Array) -> tuple[Array, Array]:
+    """Minimise `|basic - t @ weights|^2 + |t|^2`, by whichever of its two forms has the smaller Gram matrix."""
+    sinks, sources = weights.shape
+    k = len(basic)
+    nothing = np.zeros((k, sinks)), np.full(k, np.inf)
+    if not (np.abs(weights).max() < 1e50 and np.isfinite(basic).all()):
+        return nothing
+    unit = np.ldexp(1.0, np.frexp(np.abs(basic).max(axis=1, keepdims=True))[1])
+    if sinks <= sources:
+        rows = Rows(np.vstack([weights.T, np.eye(sinks)]), np.vstack([(basic / unit).T, np.zeros((sinks, k))]))
+    else:
+        rows = Rows(np.vstack([weights, np.eye(sources)]), np.empty((sinks + sources, 0)))
+    factor = full_rank_factor(rows)
+    if factor is None:
+        return nothing
+    fits = refine(rows, factor) if sinks <= sources else refine_wide(rows, factor, basic / unit, 0.0)
+    return fits.coef[:, :sinks] * unit, fits.errors * factor.largest * unit[:, 0]

@@ -1,0 +1,43 @@
+"""The normal equations by the pseudo-inverse."""
+
+import numpy as np
+
+from .arrays import EPS, RANK_CUTOFF, Array, Matrix, Sparse
+from .normal import TRUSTED_ERROR, NormalEquations
+from .solution import Solution
+
+# The default of numpy.linalg.pinv, which does not tell what it dropped.
+_CUTOFF = 1e-15
+_TRUNCATED = "The pseudo-inverse of X'X cannot tell X's weak directions from its null space. Use 'auto' or 'svd'."
+
+
+def pinv(X: Matrix | Sparse, y: Array) -> Solution:
+    """Compute `(X'X)^+ X'y`, dropping the singular values of X'X below 1e-15 of the largest.
+
+    It gives the least-norm solution for exactly dependent columns in like units. It also drops real directions once
+    the unscaled condition of X passes 3e7, and then refuses.
+    """
+    equations = NormalEquations(X, y)
+    if not np.isfinite(equations.products).all():
+        return equations.out_of_range(equations.unsolved())
+    left, values, right = np.linalg.svd(equations.gram)
+    rank = int(np.count_nonzero(values > _CUTOFF * values[0]))
+    with np.errstate(all="ignore"):
+        coef = (right[:rank].T / values[:rank]) @ left[:, :rank].T @ equations.moment
+    if rank == len(values) or not equations.in_range:
+        return equations.judged(coef)
+    doubt = 4 * EPS * values[0] / values[rank - 1] if rank else 0.0
+    if doubt < TRUSTED_ERROR and _is_null_space(X, equations.norms, right[rank:].T, doubt):
+        return Solution(coef.reshape(equations.shape), rank=rank)
+    return equations.refused(coef, _TRUNCATED)
+
+
+def _is_null_space(X: Matrix | Sparse, norms: Array, dropped: Array, doubt: float) -> bool:
+    """Ask X itself: X'X looks the same whether the dropped directions are null or merely weak."""
+    units = np.where(norms > 0, norms, norms.max() or 1)[:, None]
+    orthonormal = np.linalg.qr(dropped * units)[0]
+    # A random mixture of the directions shows any that is not null, at the cost of one.
+    mixture = orthonormal @ np.random.default_rng(0).standard_normal(dropped.shape[1]) / units[:, 0]
+    step = max(1, 2**20 // len(norms)) if X.dtype != np.float64 else X.shape[0]
+    leak = np.linalg.norm([np.linalg.norm(X[start : start + step] @ mixture) for start in range(0, X.shape[0], step)])
+    return bool(leak <= np.sqrt(dropped.shape[1]) * min(RANK_CUTOFF + doubt, 1e-11))

@@ -1,0 +1,93 @@
+"""Refine a factor's solution, a pass over X at a time, until it is right to rounding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import EPS, Array
+from .factors import Factor
+from .kernels.correction import ERROR, GOAL, MISFIT, MOST_PASSES, SIZE, begin, correct
+from .kernels.doubled import NO_TARGET, Indices, merge_sums
+from .kernels.triangular import forward
+from .rows import Rows
+
+
+@dataclass(frozen=True)
+class Fits:
+    """Refined fits, a row each, in working units.
+
+    Attributes:
+        errors: Bounds on the norms of their errors.
+        sizes: The norms that those errors are relative to.
+        misfits: The norms of their residuals.
+    """
+
+    coef: Array
+    errors: Array
+    sizes: Array
+    misfits: Array
+    passes: int
+
+
+def refine(rows: Rows, factor: Factor) -> Fits:
+    """Fit the basis to each column of y, and then to each dependent column. Norms are for unit columns."""
+    k = rows.width - rows.cols
+    basis, targets = factor.basis, np.append(np.arange(rows.cols, rows.width), factor.dependent)
+    goals = np.full(len(targets), GOAL)
+    # The step to the least norm magnifies a dependency's error by the square of the spread of the units.
+    spread = factor.norms.max() / factor.norms.min()
+    goals[k:] = EPS / (64 * spread**2) if factor.from_gram and not rows.exponents.any() else 0
+    if rows.count < rows.cols:
+        # Else each of the many dependent columns would carry a zero coefficient for each of the others.
+        whole = rows.reduced
+        rows = Rows(whole[:, basis], whole[:, targets])
+        basis, targets = np.arange(rows.cols), np.arange(rows.cols, rows.width)
+    coef, progress = begin(factor.lower, basis, rows.cols)
+    if len(factor.dependent):
+        # Most dependencies involve few columns, and a pass skips zeros. One that is wrong comes back.
+        weighted = np.abs(coef[0, k:][:, basis]) * factor.norms
+        coef[:, k:, basis] *= weighted >= min(factor.contraction, 1e-6) * weighted.max(axis=1, keepdims=True)
+    passes = _iterate(rows, factor, basis, targets, k, goals, coef, progress)
+    return Fits(coef[0][:, basis], progress[ERROR], progress[SIZE], progress[MISFIT], passes)
+
+
+def refine_wide(transposed: Rows, factor: Factor, y: Array, goal: float) -> Fits:
+    """Find the least-norm solution as `w = X'u` with `X X'u = y`, from a factor of X'. Norms are plain.
+
+    Args:
+        y: `(k, rows)`, in the working units of X', which scale the rows of X.
+        goal: The relative error that is good enough.
+    """
+    k, rows = y.shape
+    wanted, projected = np.zeros((2, k, rows)), y.copy()
+    wanted[0] = y
+    for row in projected:
+        forward(factor.lower, row)
+    u, progress = begin(np.vstack([factor.lower, projected]), factor.basis, rows)
+    targets = np.full(k, NO_TARGET)
+    passes = _iterate(transposed, factor, factor.basis, targets, k, np.full(k, goal), u, progress, wanted)
+    coef = np.empty((k, transposed.count))
+    sizes = np.sqrt(transposed.gradient(targets, u, 0, coef)[0, :, -1])
+    # The error of w is that of u in the norm of R, the one that refinement measures.
+    return Fits(coef, progress[ERROR] / factor.inverse, sizes, np.zeros(k), passes)
+
+
+def _iterate(
+    rows: Rows,
+    factor: Factor,
+    basis: Indices,
+    targets: Indices,
+    exact: int,
+    goals: Array,
+    coef: Array,
+    progress: Array,
+    wanted: Array | None = None,
+) -> int:
+    passes, finished = 0, False
+    while not finished and passes < MOST_PASSES:
+        sums = rows.gradient(targets, coef, exact)
+        if wanted is not None:
+            merge_sums(sums, wanted)
+        finished = correct(factor.lower, basis, factor.norms, factor.quality, sums, exact, goals, coef, progress)
+        passes += 1
+    return passes

@@ -1,0 +1,167 @@
+"""The passes over the rows of `[X y]` that direct solvers are built from, for dense and for sparse X."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Array, Matrix, Sparse, is_sparse, require_finite, require_memory, to_dense
+from .kernels.correction import SAFE_HIGH, SAFE_LOW
+from .kernels.doubled import Indices, gradient_of_rows, gradient_of_sparse_rows, merge_sums
+from .kernels.gram import gram
+from .kernels.householder import merge_triangles, triangle
+from .kernels.panel import HEIGHT, layout
+from .kernels.simd import LANES
+from .kernels.threads import over_rows, thread_count
+
+_NOWHERE = np.zeros((0, 0))
+
+
+class Rows:
+    """`[X y]`, with its columns multiplied by powers of two if their squares would leave float64's range.
+
+    Results are in those working units. The first pass finds out whether any scaling is needed, and raises the error
+    for a NaN or an inf, so that ordinary data pays for neither check.
+
+    Attributes:
+        exponents: Column j is read as if multiplied by `2 ** exponents[j]`.
+        norms: Of the columns of `[X y]`, known after the first pass.
+    """
+
+    norms: Array
+
+    def __init__(self, X: Matrix | Sparse, y: Array) -> None:
+        self.X, self.y = X, y[:, None] if y.ndim == 1 else y
+        self.coef_shape = (X.shape[1], *y.shape[1:])
+        self.count, self.cols = X.shape
+        self.width = self.cols + self.y.shape[1]
+        self.exponents: NDArray[np.int64] = np.zeros(self.width, np.int64)
+        self._scales = np.ones(self.width + LANES)
+
+    @cached_property
+    def products(self) -> Array:
+        """`[X y]' X`."""
+        return self._in_range(self.gram)
+
+    @cached_property
+    def lower(self) -> Array:
+        """`[R Q'y]'`, by Householder QR."""
+        require_memory(8 * self.width * (6 * self.cols + HEIGHT), "The triangular factor of X")
+        return self._in_range(self._triangle)
+
+    @property
+    def units(self) -> Array:
+        """What X's columns are divided by to make them unit columns."""
+        norms = self.norms[: self.cols]
+        return np.where(norms > 0, norms, 1)
+
+    @cached_property
+    def reduced(self) -> Array:
+        """A matrix of at most `cols` rows with the same least-squares solutions as `[X y]`."""
+        if self.count >= self.cols:
+            return self.lower.T
+        whole = np.hstack([to_dense(self.X) if is_sparse(self.X) else self.X, self.y])
+        return self._in_range(lambda: _with_squares(whole * self._scales[: self.width]))
+
+    def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = _NOWHERE) -> Array:
+        """`gradient_of_rows` over all rows."""
+        work = self.count * self.cols * 2 * len(targets)
+        arguments = layout(self.X), layout(self.y), self._scales, targets, coef, exact, out
+        return _merged(over_rows(gradient_of_rows, self.count, work, *arguments, align=HEIGHT))
+
+    def gram(self) -> tuple[Array, Array]:
+        """`[X y]' X` and the columns' sums of squares, in the present units whether or not they are in range."""
+        self._require_room_for_gram()
+        return gram(self.X, self.y, self._scales)
+
+    def _require_room_for_gram(self) -> None:
+        require_memory(8 * (2 * thread_count() + 2) * self.width * self.cols, "Forming and factorising X'X")
+
+    def _triangle(self) -> tuple[Array, Array]:
+        return triangle(self.X, self.y, self._scales)
+
+    def largest(self, column: int) -> float:
+        values = self.X[:, column] if column < self.cols else self.y[:, column - self.cols]
+        return float(max(values.max(), -values.min()))
+
+    def _in_range(self, reduce: Callable[[], tuple[Array, Array]]) -> Array:
+        result, squares = reduce()
+        if not squares.min() > SAFE_LOW or not squares.max() < SAFE_HIGH:
+            if not np.isfinite(squares).all():
+                require_finite(self.X, self.y)
+            unsafe = np.flatnonzero(~((squares > SAFE_LOW) & (squares < SAFE_HIGH)))
+            largest = np.array([self.largest(column) for column in unsafe])
+            if largest.any():
+                self.exponents[unsafe] = np.clip(-np.frexp(largest)[1], -1022, 1022)
+                self._scales[unsafe] = np.ldexp(1.0, self.exponents[unsafe])
+                result, squares = reduce()
+        self.norms = np.sqrt(squares)
+        return result
+
+
+class SparseRows(Rows):
+    """`Rows` for a CSR matrix. Only QR makes it dense, a block of rows at a time."""
+
+    X: Sparse
+
+    def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = _NOWHERE) -> Array:
+        X, y = self.scaled()
+        arguments = X.indptr, X.indices, X.data, y, targets, coef
+        return _merged(over_rows(gradient_of_sparse_rows, self.count, 16 * X.nnz * len(targets), *arguments))
+
+    def scaled(self) -> tuple[Sparse, Array]:
+        """X and y in working units."""
+        y = np.ascontiguousarray(self.y * self._scales[self.cols : self.width])
+        if not self.exponents.any():
+            return self.X, y
+        X = self.X.copy()
+        X.data *= self._scales[X.indices]
+        return X, y
+
+    def measure(self) -> None:
+        """Find the norms and the working units without forming anything dense."""
+
+        def squares() -> tuple[Array, Array]:
+            X, y = self.scaled()
+            with np.errstate(over="ignore", under="ignore"):
+                return y, np.append(np.bincount(X.indices, X.data**2, self.cols), _with_squares(y)[1])
+
+        self._in_range(squares)
+
+    def gram(self) -> tuple[Array, Array]:
+        self._require_room_for_gram()
+        X, y = self.scaled()
+        products = np.ascontiguousarray(np.vstack([(X.T @ X).toarray(), (X.T @ y).T]))
+        return products, np.append(products.diagonal(), _with_squares(y)[1])
+
+    def _triangle(self) -> tuple[Array, Array]:
+        step = max(8 * self.cols, 4_000_000 // self.cols)
+        blocks = (slice(start, start + step) for start in range(0, self.count, step))
+        parts: list[tuple[Array, Array]] = []
+        for block in blocks:
+            parts.append(triangle(self.X[block].toarray(), self.y[block], self._scales))
+            if len(parts) == 8:
+                parts = [merge_triangles(parts)]
+        return merge_triangles(parts)
+
+    def largest(self, column: int) -> float:
+        return float(self._column_maxima[column]) if column < self.cols else super().largest(column)
+
+    @cached_property
+    def _column_maxima(self) -> Array:
+        return np.asarray(abs(self.X).max(axis=0).toarray()).ravel()
+
+
+def rows_of(X: Matrix | Sparse, y: Array) -> Rows:
+    return SparseRows(X, y) if is_sparse(X) else Rows(X, y)
+
+
+def _with_squares(values: Array) -> tuple[Array, Array]:
+    return values, np.einsum("ij,ij->j", values, values)
+
+
+def _merged(parts: list[Array]) -> Array:
+    for part in parts[1:]:
+        merge_sums(parts[0], part)
+    return parts[0]
