@@ -11,9 +11,15 @@ from .wording import counted
 
 
 class Split(NamedTuple):
-    """`order` lists the training rows, of which there are `train`, and then the test rows."""
+    """A choice of rows.
+
+    Attributes:
+        order: The training rows, of which there are `train`, and then the test rows.
+        places: Each row's place in `order`; its length for a row that a subset leaves out.
+    """
 
     order: Indices
+    places: Indices
     train: int
 
     @property
@@ -35,4 +41,7 @@ def split_rows(count: int, settings: Settings, name: str) -> Split:
     train = order[held:][:kept]
     if settings["shuffle"] is not None:
         train = np.random.default_rng(settings["shuffle"]).permutation(train)
-    return Split(np.concatenate([train, order[:held]]), len(train))
+    order = np.concatenate([train, order[:held]])
+    places = np.full(count, len(order))
+    places[order] = np.arange(len(order))
+    return Split(order, places, len(train))

@@ -48,7 +48,10 @@ def main(args: Namespace) -> int:
     if args.out:
         from ..reporting import write_fit_charts
 
-        print(f"Charts: {write_fit_charts(result.problem, result.solution.coef, args.out)}", file=sys.stderr if args.json else sys.stdout)
+        print(
+            f"Charts: {write_fit_charts(result.problem, result.solution.coef, args.out)}",
+            file=sys.stderr if args.json else sys.stdout,
+        )
     return 0
 
 

@@ -25,6 +25,8 @@ _PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     data, encoding = decode(data, name, settings["encoding"])
+    if data.count(b"\0", 0, 64) > min(len(data), 64) // 3:
+        raise ValueError(f"{name} is not {encoding} text. If it is UTF-16 without a mark, pass --encoding utf-16-le.")
     separator = find_separator(data, name, settings["separator"])
     head, ends = _read_head(data, separator, name)
     layout = find_layout(head, settings, name)

@@ -13,6 +13,7 @@ from .table import name_key
 
 Row = list[str]
 HEAD_ROWS = 300
+_UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥₹%°]\w?|")
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,10 +136,13 @@ class _Head:
         if index >= len(self.rows) - 1 or not filled(row := self.rows[index]):
             return False
         values, words = self.count(row)
-        if values or not words:
+        if values or not words or any(re.search(r"(?<![\w^/-])\d\d", cell) for cell in row):
             return False
-        # A single word could be a stray in the first row of data.
-        return words > 1 or all(re.fullmatch(r"\s*([(\[].*[)\]])?\s*", cell) for cell in row)
+        # Strays in the first row of data must not pass for units. Such a row has labels that recur below it.
+        below = self.rows[index + 1 :]
+        if any(is_word(cell) and cell == under for other in below for cell, under in zip(row, other, strict=False)):
+            return False
+        return words > 1 or all(_UNIT.fullmatch(cell.strip()) for cell in row)
 
     def headings(self, index: int, name: str) -> Row:
         row = self.rows[index]

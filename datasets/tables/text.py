@@ -1,6 +1,7 @@
 """Bytes to text, and the separator of its fields. Libraries decide both."""
 
 import codecs
+import math
 import re
 
 from charset_normalizer import from_bytes
@@ -8,7 +9,7 @@ from charset_normalizer import from_bytes
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "whitespace"}
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "space": " ", "whitespace": " "}
 # Among all the code pages there are, a few short labels fit too many.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 60
 
 
@@ -21,12 +22,13 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
             raise ValueError(f"There is no text encoding called '{encoding}'. Try utf-8, cp1252 or gbk.") from error
         except UnicodeError as error:
             raise ValueError(f"{name} is not {encoding} text ({error}). Pass another --encoding.") from error
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # A table is mostly punctuation, which the default threshold takes for noise.
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
     if match is None:
         raise ValueError(
             f"{name} is not text in a known encoding. If it is a table, name its encoding with --encoding."
         )
-    return match.output(), codecs.lookup(match.encoding).name
+    return data if match.encoding == "utf_8" and not match.bom else match.output(), codecs.lookup(match.encoding).name
 
 
 def find_separator(data: bytes, name: str, given: str | None) -> str:
