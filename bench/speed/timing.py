@@ -57,7 +57,9 @@ def agreement() -> None:
 
 
 def repeated(X: Any, y: Any, times: int) -> Any:
-    return [np.linalg.lstsq(X, y)[0] for _ in range(times)][0]
+    for _ in range(times):
+        coef = np.linalg.lstsq(X, y)[0]
+    return coef
 
 
 def ties() -> None:
