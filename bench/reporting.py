@@ -83,7 +83,7 @@ def verdict_lines(run: Run) -> list[str]:
     """The verdict as plain text, a sentence or two a line."""
     findings = Findings(run)
     lines: list[str] = []
-    for block in verdict_blocks(findings, findings.digits):
+    for block in _opening(findings):
         match block:
             case Paragraph():
                 lines.append(block.text)
@@ -104,7 +104,16 @@ def notebook_html(run: Run) -> str:
         [Table(ranking.headers, ranking.at(findings.digits))] if 0 < len(ranking.rows) <= _MOST_NOTEBOOK_ROWS else []
     )
     notes = [Paragraph(wording.printable(note)) for note in run.notes]
-    return fragment([*verdict_blocks(findings, findings.digits), *notes, *shown], findings.digits)
+    return fragment([*_opening(findings), *notes, *shown], findings.digits)
+
+
+def _opening(findings: Findings) -> list[Paragraph | Bullets | Listing]:
+    if findings.is_textbook:
+        from .summary.textbook import answers
+
+        if found := answers(findings):
+            return [Paragraph(answer.in_short) for answer in found]
+    return verdict_blocks(findings, findings.digits)
 
 
 def _read(path: Path) -> Run:

@@ -50,10 +50,13 @@ def look(slot: int, run: int | None = None) -> Look:
     """The look of the solver in `slot`. Among overlaid runs it keeps its hue and marker; each is paler and dashed."""
     colour = list(_COLOURS)[slot % len(_COLOURS)]
     marker, size = _MARKERS[slot % len(_MARKERS)]
-    dashes = _DASHES[(slot // len(_COLOURS) if run is None else run) % len(_DASHES)]
     if run:
-        colour = _paler(colour, 0.7 * run / (run + 0.7))
-    return Look(f"{slot}-{run or 0}", colour, marker, size, dashes)
+        colour = _paler(colour, 0.65 * run / (run + 0.7))
+    return dashed(Look(str(slot), colour, marker, size, ()), slot // len(_COLOURS) if run is None else run)
+
+
+def dashed(base: Look, variant: int) -> Look:
+    return base._replace(key=f"{base.key}-{variant}", dashes=_DASHES[variant % len(_DASHES)])
 
 
 def _paler(colour: str, share: float) -> str:

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 from lsqbench.datasets.catalogue import is_named, settings_of
@@ -36,6 +37,11 @@ class Contest:
     def number(self, fact: str) -> float:
         """NaN if it is not known."""
         return _number(self.facts.get(fact))
+
+    def listed(self, fact: str) -> list[str]:
+        """Empty if it is not known."""
+        items = self.facts.get(fact)
+        return list(items) if isinstance(items, list | tuple) else []
 
     @property
     def cells(self) -> float:
@@ -107,6 +113,12 @@ def sweeps_of(contests: Sequence[Contest]) -> list[Sweep]:
             lines[axis, contest.family, others].setdefault(value, contest)
     sweeps = [Sweep(key[0], [line[value] for value in sorted(line)]) for key, line in lines.items() if len(line) > 1]
     return sorted(sweeps, key=lambda sweep: (-len(sweep.contests), -sweep.contests[-1].cells))
+
+
+def by_condition(contests: Sequence[Contest], axis: str) -> dict[float, Sweep]:
+    """Cut a grid into a sweep along `axis` for each condition, in rising order."""
+    ordered = sorted(contests, key=lambda contest: (contest.place["cond"], contest.place[axis]))
+    return {cond: Sweep(axis, list(line)) for cond, line in groupby(ordered, lambda contest: contest.place["cond"])}
 
 
 def _place(facts: Mapping[str, Any], *, encoded: bool) -> dict[str, float]:

@@ -34,7 +34,7 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
     swept: set[Contest] = set()
     for axis in AXES:
         for place, sweep in enumerate(_leading_sweeps(findings, axis)):
-            cases = _along(findings, sweep)
+            cases = along(findings, sweep)
             if cases["seconds"].notna().any():
                 swept.update(sweep.contests)
                 yield _time_chart(findings, sweep, cases, f"-{sweep.contests[0].family}" if place else "")
@@ -57,7 +57,7 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
 def accuracy_charts(findings: Findings) -> Iterator[Chart]:
     swept: set[Contest] = set()
     for place, sweep in enumerate(_leading_sweeps(findings, "cond")):
-        cases = _along(findings, sweep)
+        cases = along(findings, sweep)
         if cases["digits"].notna().any():
             swept.update(sweep.contests)
             yield chart(
@@ -112,6 +112,12 @@ def resource_charts(findings: Findings) -> Iterator[Chart]:
     yield from _machine_shares(findings)
 
 
+def along(findings: Findings, sweep: Sweep) -> pd.DataFrame:
+    """The cases of a sweep, each with its value on the axis as `x`."""
+    cases = findings.frame(sweep.contests)
+    return cases.assign(x=cases["title"].map({contest.title: contest.place[sweep.axis] for contest in sweep.contests}))
+
+
 def fitted_exponents(cases: pd.DataFrame) -> dict[str, float]:
     """The slope of log time against log `x` over each solver's last points, where fixed costs matter least."""
     exponents = {}
@@ -135,11 +141,6 @@ def _leading_sweeps(findings: Findings, axis: str) -> list[Sweep]:
         if sweep.axis == axis:
             leading.setdefault(sweep.contests[0].family, sweep)
     return list(leading.values())[:_MOST_SWEEPS]
-
-
-def _along(findings: Findings, sweep: Sweep) -> pd.DataFrame:
-    cases = findings.frame(sweep.contests)
-    return cases.assign(x=cases["title"].map({contest.title: contest.place[sweep.axis] for contest in sweep.contests}))
 
 
 def _time_chart(findings: Findings, sweep: Sweep, cases: pd.DataFrame, suffix: str) -> Chart:

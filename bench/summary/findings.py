@@ -35,6 +35,7 @@ class Findings:
         self.solvers: list[str] = list(run.table["solver"].unique())
         self._table = run.table.astype(dict.fromkeys(_MEASURES, float))
         self._table["message"] = self._table["message"].fillna("")
+        self.is_textbook = run.study.get("name") == "textbook"
         self._by_key = {(contest.problem, contest.threads): contest for contest in self.contests}
         self._verdicts: dict[float, Verdicts] = {}
 
@@ -56,6 +57,11 @@ class Findings:
             verdicts = self._ranked.verdicts(digits)
             self._verdicts[digits] = {self._by_key[verdict.problem, verdict.threads]: verdict for verdict in verdicts}
         return self._verdicts[digits]
+
+    def seconds_to(self, digits: float, contest: Contest, solver: str) -> float:
+        """The time with which a solver competes for those digits; infinite if it does not reach them."""
+        ranking = self.verdicts(digits)[contest].ranking
+        return next((standing.seconds for standing in ranking if standing.solver == solver), math.inf)
 
     @cached_property
     def sweeps(self) -> list[Sweep]:

@@ -1,10 +1,11 @@
 """The sections of a report, in order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from lsqbench.datasets import Problem
+from lsqbench.datasets.units import Units, plain_units
 from lsqbench.reports import wording
 from lsqbench.reports.document import Block, Bullets, ByDigits, Chart, Document, Number, Paragraph, Section, Table
 from lsqbench.reports.wording import code, printable, strong
@@ -14,19 +15,26 @@ from .background import background
 from .contests import Contest
 from .findings import Findings
 from .fit_figures import fit_charts
-from .portraits import sketch_fit
+from .portraits import portrait
 from .sentences import verdict_blocks
+from .textbook import answers as textbook_answers
 
 _MOST_REAL_DATASETS = 3
 
 
 def run_document(findings: Findings) -> Document:
     run = findings.run
-    opening: list[Block] = [ByDigits({digits: verdict_blocks(findings, digits) for digits in findings.thresholds})]
-    opening += [Paragraph(f"{strong('Note.')} {printable(note)}") for note in run.notes]
-    sections = [Section("Verdict", opening)]
+    notes = [Paragraph(f"{strong('Note.')} {printable(note)}") for note in run.notes]
+    if answers := textbook_answers(findings):
+        sections = [Section("Answers", [*(Paragraph(answer.in_short) for answer in answers), *notes])]
+        sections += [Section(answer.heading, answer.evidence) for answer in answers]
+    else:
+        verdict = ByDigits({digits: verdict_blocks(findings, digits) for digits in findings.thresholds})
+        sections = [Section("Verdict", [verdict, *notes]), *(_results(findings) if findings.contests else [])]
     if findings.contests:
-        sections += _results(findings)
+        mishaps = tables.mishaps(findings)
+        sections.append(Section("What went wrong", [mishaps] if mishaps.rows else []))
+        sections.append(Section("Every case", [tables.every_case(findings)], page_only=True))
     size = f"{wording.counted(len(findings.solvers), 'solver')} on {wording.counted(len(findings.contests), 'problem')}"
     subtitle = [run.study.get("summary", "").removesuffix("."), ", ".join(filter(None, [size, run.started[:10]]))]
     return Document(
@@ -39,11 +47,12 @@ def run_document(findings: Findings) -> Document:
 
 
 def fit_document(problem: Problem, coef: Any) -> Document:
-    portrait = sketch_fit(problem, coef)
+    units = problem.units or plain_units(problem.X, problem.y, problem.columns)
+    fit = portrait(replace(problem, units=units), coef)
     nothing = Paragraph("The predictions are not finite, so there is nothing to draw.")
     sections = [
-        Section("The fit", [nothing] if portrait is None else list(fit_charts(problem.name, portrait))),
-        Section("Coefficients", _coefficients(problem, coef)),
+        Section("The fit", [nothing] if fit is None else list(fit_charts(problem.name, fit))),
+        Section("Coefficients", [_coefficients(units, coef)]),
         Section("The data", [Bullets([printable(note) for note in problem.notes])] if problem.notes else []),
     ]
     subtitle = f"Fitted on {wording.counted(problem.rows, 'row')} and {wording.counted(problem.cols, 'column')}."
@@ -51,18 +60,15 @@ def fit_document(problem: Problem, coef: Any) -> Document:
 
 
 def _results(findings: Findings) -> list[Section]:
-    mishaps = tables.mishaps(findings)
-    hollow = f"The charts are drawn for {findings.digits:g} digits, whatever is chosen above."
+    caveat = f"The charts are drawn for {findings.digits:g} digits, whatever is chosen above."
     speed: list[Block] = list(figures.speed_charts(findings))
     return [
         Section("Ranking", [tables.summary(findings)]),
-        Section("Speed", [Paragraph(hollow), *speed] if speed and findings.judged else speed),
+        Section("Speed", [Paragraph(caveat), *speed] if speed and findings.judged else speed),
         Section("Accuracy", list(figures.accuracy_charts(findings))),
         Section("Convergence", list(figures.convergence_charts(findings))),
         Section("Resources", list(figures.resource_charts(findings))),
         Section("Real data", list(_real_data(findings))),
-        Section("What went wrong", [mishaps] if mishaps.rows else []),
-        Section("Every case", [tables.every_case(findings)], page_only=True),
     ]
 
 
@@ -74,28 +80,25 @@ def _real_data(findings: Findings) -> Iterator[Block]:
             dataset = contest.facts["dataset"]
             largest[dataset] = max(largest.get(dataset, contest), contest, key=lambda contest: contest.cells)
     for place, (dataset, contest) in enumerate(largest.items()):
-        notes = contest.facts.get("notes")
-        portrait: Mapping[str, Any] | None = findings.run.fits.get(contest.problem)
-        if isinstance(notes, list | tuple) and notes:
+        fit = findings.run.fits.get(contest.problem)
+        if notes := contest.listed("notes"):
             yield Paragraph(f"{strong(contest.title)}. {printable(' '.join(notes))}")
-        if portrait is None:
+        if fit is None:
             continue
-        if portrait["held_out"]:
-            yield tables.held_out(findings, contest)
+        if fit["held_out"]:
+            yield tables.by_solver(findings, contest, ("seconds", "digits", "iterations", "test_cost", "test_r2"))
         if place < _MOST_REAL_DATASETS:
-            yield from fit_charts(f"{printable(dataset)}, exact solution", portrait, f"-{dataset}")
+            yield from fit_charts(f"{printable(dataset)}, exact solution", fit, f"-{dataset}")
 
 
-def _coefficients(problem: Problem, coef: Any) -> list[Block]:
-    if problem.units is None:
-        return []
-    intercept, slopes = problem.units.coefficients(coef)
+def _coefficients(units: Units, coef: Any) -> Table:
+    intercept, slopes = units.coefficients(coef)
     rows: list[list[str | Number]] = [["intercept", Number(wording.significant(intercept, 7), intercept), ""]]
     for name, slope in slopes.items():
-        r = problem.units.correlations.get(name, float("nan"))
+        r = units.correlations.get(name, float("nan"))
         rows.append([code(name), Number(wording.significant(slope, 7), slope), Number(wording.fixed(r, 3), r)])
-    caption = f"The change in {code(problem.units.target)} for one unit of each feature."
-    return [Table(["Feature", "Coefficient", "Correlation"], rows, caption)]
+    caption = f"The change in {code(units.target)} for one unit of each feature."
+    return Table(["Feature", "Coefficient", "Correlation"], rows if units.intercept else rows[1:], caption)
 
 
 def _finished(sections: Sequence[Section]) -> list[Section]:

@@ -42,14 +42,14 @@ def summary(findings: Findings) -> Table:
     return Table(headers, rows, f"The fastest solver that has the digits required. {_TO_DIGITS}")
 
 
-def held_out(findings: Findings, contest: Contest) -> Table:
-    """How well each solver's coefficients predict the test rows of one problem."""
+def by_solver(findings: Findings, contest: Contest, measures: Sequence[str]) -> Table:
+    """Some measures of each solver on one problem."""
     cases = list(findings.cases[contest].values())
-    measures = _present(cases, ("seconds", "digits", "iterations", "test_cost", "test_r2"))
+    measures = _present(cases, measures)
     rows = [[code(case["solver"]), case["status"], *_measured(case, measures)] for case in cases]
     rank, cols = contest.number("rank"), contest.number("cols")
-    basis = f", of rank {wording.whole(rank)}, so digits are counted on the fitted values" if rank < cols else ""
-    return Table(["Solver", "Status", *_headings(measures)], rows, f"{wording.strong(contest.title)}{basis}.")
+    basis = f", has rank {wording.whole(rank)}, so digits are counted on the fitted values" if rank < cols else ""
+    return Table(["Solver", "Status", *_headings(measures)], rows, f"{contest.title}{basis}.")
 
 
 def mishaps(findings: Findings) -> Table:

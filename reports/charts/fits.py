@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..looks import BLUE, INK, VERMILION
-from ..wording import printable, shortened
 from . import scales
+from .fonts import fitted
 from .plot import Plot
 
 
 def predicted_against_actual(title: str, target: str, actual: Sequence[float], predicted: Sequence[float]) -> Figure:
     both = [*actual, *predicted]
-    x, y = (scales.linear(f"{kind} {_name(target)}", both) for kind in ("actual", "predicted"))
+    x, y = (scales.linear(f"{kind} {fitted(target, 260)}", both) for kind in ("actual", "predicted"))
     plot = Plot(title, x, y)
     _scatter(plot, actual, predicted)
     plot.guide("perfect prediction", [x.low, x.high], [x.low, x.high], (5, 2))
@@ -22,7 +22,7 @@ def predicted_against_actual(title: str, target: str, actual: Sequence[float], p
 
 def residuals(title: str, target: str, actual: Sequence[float], predicted: Sequence[float]) -> Figure:
     errors = np.subtract(actual, predicted)
-    x = scales.linear(f"predicted {_name(target)}", predicted)
+    x = scales.linear(f"predicted {fitted(target, 260)}", predicted)
     plot = Plot(title, x, scales.linear("actual \N{MINUS SIGN} predicted", [0, *errors]))
     _scatter(plot, predicted, list(errors))
     plot.guide("perfect prediction", [x.low, x.high], [0, 0], (5, 2))
@@ -34,7 +34,11 @@ def fitted_line(
 ) -> Figure:
     # Years read badly with a thousands separator.
     write = "{:g}".format if min(x) >= 1000 and max(x) < 10_000 else scales.plain
-    plot = Plot(title, scales.linear(_name(feature), x, write, 7), scales.linear(_name(target), [*actual, *predicted]))
+    plot = Plot(
+        title,
+        scales.linear(fitted(feature, 260), x, write, 7),
+        scales.linear(fitted(target, 260), [*actual, *predicted]),
+    )
     _scatter(plot, x, actual)
     ends = [np.argmin(x), np.argmax(x)]
     plot.axes.plot(np.take(x, ends), np.take(predicted, ends), color=VERMILION, linewidth=1.4)
@@ -46,7 +50,7 @@ def fitted_line(
 def correlations(title: str, target: str, by_feature: Mapping[str, float]) -> Figure:
     ordered = dict(sorted(by_feature.items(), key=lambda item: -item[1]))
     values = list(ordered.values())
-    x = scales.linear(f"correlation with {_name(target)}", [0, *values])
+    x = scales.linear(f"correlation with {fitted(target, 260)}", [0, *values])
     plot = Plot(title, x, scales.categories(ordered), height=12.5 * max(len(values), 3))
     plot.axes.barh(range(len(values)), values, 0.7, color=[BLUE if value > 0 else VERMILION for value in values])
     plot.axes.axvline(0, color=INK, linewidth=0.7)
@@ -58,7 +62,3 @@ def correlations(title: str, target: str, by_feature: Mapping[str, float]) -> Fi
 def _scatter(plot: Plot, x: Sequence[float], y: Sequence[float]) -> None:
     size, opacity = (4.5, 1.0) if len(x) <= 60 else (3, 0.45)
     plot.axes.plot(x, y, "o", markersize=size, markeredgewidth=0, color=BLUE, alpha=opacity, zorder=1.7)
-
-
-def _name(name: str) -> str:
-    return shortened(printable(name), 60)

@@ -5,6 +5,8 @@ from functools import cache
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
+from ..wording import printable, shortened
+
 FAMILY = "DejaVu Sans"
 SMALL, NORMAL = 8.0, 9.0
 
@@ -21,6 +23,12 @@ def undrawable(text: str) -> set[str]:
 def width_of(text: str, size: float = SMALL) -> float:
     """In points, of the longest line. It ignores kerning, and so errs on the wide side."""
     return size * max(sum(map(_advance, line)) for line in text.split("\n"))
+
+
+def fitted(name: str, width: float) -> str:
+    """A user's name for something, shortened if it is wider than `width` points."""
+    name = shortened(printable(name), 200)
+    return next(short for length in range(200, 2, -1) if width_of(short := shortened(name, length)) <= width)
 
 
 @cache

@@ -13,8 +13,8 @@ from matplotlib.transforms import Affine2D, ScaledTranslation
 from numpy.typing import ArrayLike
 
 from ..looks import INK, MUTED, PAPER, RULE, Look
-from ..wording import printable, shortened
-from .fonts import NORMAL, SMALL, width_of
+from ..wording import printable
+from .fonts import NORMAL, SMALL, fitted, width_of
 from .scales import Scale
 
 Looks: TypeAlias = Mapping[str, Look]
@@ -113,7 +113,7 @@ class Plot:
 
     def key(self, label: str, look: Look, *, line: bool = True, filled: bool = True) -> None:
         style = (stroke(look) if line else {"linestyle": ""}) | marker(look, filled=filled)
-        self._solver_keys.append((shortened(printable(label), 64), look, style))
+        self._solver_keys.append((fitted(label, WIDTH - _HANDLE - 2 * _MARGIN), look, style))
 
     def explain(self, label: str, **style: Any) -> None:
         """Add a line of the legend that is no solver's. Without a style it is text alone."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from matplotlib.ticker import MaxNLocator
 
 from .. import wording
+from .fonts import fitted
 
 Writer = Callable[[float], str]
 
@@ -84,6 +85,6 @@ def digits(label: str = "correct digits") -> Scale:
 
 def categories(names: Iterable[str], label: str = "", *, downwards: bool = True, grid: bool = False) -> Scale:
     """Name i stands at i. On the y axis, the first is at the top."""
-    ticks = {float(place): wording.shortened(wording.printable(name), 48) for place, name in enumerate(names)}
+    ticks = {float(place): fitted(name, 230) for place, name in enumerate(names)}
     ends = (len(ticks) - 0.5, -0.5) if downwards else (-0.5, len(ticks) - 0.5)
     return Scale(label, *ends, ticks, grid=grid)

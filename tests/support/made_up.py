@@ -88,3 +88,15 @@ def sweeps():
     cases += [row for cols in (2, 100, 500) for row in field(cols=cols)]
     cases += [row for cond in (1e3, 1e6, 1e10) for row in field(cond=cond)]
     return run_of(cases)
+
+
+AWKWARD_NAMES = [
+    "</script><img src=x>",
+    "$a_b$ | `c` \\d{e}",
+    "*f* [g](h) &lt;",
+    "最小二乘",
+    "_private",
+    "=SUM(A1)",
+    "50% #1 ~x^2 --y",
+    "@all;+1",
+]

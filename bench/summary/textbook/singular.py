@@ -1,0 +1,55 @@
+"""Why descent seems to fit the California data better than the inverse of X'X does."""
+
+import pandas as pd
+
+from lsqbench.reports import wording
+from lsqbench.reports.charts.solvers import spread
+from lsqbench.reports.document import Block, Number, Paragraph, Table, Value
+from lsqbench.reports.wording import code, fixed, listed, span, whole
+
+from ..contests import Contest
+from ..figures import chart
+from ..findings import Findings
+
+GROUP, NEEDS = "singular", ("inv", "auto", "textbook gd")
+HEADING = "A better fit by descent"
+CLAIM = "Gradient descent fits the California data a little better than the normal equations."
+
+
+def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block]]:
+    cases = findings.frame(contests)
+    r2 = cases.pivot(index="problem", columns="solver", values="test_r2")
+    truth, cost = r2["auto"].median(), cases.loc[cases["solver"] == "auto", "test_cost"].median()
+    others = [solver for solver in cases["solver"].unique() if solver != "inv"]
+    apart = (r2[others] - truth).abs().max().max()
+    finding = (
+        f"X has {whole(contests[0].number('cols'))} columns and rank {whole(contests[0].number('rank'))}, so X'X has "
+        f"no inverse, and what {code('inv')} returns is rounding luck: a test R² of "
+        f"{span(r2['inv'], lambda value: fixed(value, 4))} over {wording.counted(len(contests), 'order')} of the same "
+        f"rows, with descent ahead in {(r2['textbook gd'] > r2['inv']).sum()}. The true value is {fixed(truth, 4)}, "
+        f"and {listed(map(code, others))} agree on it to within {wording.significant(apart, 1)}."
+    )
+    reason = (
+        "The five dummies for the distance to the ocean add up to the intercept's column. Descent from zero never "
+        "moves along that dependence, and a method that finds the rank leaves it out, so both reach the least cost. "
+        f"The test cost is then {fixed(cost, 4)}. The often quoted 0.1803 comes from standardising the test targets "
+        "by their own mean and spread instead of the training rows'."
+    )
+    figure = chart(
+        "row-order",
+        "Test R² as the row order changes",
+        "A mark for each order of the training rows. Where the order makes no difference, the marks coincide.",
+        spread,
+        f"california, {contests[0].shape}",
+        *("test R²", cases.assign(value=cases["test_r2"]), ("exact solution", truth), findings.looks),
+    )
+    return finding, [Paragraph(reason), _ranges(cases), figure]
+
+
+def _ranges(cases: pd.DataFrame) -> Table:
+    rows: list[list[Value]] = []
+    for solver, own in cases.groupby("solver", sort=False):
+        ends = (Number(fixed(value, 6), value) for value in (own["test_r2"].min(), own["test_r2"].max()))
+        digits = Number(span(own["digits"], wording.digits), own["digits"].min())
+        rows.append([code(solver), ", ".join(own["status"].unique()), *ends, digits])
+    return Table(["Solver", "Status", "Least test R²", "Greatest", "Digits of the fitted values"], rows)

@@ -1,0 +1,74 @@
+"""Up to how many digits SGD is ahead of batch descent."""
+
+from lsqbench.reports import wording
+from lsqbench.reports.document import Block, Paragraph, Table
+from lsqbench.reports.wording import code, counted, factor, span
+
+from ...verdict import Verdict
+from ..contests import Contest, by_condition
+from ..figures import seconds_chart
+from ..findings import Findings
+
+GROUP, NEEDS = "stochastic", ("gd", "sgd")
+HEADING, CLAIM = "SGD", "SGD is cheaper than batch descent, and less accurate."
+
+_DIGITS = (1, 2, 3, 4, 8)
+
+
+def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block]]:
+    sweeps = by_condition(contests, "rows")
+    verdicts = {
+        contest: [findings.verdicts(digits)[contest] for digits in _DIGITS]
+        for sweep in sweeps.values()
+        for contest in sweep.contests
+    }
+    reach = {
+        solver: span((_most_digits(findings, contest, solver) for contest in contests), wording.digits)
+        for solver in NEEDS
+    }
+    accuracy = f"At their best {code('sgd')} has {reach['sgd']} digits and {code('gd')} {reach['gd']}."
+    reason = (
+        "An epoch of SGD reads the data once, as an iteration of batch descent does, but takes a step for each row. "
+        "With many rows it is near the answer after an epoch or two, however many iterations the condition costs batch "
+        "descent. From there the noise of its steps holds it back, while batch descent gains digits at a steady rate."
+    )
+    table = Table(
+        ["Problem", *(counted(digits, "digit") for digits in _DIGITS)],
+        [[contest.title, *map(_first, row)] for contest, row in verdicts.items()],
+        "Which is first to so many digits, and by what factor.",
+    )
+    charts = (seconds_chart(findings, sweep.contests[-1], f"sgd-cond-{cond:g}") for cond, sweep in sweeps.items())
+    return f"{_where_cheaper(verdicts)} {accuracy}", [Paragraph(reason), table, *charts]
+
+
+def _where_cheaper(verdicts: dict[Contest, list[Verdict]]) -> str:
+    won = [
+        (contest, verdict)
+        for contest, row in verdicts.items()
+        for verdict in row
+        if verdict.winner == "sgd" and not verdict.ties
+    ]
+    if not won:
+        return f"{code('sgd')} is never the faster here."
+    sentence = (
+        f"{code('sgd')} is the faster on {len(dict(won))} of {counted(len(verdicts), 'problem')}, "
+        f"up to {counted(max(verdict.digits for _, verdict in won), 'digit')}"
+    )
+    leads = [
+        (verdict.runner_up.ratio.value, verdict.digits, contest.title) for contest, verdict in won if verdict.runner_up
+    ]
+    if not leads:
+        return f"{sentence}."
+    lead, digits, title = max(leads)
+    return f"{sentence}, and by as much as {factor(lead)} ({title}, to {counted(digits, 'digit')})."
+
+
+def _first(verdict: Verdict) -> str:
+    if not verdict.winner or verdict.ties:
+        return "tie" if verdict.ties else "neither"
+    return f"{code(verdict.winner)} {factor(verdict.runner_up.ratio.value) if verdict.runner_up else 'alone'}"
+
+
+def _most_digits(findings: Findings, contest: Contest, solver: str) -> float:
+    traces = findings.traces(contest)
+    return float(max([findings.cases[contest][solver]["digits"], *traces.loc[traces["solver"] == solver, "digits"]]))

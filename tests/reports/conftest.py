@@ -1,0 +1,36 @@
+import os
+from dataclasses import replace
+
+import pytest
+from made_up import AWKWARD_NAMES, case, failed, run_of, sweeps
+
+from lsqbench.reporting import write_report
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Skips a test for want of something that CI installs, and fails it there."""
+
+    def check(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def sweeps_report(tmp_path_factory):
+    return write_report(sweeps(), tmp_path_factory.mktemp("sweeps")).parent
+
+
+@pytest.fixture(scope="session")
+def awkward_report(tmp_path_factory):
+    """Every place that takes a user's text holds some that means something in one of the formats."""
+    worst = "".join(AWKWARD_NAMES[:3])
+    cases = [case(name, 1e-3 * place, dataset=worst) for place, name in enumerate(AWKWARD_NAMES, 1)]
+    cases.append(failed("broken", message=f"=1+1\n{worst}\x00", dataset=worst))
+    run = run_of(cases, {"own": True, "notes": [worst]}, notes=(worst,), command=f"lsqbench run '```{worst}'")
+    fit = {"target": worst, "held_out": False, "rows": 2, "actual": [1, 2], "predicted": [1, 2.5], "features": 1}
+    fits = {cases[0]["problem"]: fit | {"correlations": {worst: 0.5}, "feature": worst, "x": [0, 1]}}
+    run = replace(run, fits=fits, study={"name": worst, "summary": worst, "digits": 8})
+    return write_report(run, tmp_path_factory.mktemp("awkward")).parent

@@ -1,0 +1,91 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made_up import case, failed, field, run_of, sweeps
+
+import lsqbench
+from lsqbench.reporting import notebook_html, verdict_lines
+
+
+def verdict(run):
+    return "\n".join(verdict_lines(run)).replace("\N{NO-BREAK SPACE}", " ").replace("\N{MULTIPLICATION SIGN}", "x")
+
+
+def test_one_problem_gets_the_winner_its_lead_its_ties_and_the_fast_but_wrong():
+    text = verdict(run_of([case("inv", 1e-4, 3.17), case("qr", 2e-3), case("svd", 2.02e-3), case("lstsq", 1e-2)]))
+    assert text.startswith("Use qr on synthetic, 1,000 x 10, cond 10: it is the fastest solver with 8 correct digits")
+    assert "in 2.00 ms, 5.0x as fast as lstsq. It ties with svd." in text
+    assert "Fast but wrong: inv (3.1 digits)." in text
+
+
+def test_a_sweep_is_cut_where_the_winner_changes():
+    text = verdict(sweeps())
+    assert "cholesky is the fastest with 8 correct digits on 8 of 10 problems." in text
+    assert "use qr: it is right on 9 of 10 problems and takes at most 3.0x the best time" in text
+    assert "cholesky at 100 to 1,000,000 rows (3.0x as fast as qr)" in text
+    assert "at condition 10 to 1e3 (3.0x as fast as qr); qr at condition 1e6 (4.0x as fast as lstsq)" in text
+    assert "no winner at condition 1e10" in text
+
+
+def test_a_tie_that_changes_hands_does_not_cut_a_sweep():
+    cases = []
+    for rows, (first, second) in zip((100, 1000, 10_000), ((1, 1.01), (1.01, 1), (1, 1.01)), strict=True):
+        cases += [case("inv", first, rows=rows), case("cholesky", second, rows=rows)]
+    assert "at 100 to 10,000 rows (ties with " in verdict(run_of(cases))
+
+
+def test_problems_outside_any_sweep_are_grouped_by_winner():
+    text = verdict(run_of([*field(dataset="kahan", cond=1e6), *field(dataset="coherent")]))
+    assert "qr on kahan, 1,000 x 10, cond 1e6" in text
+    assert "cholesky on coherent, 1,000 x 10, cond 10" in text
+
+
+def test_digits_just_short_of_the_threshold_do_not_read_as_enough():
+    assert "inv (7.9 digits)" in verdict(run_of([case("inv", 1e-4, 7.97), case("qr", 1e-3)]))
+
+
+@pytest.mark.parametrize(
+    ("facts", "reason"), [({}, "no solver qualifies at 8 digits"), ({"sure_digits": 5.0}, "the reference is sure of")]
+)
+def test_no_winner_comes_with_its_reason(facts, reason):
+    text = verdict(run_of([case("inv", 1e-4, 3.0)], facts))
+    assert text.startswith("No winner")
+    assert reason in text
+
+
+def test_a_failure_is_on_the_first_screen():
+    assert "Failed: mine (timeout)." in verdict(run_of([case("qr", 1e-3), failed("mine", "timeout")]))
+
+
+def test_cases_that_were_never_judged_are_ranked_by_time_and_said_to_be():
+    text = verdict(run_of([case("test_a", 1e-3, math.nan), case("test_b", 2e-3, math.nan)]))
+    assert text.startswith("Use test_a")
+    assert "digits" not in text
+    assert "Accuracy was not judged" in text
+
+
+def test_the_line_for_the_winner_runs_on_the_users_file(tmp_path):
+    file = tmp_path / 'it\'s "sales".csv'
+    file.write_text("area,price\n" + "".join(f"{area},{3 + 2 * area}\n" for area in range(20)))
+    facts = {"own": True, "source": str(file), "settings": {"target": "price", "scale": False}}
+    line = verdict_lines(run_of([case("lstsq", 1e-3, dataset=file.name)], facts))[-1]
+    names = {"lsqbench": lsqbench}
+    exec(line, names)
+    np.testing.assert_allclose(names["solution"].coef, [3, 2])
+
+
+def test_the_line_for_an_iterative_winner_stops_at_the_digits():
+    descent = case("gd[momentum=true]", 1.0, 12.0, dataset="arrays", trace=[(1e-4, 5.0), (2e-4, 9.0), (1.0, 12.0)])
+    lines = verdict_lines(run_of([descent, case("qr", 1e-3, dataset="arrays")], {"own": True}))
+    assert "200\N{NO-BREAK SPACE}µs to reach them" in lines[0]
+    assert lines[-1] == "solution = lsqbench.solve(X, y, solver='gd', momentum=True, max_iter=2, tol=0)"
+
+
+def test_a_notebook_shows_the_verdict_the_notes_and_the_ranking():
+    html = notebook_html(replace(run_of(field()), notes=("The machine was <noisy>.",)))
+    assert "Use <code>cholesky</code>" in html
+    assert "The machine was &lt;noisy&gt;." in html
+    assert html.count("<tr>") == 5
+    assert "<script" not in html
