@@ -114,7 +114,8 @@ def test_with_fifteen_solvers_no_text_overlaps_or_leaves_the_figure(name):
     (figure,), axes = figures, figures[0].axes[0]
     renderer = FigureCanvasAgg(figure).get_renderer()
     texts = [*figure.texts, *axes.texts, *axes.get_xticklabels(), *axes.get_yticklabels()]
-    boxes = [(text, text.get_window_extent(renderer).padded(-1)) for text in texts]
+    with matplotlib.rc_context({"text.hinting": "none"}):
+        boxes = [(text, text.get_window_extent(renderer).padded(-1)) for text in texts]
     assert [text for text, box in boxes if not all(figure.bbox.contains(*corner) for corner in box.corners())] == []
     level = [(text, box) for text, box in boxes if text.get_rotation() in (0, 90)]
     assert [(a, b) for (a, first), (b, second) in combinations(level, 2) if first.overlaps(second)] == []
