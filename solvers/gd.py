@@ -52,7 +52,7 @@ def gd(
     metric = system.metric(step is None if scale is None else require_flag("scale", scale))
     scalars = _scalars(system, metric, step, momentum, textbook_stop)
     if max_iter is None:
-        max_iter = max(10**9 // (system.width**2 + 1000), 100) if gram else default_max_iter(system)
+        max_iter = max(3 * 10**9 // (system.width**2 + 1000), 100) if gram else default_max_iter(system)
     tol = _DEFAULT_TOL[stop] if tol is None else tol
     remedy = "Raise max_iter, try momentum=true and gram=true, or use 'auto'."
     driver = Driver(system, tol, max_iter, callback, remedy, "gram" if gram else "streaming", absolute=textbook_stop)

@@ -12,4 +12,4 @@ def statsmodels_ols(X: Matrix, y: Array) -> Solution:
     `hasconst=False` spares it a search for the intercept, which serves only its summary statistics.
     """
     model = OLS(y, X, hasconst=False)
-    return Solution(model.fit().params, rank=int(model.rank))
+    return Solution(model.fit().params.reshape(-1, *y.shape[1:]), rank=int(model.rank))
