@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from ..reporting import verdict_lines
 from ..results import FAULTS, Run
@@ -26,9 +26,9 @@ def print_closing(run: Run, has_report: bool) -> None:
     verdicts = run.verdicts()
     if len(run.table) <= _MOST_CASES_IN_FULL:
         for verdict in verdicts:
-            console.print(_cases(run, verdict))
+            console.print(_cases(run, verdict), "")
     else:
-        console.print(_winners(run, verdicts[:_MOST_ROWS]))
+        console.print(_winners(run, verdicts[:_MOST_ROWS]), "")
         if len(verdicts) > _MOST_ROWS:
             console.print(f"... and {len(verdicts) - _MOST_ROWS:,} more problems.\n")
     assert run.folder is not None
@@ -73,10 +73,10 @@ def _place(verdict: Verdict, place: int) -> str:
 
 def _winners(run: Run, verdicts: list[Verdict]) -> Table:
     title = f"Fastest with {verdicts[0].digits:g} correct digits"
-    table = _table(title, "problem", "fastest", ">time", "next", "faster, too few digits")
+    table = _table(title, "problem", "fastest", ">time", "next", "faster, not right")
     for verdict in verdicts:
         if not verdict.ranking:
-            table.add_row(_title(run, verdict), "none", "", _printable(verdict.note))
+            table.add_row(_title(run, verdict), "none", "", "", _printable(verdict.note))
             continue
         tied = [f"{standing.solver}{'*' * standing.to_digits}" for standing in verdict.ranking if standing.tied]
         behind = verdict.runner_up
@@ -110,7 +110,8 @@ def _faults(run: Run) -> Iterator[str]:
 
 
 def _table(title: str, *headers: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", caption_justify="left", pad_edge=False)
+    table = Table(box=None, title=Text(title, "bold"), header_style="underline", pad_edge=False)
+    table.title_justify = table.caption_justify = "left"
     for header in headers:
         numeric = header.startswith(">")
         table.add_column(header.lstrip(">"), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
