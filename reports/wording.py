@@ -59,7 +59,7 @@ def counted(count: float, noun: str) -> str:
 
 def span(values: Iterable[float], write: Callable[[float], str]) -> str:
     """`least to most`, or one value where they read the same."""
-    ordered = sorted(values)
+    ordered = sorted(value for value in values if not math.isnan(value)) or [math.nan]
     least, most = write(ordered[0]), write(ordered[-1])
     return least if least == most else f"{least} to {most}"
 

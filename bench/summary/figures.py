@@ -78,7 +78,7 @@ def convergence_charts(findings: Findings) -> Iterator[Chart]:
     """On the problem at the centre of the sweeps, and on the largest real one."""
     traced = set(findings.run.traces[["problem", "threads"]].itertuples(index=False, name=None))
     candidates = [contest for contest in findings.contests if (contest.problem, contest.threads) in traced]
-    real = [contest for contest in candidates if contest.problem in findings.run.fits]
+    real = [contest for contest in candidates if contest.problem in findings.run.fits and contest.cells >= 1000]
     chosen = dict.fromkeys([*_central(findings, candidates), *_largest(real, "rows")])
     for place, contest in enumerate(chosen):
         traces, suffix = findings.traces(contest), f"-{contest.family}" if place else ""
@@ -93,12 +93,14 @@ def convergence_charts(findings: Findings) -> Iterator[Chart]:
 
 
 def seconds_chart(findings: Findings, contest: Contest, name: str) -> Chart:
+    traces = findings.traces(contest)
+    points = " The direct solvers are points." * (traces["solver"].nunique() < len(findings.cases[contest]))
     return chart(
         name,
         "Convergence against time",
-        "Curves follow the iterative solvers, set-up included. The direct solvers are points.",
+        f"Curves follow the iterative solvers, set-up included.{points}",
         convergence.digits_against_seconds,
-        *(contest.title, findings.traces(contest), findings.frame([contest]), findings.looks, findings.digits),
+        *(contest.title, traces, findings.frame([contest]), findings.looks, findings.digits),
     )
 
 

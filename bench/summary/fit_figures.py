@@ -17,12 +17,13 @@ def fit_charts(title: str, portrait: Mapping[str, Any], suffix: str = "") -> Ite
     rows = f"{sample}{wording.counted(portrait['rows'], kind)}."
     if "feature" in portrait:
         arguments = title, portrait["feature"], target, portrait["x"], actual, predicted
-        yield chart(f"line{suffix}", "The fitted line", rows, fits.fitted_line, *arguments)
+        r = "".join(f" The correlation is {r:.4f}." for r in portrait["correlations"].values())
+        yield chart(f"line{suffix}", "The fitted line", rows + r, fits.fitted_line, *arguments)
     points = title, target, actual, predicted
     yield chart(f"predicted{suffix}", "Predicted against actual", rows, fits.predicted_against_actual, *points)
     caption = f"{rows} A curve or a funnel is structure that a linear model misses."
     yield chart(f"residuals{suffix}", "Residuals", caption, fits.residuals, *points)
-    if correlations := portrait["correlations"]:
+    if len(correlations := portrait["correlations"]) > 1:
         some = f", for the {len(correlations)} strongest of {portrait['features']:,} features"
         caption = f"Pearson's r over all rows{some if len(correlations) < portrait['features'] else ''}."
         yield chart(

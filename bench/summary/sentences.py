@@ -65,26 +65,24 @@ def _overall(verdicts: Verdicts, condition: str) -> str:
         return f"There is no winner{condition} on any of the {total} problems."
 
     def share(count: int) -> str:
-        return (
-            ("both problems" if total == 2 else f"all {total} problems")
-            if count == total
-            else f"{count} of {total} problems"
-        )
+        every = "both" if total == 2 else f"all {total}"
+        return f"{every if count == total else f'{count} of {total}'} problems"
 
-    def typical_ratio(solver: str) -> float:
-        return geometric_mean(standing.ratio.value for standing in standings[solver])
+    def merit(solver: str) -> tuple[float, float]:
+        return len(standings[solver]), -geometric_mean(standing.ratio.value for standing in standings[solver])
 
-    wins = _wins(verdicts)
-    leader = min(wins, key=lambda solver: (-wins[solver], typical_ratio(solver)))
-    safest = min(standings, key=lambda solver: (-len(standings[solver]), solver != leader, typical_ratio(solver)))
-    alone = all(verdict.ties == () for verdict in verdicts.values() if leader in _fastest(verdict))
-    lead = f"is the fastest{condition}{'' if alone else ', alone or tied,'} on {share(wins[leader])}"
-    if wins[leader] == len(standings[safest]) and safest == leader:
-        return f"Use {code(leader)}: it {lead}."
+    wins, safest = _wins(verdicts), max(standings, key=merit)
+    fastest = "the fastest" + (", alone or tied," if any(verdict.ties for verdict in verdicts.values()) else "")
+    if wins[safest] == sum(bool(verdict.ranking) for verdict in verdicts.values()):
+        qualified = fastest.replace("fastest", f"fastest{condition}")
+        return f"Use {code(safest)}: it is {qualified} on {share(wins[safest])}."
     worst = factor(max(1.0, *(standing.ratio.value for standing in standings[safest])))
     right = f"is right on {share(len(standings[safest]))} and " if condition else ""
-    choice = f"If one solver must serve throughout, use {code(safest)}: it {right}takes at most {worst} the best time."
-    return f"{code(leader)} {lead}. {choice}"
+    winners = listed((f"{code(solver)} on {count}" for solver, count in wins.most_common()), 4)
+    return (
+        f"For one solver throughout{condition.replace(' with', ', with', 1)}, use {code(safest)}: it {right}takes at "
+        f"most {worst} the best time. {fastest.capitalize()} {'is' if len(wins) == 1 else 'are'} {winners}."
+    )
 
 
 def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
@@ -118,7 +116,8 @@ def _stretches(sweep: Sweep, verdicts: Verdicts, wins: Counter[str]) -> Iterator
         length, _, solver = max((length, wins[name], name) for name, length in lengths.items())
         where = extent(sweep.axis, sweep.values[start : start + length])
         here = [verdicts[contest] for contest in sweep.contests[start : start + length]]
-        yield f"{code(solver)} at {where} ({_margin(solver, here)})" if solver else f"no winner at {where}"
+        reason = _margin(solver, here) if solver else f"{'at first ' * (length > 1)}{printable(here[0].note)}"
+        yield f"{code(solver) if solver else 'no winner'} at {where} ({reason})"
         start += length
 
 

@@ -13,7 +13,7 @@ from .plot import Plot
 
 def predicted_against_actual(title: str, target: str, actual: Sequence[float], predicted: Sequence[float]) -> Figure:
     both = [*actual, *predicted]
-    x, y = (scales.linear(f"{kind} {fitted(target, 260)}", both) for kind in ("actual", "predicted"))
+    x, y = (scales.linear(f"{kind} {fitted(target, 260)}", both, most=6) for kind in ("actual", "predicted"))
     plot = Plot(title, x, y)
     _scatter(plot, actual, predicted)
     plot.guide("perfect prediction", [x.low, x.high], [x.low, x.high], (5, 2))
@@ -22,7 +22,7 @@ def predicted_against_actual(title: str, target: str, actual: Sequence[float], p
 
 def residuals(title: str, target: str, actual: Sequence[float], predicted: Sequence[float]) -> Figure:
     errors = np.subtract(actual, predicted)
-    x = scales.linear(f"predicted {fitted(target, 260)}", predicted)
+    x = scales.linear(f"predicted {fitted(target, 260)}", predicted, most=6)
     plot = Plot(title, x, scales.linear("actual \N{MINUS SIGN} predicted", [0, *errors]))
     _scatter(plot, predicted, list(errors))
     plot.guide("perfect prediction", [x.low, x.high], [0, 0], (5, 2))

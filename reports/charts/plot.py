@@ -22,7 +22,7 @@ Looks: TypeAlias = Mapping[str, Look]
 # Five inches fit a paper's text block and, with legible type, a phone.
 WIDTH, HEIGHT, LEAST_AXES_WIDTH = 360.0, 190.0, 200.0
 LINE = 12.5
-_MARGIN, _HANDLE, _GAP = 5.0, 24.0, 12.0
+_MARGIN, _HANDLE, _GAP = 5.0, 28.0, 11.0
 NEUTRAL = Look("", MUTED, "o", 5, ())
 
 
@@ -168,7 +168,7 @@ class Plot:
         for place, (label, look, style) in enumerate(keys):
             x, y = start + sum(columns[: place // rows]), bottom + LINE * (rows - place % rows - 0.5)
             if style:
-                handle = Line2D([x, x + 9.5, x + 19], [y] * 3, markevery=[1], transform=self.points, **style)
+                handle = Line2D([x, x + 12, x + 24], [y] * 3, markevery=[1], transform=self.points, **style)
                 self.figure.add_artist(handle).set_gid(self._id(look))
             self._text(x + _HANDLE * bool(style), y - 2.8, label, fontsize=SMALL, gid=self._id(look))
         return bottom + LINE * rows + 3

@@ -70,7 +70,7 @@ def durations(values: Iterable[float], label: str = "time", most: int = 8) -> Sc
     return logarithmic(label, values, lambda value: wording.seconds(value, plain), most)
 
 
-def linear(label: str, values: Iterable[float], write: Writer = plain, most: int = 5) -> Scale:
+def linear(label: str, values: Iterable[float], write: Writer = plain, most: int = 7) -> Scale:
     finite = [value for value in values if math.isfinite(value)] or [0.0]
     low, high = min(finite), max(finite)
     margin = max(0.05 * (high - low), 1e-7 * max(abs(low), abs(high))) or 1.0

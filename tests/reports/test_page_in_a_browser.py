@@ -57,7 +57,7 @@ def test_the_ranking_follows_the_digits_required(visit, sweeps_report):
     assert column(cases, "Place") == ["", "1", "2", ""]
 
     page.get_by_label("Digits required").first.select_option("3")
-    assert "with 3 correct digits on 9 of 10 problems" in headline.inner_text()
+    assert "with 3 correct digits, use qr: it is right on all 10 problems" in headline.inner_text()
     assert column(ranking, "Fastest")[-3:] == ["cholesky", "cholesky", "qr"]
     assert column(cases, "Place") == ["1", "2", "3", ""]
 

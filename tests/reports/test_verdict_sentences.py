@@ -22,8 +22,8 @@ def test_one_problem_gets_the_winner_its_lead_its_ties_and_the_fast_but_wrong():
 
 def test_a_sweep_is_cut_where_the_winner_changes():
     text = verdict(sweeps())
-    assert "cholesky is the fastest with 8 correct digits on 8 of 10 problems." in text
-    assert "use qr: it is right on 9 of 10 problems and takes at most 3.0x the best time" in text
+    assert "The fastest are cholesky on 8 and qr on 1." in text
+    assert "with 8 correct digits, use qr: it is right on 9 of 10 problems and takes at most 3.0x the best time" in text
     assert "cholesky at 100 to 1,000,000 rows (3.0x as fast as qr)" in text
     assert "at condition 10 to 1e3 (3.0x as fast as qr); qr at condition 1e6 (4.0x as fast as lstsq)" in text
     assert "no winner at condition 1e10" in text

@@ -45,7 +45,7 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
         "Here it does" if all(crossed) else "It depends on the condition and the digits" if any(crossed) else "Not here"
     )
     outcomes = "; ".join(map(outcome, dict.fromkeys([min(sweeps), max(sweeps)])))
-    finding = f"{short}. {code('gd')} overtakes {code('cholesky')}: {outcomes}."
+    finding = f"{short}. Where {code('gd')} overtakes {code('cholesky')}: {outcomes}."
     exponent = fitted_exponents(along(findings, sweeps[min(sweeps)])).get("cholesky", math.nan)
     reason = (
         "With m rows and n columns the normal equations take mn² + n³/3 operations; on "

@@ -22,12 +22,14 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
     truth, cost = r2["auto"].median(), cases.loc[cases["solver"] == "auto", "test_cost"].median()
     others = [solver for solver in cases["solver"].unique() if solver != "inv"]
     apart = (r2[others] - truth).abs().max().max()
+    lucky = r2["inv"].dropna()
+    unanswered = f", and no answer in {len(r2) - len(lucky)}" if len(lucky) < len(r2) else ""
     finding = (
         f"X has {whole(contests[0].number('cols'))} columns and rank {whole(contests[0].number('rank'))}, so X'X has "
-        f"no inverse, and what {code('inv')} returns is rounding luck: a test R² of "
-        f"{span(r2['inv'], lambda value: fixed(value, 4))} over {wording.counted(len(contests), 'order')} of the same "
-        f"rows, with descent ahead in {(r2['textbook gd'] > r2['inv']).sum()}. The true value is {fixed(truth, 4)}, "
-        f"and {listed(map(code, others))} agree on it to within {wording.significant(apart, 1)}."
+        f"no inverse, and what {code('inv')} returns is rounding luck. Over {wording.counted(len(r2), 'order')} of the "
+        f"same rows it gives a test R² of {span(lucky, lambda value: fixed(value, 4))}{unanswered}; descent beats it "
+        f"in {(r2['textbook gd'] > r2['inv']).sum()}. With the rank handled there is no difference: "
+        f"{listed(map(code, others))} all give {fixed(truth, 4)}, to within {wording.significant(apart, 1)}."
     )
     reason = (
         "The five dummies for the distance to the ocean add up to the intercept's column. Descent from zero never "
@@ -38,7 +40,7 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
     figure = chart(
         "row-order",
         "Test R² as the row order changes",
-        "A mark for each order of the training rows. Where the order makes no difference, the marks coincide.",
+        "A mark for each order of the training rows that gave an answer. Where the order makes no difference, the marks coincide.",
         spread,
         f"california, {contests[0].shape}",
         *("test R²", cases.assign(value=cases["test_r2"]), ("exact solution", truth), findings.looks),
