@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack, lstsq
 
-from .arrays import EPS, Array
-from .bidiagonal import FULL_ACCURACY, solve_by_lsqr, sweep_of_system
+from .arrays import EPS, RANK_CUTOFF, SIZE_FLOOR, Array
+from .bidiagonal import FULL_ACCURACY, solve_by_lsqr
 from .system import System, norm
 
-RANK_CUTOFF = 3e-14
 # Up to this width, factorising X'X is cheaper than running LSQR to full accuracy.
 _GRAM_COLS = 1000
 # Eigenvalues of the unit-diagonal X'X below this may be rounding.
@@ -42,13 +41,12 @@ class Audit:
 
     def __init__(self, system: System, budget: int) -> None:
         self._system, self._budget = system, budget
-        self._sweep = sweep_of_system(system, 1 / system.norms)
 
     def errors(self, coef: Array, limit: float) -> Errors:
         """Measure the errors, or stop once that of the coefficients is far above `limit`."""
         system = self._system
         size = norm(coef * system.norms)
-        floored = max(size, 1e-6 * system.y_norm)
+        floored = max(size, SIZE_FLOOR * system.y_norm)
         if self._factor is not None:
             gradient = system.gradient(coef) / system.norms
             correction, sure = self._factor.solve(gradient), True
@@ -56,7 +54,7 @@ class Audit:
         else:
             residual = system.y.copy()
             system.sweep(coef, 1.0, residual, overwrite=True)
-            found = solve_by_lsqr(self._sweep, residual, system.cols, self._budget, enough=100 * limit * floored)
+            found = solve_by_lsqr(system, 1 / system.norms, residual, self._budget, enough=100 * limit * floored)
             correction, fit, sure = found.coef, found.fitted, found.backward_error < FULL_ACCURACY
         rounding = 1e-13 * (system.y_norm + size)
         return Errors(norm(correction) / floored, fit / (self._spread + rounding), sure)
@@ -72,7 +70,7 @@ class Audit:
         # On columns in the user's units, LSQR from zero never leaves the row space.
         system = self._system
         scales = system.user_norms() / system.norms
-        found = solve_by_lsqr(sweep_of_system(system, scales), self._fitted(coef), system.cols, self._budget)
+        found = solve_by_lsqr(system, scales, self._fitted(coef), self._budget)
         shortest = found.coef * scales
         return shortest if found.backward_error < FULL_ACCURACY and self._same_fit(coef, shortest) else None
 
@@ -98,7 +96,7 @@ class Audit:
         if system.rows < system.cols:
             return False
         planted = np.random.default_rng(0).standard_normal(system.cols)
-        found = solve_by_lsqr(self._sweep, self._fitted(planted / system.norms), system.cols, self._budget)
+        found = solve_by_lsqr(system, 1 / system.norms, self._fitted(planted / system.norms), self._budget)
         return norm(found.coef - planted) < 1e-3
 
     def _project(self, coef: Array, null: NullSpace) -> Array:

@@ -1,16 +1,13 @@
-"""LSQR's recurrences (Paige and Saunders, 1982), for any matrix that can be multiplied by a vector."""
+"""LSQR's recurrences (Paige and Saunders, 1982), at one fused pass over X an iteration."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Array
 from .system import System, norm
-
-# `sweep(v, weight, u)` overwrites u with `A @ v - weight * u`, and returns `A' u` and `|u|`.
-Sweep: TypeAlias = Callable[[Array, float, Array], tuple[Array, float]]
 
 # At this backward error, no direction above the rank cut-off can hide a thirtieth of the residual.
 FULL_ACCURACY = 1e-15
@@ -29,39 +26,24 @@ class Iterate(NamedTuple):
     fitted: float
 
 
-def sweep_of_pair(matvec: Callable[[Array], Array], rmatvec: Callable[[Array], Array]) -> Sweep:
-    """For a matrix known by `v -> A @ v` and `u -> A' u`."""
+def lsqr_iterates(system: System, scales: Array, b: Array) -> Iterator[Iterate]:
+    """With `A = X * scales`, approach the least-norm minimiser of `|A @ coef - b|` from zero, without end."""
 
-    def sweep(v: Array, weight: float, u: Array) -> tuple[Array, float]:
-        u *= -weight
-        u += matvec(v)
-        return rmatvec(u), norm(u)
-
-    return sweep
-
-
-def sweep_of_system(system: System, scales: Array) -> Sweep:
-    """For `X * scales`, in one fused pass."""
-
-    def sweep(v: Array, weight: float, u: Array) -> tuple[Array, float]:
+    def sweep(v: Array, weight: float) -> tuple[Array, float]:
+        """Overwrite u with `A @ v - weight * u`. Return `A' u` and `|u|`."""
         product, length = system.sweep(v * scales, weight, u, overwrite=True)
         return product * scales, length
 
-    return sweep
-
-
-def lsqr_iterates(sweep: Sweep, b: Array, cols: int) -> Iterator[Iterate]:
-    """Approach the least-norm minimiser of `|A @ coef - b|` from zero, without end. Each iterate costs one sweep."""
     # u is never normalised, which would cost a pass over it: the next sweep's weight divides by beta.
-    u, coef = np.array(b, order="C"), np.zeros(cols)
-    v, beta = sweep(coef, -1.0, u)
+    u, coef = b.copy(), np.zeros(system.cols)
+    v, beta = sweep(coef, -1.0)
     b_norm = residual = beta
     v = v / (beta or 1.0)
     alpha = diagonal = norm(v)
     direction = v = v / (alpha or 1.0)
     matrix_norm = fitted = 0.0
     while alpha and beta and diagonal:
-        product, beta = sweep(v, alpha / beta, u)
+        product, beta = sweep(v, alpha / beta)
         matrix_norm = max(matrix_norm, math.hypot(alpha, beta))
         v = product / (beta or 1.0) - beta * v
         alpha = norm(v)
@@ -78,11 +60,9 @@ def lsqr_iterates(sweep: Sweep, b: Array, cols: int) -> Iterator[Iterate]:
         yield Iterate(coef, 0.0, fitted)
 
 
-def solve_by_lsqr(
-    sweep: Sweep, b: Array, cols: int, max_iter: int, tol: float = FULL_ACCURACY, enough: float = math.inf
-) -> Iterate:
-    """Iterate until the backward error is below `tol`, `|coef|` is above `enough`, or `max_iter` is reached."""
-    for count, iterate in enumerate(lsqr_iterates(sweep, b, cols), 1):
-        if iterate.backward_error < tol or count >= max_iter or norm(iterate.coef) > enough:
+def solve_by_lsqr(system: System, scales: Array, b: Array, max_iter: int, enough: float = math.inf) -> Iterate:
+    """Iterate to full accuracy, unless `max_iter` comes first or `|coef|` passes `enough`."""
+    for count, iterate in enumerate(lsqr_iterates(system, scales, b), 1):
+        if iterate.backward_error < FULL_ACCURACY or count >= max_iter or norm(iterate.coef) > enough:
             break
     return iterate

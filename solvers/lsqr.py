@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
-from .bidiagonal import FULL_ACCURACY, lsqr_iterates, sweep_of_system
+from .bidiagonal import FULL_ACCURACY, lsqr_iterates
 from .iteration import Driver, Step, default_max_iter
 from .settings import require_flag
 from .solution import Solution
@@ -45,5 +45,5 @@ def lsqr(
         proven_below=FULL_ACCURACY if scale or even else 0.0,
         keeps_least_norm=unscaled,
     )
-    iterates = lsqr_iterates(sweep_of_system(system, scales), system.y, system.cols)
+    iterates = lsqr_iterates(system, scales, system.y)
     return driver.run(Step(iterate.coef * scales, iterate.backward_error) for iterate in iterates)

@@ -8,11 +8,13 @@ from itertools import count
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse, TooLargeError
-from .audit import RANK_CUTOFF, NullSpace
+from .audit import NullSpace
 from .bidiagonal import FULL_ACCURACY
+from .factors import Spectrum
 from .iteration import Driver, Step
 from .kernels.sketching import BANDS, sketch_rows
 from .kernels.threads import over_rows
+from .rows import rows_of
 from .settings import generator
 from .solution import Solution
 from .system import System, norm
@@ -48,20 +50,21 @@ def sketch(
         )
     system = System(X, y)
     driver = Driver(system, tol, max_iter, callback, "Raise max_iter, or use 'auto'.", proven_below=FULL_ACCURACY)
-    left, singular, right = _decompose(*_sketch(system, height, generator(seed)))
-    rank = int((singular > RANK_CUTOFF * singular[0]).sum())
-    cond = float(singular[0] / singular[rank - 1]) if rank else 1.0
-    if len(right) == system.cols:
-        driver.null = NullSpace(right[rank:].T, cond)
-    basis = right[:rank].T / singular[:rank] / system.norms[:, None]
-    solution = driver.run(_refine(system, basis, singular[:rank], basis @ left[:rank], driver.tol))
-    return replace(solution, rank=rank, cond=cond)
+    sketched = rows_of(*_sketch(system, height, generator(seed)))
+    spectrum = Spectrum.of(sketched)
+    units = sketched.units[:, None]
+    if system.rows >= system.cols:
+        driver.null = NullSpace(_complement(spectrum.right) / units * system.norms[:, None], spectrum.cond)
+    basis = spectrum.right.T / spectrum.values / units
+    start = basis @ (spectrum.left.T @ sketched.reduced[:, -1])
+    solution = driver.run(_refine(system, basis, spectrum.values, start, driver.tol))
+    return replace(solution, rank=spectrum.rank, cond=spectrum.cond)
 
 
-def _sketch(system: System, height: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """`S X` on unit columns, and `S y`. With too few rows to gain from it, S is the identity."""
+def _sketch(system: System, height: int, random: np.random.Generator) -> tuple[Matrix | Sparse, Array]:
+    """`S X` and `S y`. With too few rows to gain from it, S is the identity."""
     if system.rows <= height:
-        return (system.X.toarray() if system.sparse else system.X) / system.norms, system.y
+        return system.X, system.y
     seed = int(random.integers(2**62))
     # Summed in runs: rounding that grew with the rows would pass for rank.
     run = 512 * height
@@ -74,14 +77,13 @@ def _sketch(system: System, height: int, random: np.random.Generator) -> tuple[A
         if first:
             sums += part[0]
             y_sums += part[1]
-    return sums[:, : system.cols] / (system.norms * math.sqrt(BANDS)), y_sums / math.sqrt(BANDS)
+    return sums[:, : system.cols] / math.sqrt(BANDS), y_sums / math.sqrt(BANDS)
 
 
-def _decompose(matrix: Array, target: Array) -> tuple[Array, Array, Array]:
-    """With `matrix = U S V'`, return `U' target`, S and V'."""
-    triangle = np.asarray(np.linalg.qr(np.column_stack([matrix, target]), mode="r"))
-    left, singular, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
-    return left.T @ triangle[:, -1], singular, right
+def _complement(vectors: Array) -> Array:
+    """Columns that span what these orthonormal rows do not."""
+    rank, cols = vectors.shape
+    return np.zeros((cols, 0)) if rank == cols else np.linalg.qr(vectors.T, mode="complete").Q[:, rank:]
 
 
 def _refine(system: System, basis: Array, singular: Array, coef: Array, tol: float) -> Iterator[Step]:

@@ -14,8 +14,9 @@ from .kernels.simd import LANES
 from .kernels.sweep import column_squares, sweep_rows
 from .kernels.threads import over_rows
 
-# Columns whose squared norms lie within this factor of 1 are used as they are.
-_SAFE_SQUARE = 1e120
+# Columns whose squared norms lie within this factor of 1 are used as they are. It is narrower than the range of
+# `rows.Rows`, which therefore never rescales a system or its sketch.
+_SAFE_SQUARE = 1e100
 _SPARSE_ENTRY_WORK = 3
 
 

@@ -3,6 +3,7 @@
 Our times are whole calls, with the checks and the set-up in them. Each ratio comes from one interleaved run.
 """
 
+import math
 import statistics
 import sys
 import time
@@ -14,7 +15,7 @@ import scipy.sparse.linalg
 from interleave import interleave
 
 from lsqbench.datasets import load
-from lsqbench.solvers.arrays import Array
+from lsqbench.solvers.arrays import Array, Matrix
 from lsqbench.solvers.dispatch import bind
 
 SHAPES = [(1_000_000, 8), (1_000_000, 20), (200_000, 100), (50_000, 500)]
@@ -33,7 +34,7 @@ def gradient(X: Array, y: Array, coef: Array) -> Array:
     return X.T @ (X @ coef - y)
 
 
-def cost(X: Array, y: Array, coef: Array) -> float:
+def cost(X: Array, y: Array, coef: Matrix) -> float:
     return float(np.mean((X @ coef - y) ** 2) / 2)
 
 
@@ -75,11 +76,11 @@ def sgd() -> None:
 
 def textbook_loop(X: Array, y: Array, step: float, tol: float) -> tuple[Array, int]:
     coef, residual = np.zeros(X.shape[1]), -y
-    last, now, iterations = np.inf, residual @ residual / (2 * len(y)), 0
+    last, now, iterations = math.inf, float(residual @ residual) / (2 * len(y)), 0
     while abs(last - now) >= tol:
         coef -= step / len(y) * (X.T @ residual)
         residual = X @ coef - y
-        last, now, iterations = now, residual @ residual / (2 * len(y)), iterations + 1
+        last, now, iterations = now, float(residual @ residual) / (2 * len(y)), iterations + 1
     return coef, iterations
 
 
