@@ -18,6 +18,7 @@ from typing import Any, Self
 import psutil
 
 from .entrants import Entrant
+from .fingerprints import place_in_own_code
 from .units import format_bytes
 from .worker import linux
 from .worker.messages import Compiling, FaultError
@@ -268,6 +269,6 @@ def _cause_of_death(returncode: int | None, stderr: str) -> str:
         hint = ", as the system does when memory runs out" if name == "SIGKILL" else ""
         cause = f"Its process was killed by {name}{hint}"
     output, _, stack = stderr.partition("Fatal Python error")
-    place = re.search(r'File "(?:.*/)?(.*)", line (\d+)', stack)
+    place = place_in_own_code(re.findall(r'File "(.*)", line (\d+)', stack))
     last_line = output.strip().rpartition("\n")[2][-200:]
-    return f"{cause}{f' ({place[1]}, line {place[2]})' if place else ''}.{last_line and f' Last output: {last_line}'}"
+    return f"{cause}{place}.{last_line and f' Last output: {last_line}'}"

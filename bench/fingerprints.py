@@ -1,14 +1,13 @@
-"""Digests that tell whether a recorded result still describes what would be measured now."""
+"""Where code comes from, and digests that tell whether a recorded result still describes it."""
 
 import hashlib
-import site
 import sysconfig
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 _PACKAGE = Path(__file__).parent
+_STANDARD_LIBRARY = f"{sysconfig.get_path('stdlib')}/"
 # These draw or compare results, and have no part in measuring them.
 _BYSTANDERS = ("reports", "summary", "cli")
 
@@ -29,7 +28,7 @@ def stamp(file: str) -> str:
 
 
 def is_installed(file: str) -> bool:
-    return file.startswith(_library_folders())
+    return file.startswith(_STANDARD_LIBRARY) or "/site-packages/" in file or "/dist-packages/" in file
 
 
 def harness_digest() -> str:
@@ -45,7 +44,9 @@ def machine_name(description: Mapping[str, Any]) -> str:
     return digest(sorted(stable.items()))[:8]
 
 
-@cache
-def _library_folders() -> tuple[str, ...]:
-    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return tuple(f"{folder}/" for folder in folders)
+def place_in_own_code(frames: Iterable[tuple[str, object]]) -> str:
+    """Words for the first of these `(file, line)` that belongs to neither a library nor this package."""
+    for file, line in frames:
+        if not (file.startswith((str(_PACKAGE), "<frozen")) or is_installed(file)):
+            return f" ({Path(file).name}, line {line})"
+    return ""

@@ -19,6 +19,7 @@ from .crew import Allowance, Crew, Worker, out_of_memory, timed_out
 from .planning import Job, Recipe
 from .reference import Reference, make_reference
 from .rounds import SHORT_CALL, Series, play_rounds
+from .summary.portraits import portrait
 from .verdict import MAY_COMPETE_BY_TRACE
 from .worker import inputs, quiet
 from .worker.messages import FaultError, Turn
@@ -273,8 +274,6 @@ def _pools() -> ThreadpoolController:
 
 
 def _facts(recipe: Recipe, problem: Problem, reference: Reference) -> Facts:
-    from .reporting import portrait
-
     notes = list(problem.notes)
     if reference.rank_ambiguous:
         notes.append("A singular value lies near the cut-off, so the rank is ambiguous.")

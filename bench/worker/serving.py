@@ -5,7 +5,6 @@ import socket
 import threading
 import traceback
 from multiprocessing.connection import Connection
-from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -13,7 +12,7 @@ from numba.core import event
 
 from lsqbench.solvers.arrays import TooLargeError
 
-from ..fingerprints import is_installed
+from ..fingerprints import place_in_own_code
 from .desk import Desk
 from .messages import BadRequestError, Compiling, FaultError
 
@@ -78,13 +77,5 @@ def _as_fault(error: BaseException) -> FaultError:
         cause = " ".join("".join(traceback.format_exception_only(error)).split())
     if len(cause) > _LONGEST_MESSAGE:
         cause = f"{cause[:_LONGEST_MESSAGE]}..."
-    return FaultError(status, f"{cause}{_place(error)}".encode(errors="replace").decode())
-
-
-def _place(error: BaseException) -> str:
-    """The last line of the user's own code that the error passed through."""
-    package = str(Path(__file__).parent.parent)
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if not (frame.filename.startswith((package, "<frozen")) or is_installed(frame.filename)):
-            return f" ({Path(frame.filename).name}, line {frame.lineno})"
-    return ""
+    frames = reversed(traceback.extract_tb(error.__traceback__))
+    return FaultError(status, cause + place_in_own_code((frame.filename, frame.lineno) for frame in frames))
