@@ -38,7 +38,7 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
             if cases["seconds"].notna().any():
                 swept.update(sweep.contests)
                 yield _time_chart(findings, sweep, cases, f"-{sweep.contests[0].family}" if place else "")
-    timed = [contest for contest in findings.contests if findings.frame([contest])["seconds"].notna().any()]
+    timed = [contest for contest in findings.contests if _count(findings, contest, "seconds")]
     if len(timed) <= 2:
         for place, contest in enumerate(contest for contest in timed if contest not in swept):
             cases = findings.frame([contest]).sort_values("seconds")
@@ -64,12 +64,12 @@ def accuracy_charts(findings: Findings) -> Iterator[Chart]:
                 "digits-cond" + (f"-{sweep.contests[0].family}" if place else ""),
                 "Digits against condition",
                 "A backward-stable solver follows the upper guide while the residual is small. The normal equations "
-                "square the condition, and follow the lower one.",
+                "square the condition, and follow the lower one. Solvers stand slightly apart so that none hides another.",
                 sweeps.digits_against_condition,
                 *(sweep.title, AXES["cond"], cases, findings.looks, findings.digits),
             )
     yield from _work_precision(findings)
-    if len({contest.family for contest in findings.contests}) > 3:
+    if len({contest.family for contest in findings.contests}) > 1 and len(swept) < len(findings.contests) / 5:
         caption = f"Deeper blue is more. Brackets mark a case that is not right to {findings.digits:g} digits."
         yield from _matrix(findings, "digits", "Correct digits", caption, overview.digits_matrix)
 
@@ -105,7 +105,7 @@ def seconds_chart(findings: Findings, contest: Contest, name: str) -> Chart:
 
 
 def resource_charts(findings: Findings) -> Iterator[Chart]:
-    measured = [contest for contest in findings.contests if _has(findings, contest, "peak_bytes")]
+    measured = [contest for contest in findings.contests if _count(findings, contest, "peak_bytes")]
     for contest in _largest(measured, "bytes"):
         if contest.number("bytes") >= 1e6:
             arguments = findings.frame([contest]), contest.number("bytes"), findings.looks, findings.digits
@@ -123,7 +123,9 @@ def along(findings: Findings, sweep: Sweep) -> pd.DataFrame:
 def fitted_exponents(cases: pd.DataFrame) -> dict[str, float]:
     """The slope of log time against log `x` over each solver's last points, where fixed costs matter least."""
     exponents = {}
-    for solver, own in cases.dropna(subset="seconds").groupby("solver"):
+    # The time of a solver that gave up shows its iteration limit, not its cost.
+    finished = cases[cases["seconds"].notna() & ~cases["status"].isin(["not_converged", "diverged"])]
+    for solver, own in finished.groupby("solver"):
         last = own.sort_values("x").tail(_FITTED_POINTS)
         if len(last) > 1 and last["machine"].nunique() <= 1:
             exponents[str(solver)] = float(np.polyfit(np.log(last["x"]), np.log(last["seconds"]), 1)[0])
@@ -149,9 +151,7 @@ def _time_chart(findings: Findings, sweep: Sweep, cases: pd.DataFrame, suffix: s
     label, caption, exponents = AXES[sweep.axis], f"The whole call. {_BARS}", {}
     if sweep.axis != "cond":
         exponents = fitted_exponents(cases)
-        caption += (
-            f" In brackets, the exponent p of time ∝ {label}ᵖ, fitted to the last {_FITTED_POINTS} points at most."
-        )
+        caption += f" In brackets, the exponent p of time ∝ {label}ᵖ, fitted to the last {_FITTED_POINTS} sizes at which a solver finished."
     arguments = sweep.title, label, cases, findings.looks, findings.digits, exponents
     return chart(f"time-{sweep.axis}{suffix}", f"Time against {label}", caption, sweeps.time_against, *arguments)
 
@@ -204,11 +204,14 @@ def _matrix(findings: Findings, column: str, title: str, caption: str, draw: Cal
 
 
 def _work_precision(findings: Findings) -> Iterator[Chart]:
-    """On the problem whose answers differ most in their digits, among the larger ones."""
-    scored = {contest: findings.frame([contest]).dropna(subset=["seconds", "digits"]) for contest in findings.contests}
-    candidates = [contest for contest, cases in scored.items() if len(cases) > 1]
-    if candidates:
-        contest = max(candidates, key=lambda contest: (scored[contest]["digits"].floordiv(2).nunique(), contest.cells))
+    """On the problem where time buys the most: the one whose front spans the most digits, failures aside."""
+
+    def trade(contest: Contest) -> tuple[float, float]:
+        front = pareto_front(findings.frame([contest])).query("status == 'ok'")
+        return round(front["digits"].max() - front["digits"].min()) if len(front) else 0, contest.cells
+
+    candidates = [contest for contest in findings.contests if _count(findings, contest, "digits") > 1]
+    for contest in sorted(candidates, key=trade)[-1:]:
         cases = findings.frame([contest])
         yield chart(
             "work-precision",
@@ -270,8 +273,9 @@ def _iterative(solver: str) -> bool:
     return entry is not None and entry.iterative
 
 
-def _has(findings: Findings, contest: Contest, measure: str) -> bool:
-    return any(math.isfinite(case[measure]) for case in findings.cases[contest].values())
+def _count(findings: Findings, contest: Contest, measure: str) -> int:
+    """How many of its cases were timed and have that measure."""
+    return sum(case["seconds"] > 0 and math.isfinite(case[measure]) for case in findings.cases[contest].values())
 
 
 def _central(findings: Findings, contests: Sequence[Contest]) -> list[Contest]:

@@ -82,13 +82,16 @@ def _real_data(findings: Findings) -> Iterator[Block]:
     for place, (dataset, contest) in enumerate(largest.items()):
         fit = findings.run.fits.get(contest.problem)
         if notes := contest.listed("notes"):
-            yield Paragraph(f"{strong(contest.title)}. {printable(' '.join(notes))}")
+            yield Paragraph(strong(contest.title))
+            yield Bullets([printable(note) for note in notes])
         if fit is None:
             continue
         if fit["held_out"]:
             yield tables.by_solver(findings, contest, ("seconds", "digits", "iterations", "test_cost", "test_r2"))
         if place < _MOST_REAL_DATASETS:
-            yield from fit_charts(f"{printable(dataset)}, exact solution", fit, f"-{dataset}")
+            charts = fit_charts(printable(dataset), fit, f"-{dataset}")
+            # The fitted line shows all that predicted against actual would.
+            yield from (chart for chart in charts if not ("feature" in fit and chart.name.startswith("predicted")))
 
 
 def _coefficients(units: Units, coef: Any) -> Table:

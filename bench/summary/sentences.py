@@ -1,5 +1,6 @@
 """The verdict in sentences. They put `verdict.decide`'s rankings into words, and decide nothing themselves."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -101,11 +102,10 @@ def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
         solver = max(contenders, key=lambda solver: (contenders[solver], wins[solver]))
         won = [contest for contest in left if solver in _fastest(verdicts[contest])]
         left = {contest: None for contest in left if contest not in won}
-        opening = strong("Also" if chosen else "Use")
-        yield f"{opening} {code(solver)} on {_region(won)} ({_margin(solver, [verdicts[contest] for contest in won])})."
+        margin = _margin(solver, [verdicts[contest] for contest in won])
+        yield f"On {_region(won, findings.contests)}: {code(solver)} ({margin})."
     if left:
-        note = printable(verdicts[next(iter(left))].note)
-        yield f"{strong('No winner')} on {_region(list(left))}: {'on the first, ' * (len(left) > 1)}{note}."
+        yield f"On {_region(list(left), findings.contests)}: no winner ({_why([verdicts[each] for each in left])})."
 
 
 def _stretches(sweep: Sweep, verdicts: Verdicts, wins: Counter[str]) -> Iterator[str]:
@@ -116,7 +116,7 @@ def _stretches(sweep: Sweep, verdicts: Verdicts, wins: Counter[str]) -> Iterator
         length, _, solver = max((length, wins[name], name) for name, length in lengths.items())
         where = extent(sweep.axis, sweep.values[start : start + length])
         here = [verdicts[contest] for contest in sweep.contests[start : start + length]]
-        reason = _margin(solver, here) if solver else f"{'at first ' * (length > 1)}{printable(here[0].note)}"
+        reason = _margin(solver, here) if solver else _why(here)
         yield f"{code(solver) if solver else 'no winner'} at {where} ({reason})"
         start += length
 
@@ -127,42 +127,39 @@ def _streak(solver: str, fastest: Sequence[Sequence[str]]) -> int:
 
 def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
     """By how much a solver leads, and who ties with it, on contests where it is fastest or tied."""
-    ties = Counter(other for verdict in verdicts for other in _fastest(verdict) if other != solver)
-    always = [code(other) for other, times in ties.items() if times == len(verdicts)]
-    at_times = [code(other) for other, times in ties.most_common() if times < len(verdicts)]
     behind = [verdict.runner_up for verdict in verdicts if verdict.runner_up]
+    ties = Counter(other for verdict in verdicts for other in _fastest(verdict) if other != solver)
     parts = []
-    if always or at_times:
-        partners = [listed(always, 3), f"at times {listed(at_times, 3)}" if at_times else ""]
-        parts.append(
-            f"ties with {', '.join(filter(None, partners))}".replace("ties with at times", "ties at times with")
-        )
+    if ties:
+        often = "" if min(ties.values()) == len(verdicts) else "at times "
+        parts.append(f"{often}tied with {listed((code(other) for other, _ in ties.most_common()), 3)}")
     if behind:
         rival = code(behind[0].solver) if len({standing.solver for standing in behind}) == 1 else "the next"
         parts.append(f"{span((standing.ratio.value for standing in behind), factor)} as fast as {rival}")
     if any(standing.to_digits for verdict in verdicts for standing in verdict.ranking if standing.solver == solver):
-        parts.append("stopped at those digits")
-    return "; ".join(parts) or "the only one that qualifies"
+        parts.append("if stopped at those digits")
+    return ", ".join(parts) or "the only one that qualifies"
 
 
-def _region(contests: Sequence[Contest]) -> str:
-    """Name a few contests, or give the extent of many."""
-    if len(contests) == 1:
-        return contests[0].title
-    families: dict[str, list[Contest]] = defaultdict(list)
-    for contest in contests:
-        families[contest.family].append(contest)
-    if len(families) > _MOST_NAMED:
-        return f"{len(contests)} problems, of {listed(families, 5)}"
+def _why(undecided: Sequence[Verdict]) -> str:
+    return f"{'on the first, ' * (len(undecided) > 1)}{printable(undecided[0].note)}"
+
+
+def _region(contests: Sequence[Contest], everything: Sequence[Contest]) -> str:
+    """Name each family of problems; where only a part of one is meant, give its extent."""
     described = []
-    for family, members in families.items():
-        extents = [
-            extent(axis, [member.place[axis] for member in members if axis in member.place])
-            for axis in members[0].place
-        ]
-        problems = f"{len(members)} problems of " if len(members) > 1 else ""
-        described.append(f"{problems}{family}{' at ' if extents else ''}{', '.join(extents)}")
-    return "; ".join(described)
+    families = dict.fromkeys(contest.family for contest in contests)
+    for family in families:
+        meant, whole = ([contest for contest in among if contest.family == family] for among in (contests, everything))
+        varied = [axis for axis in AXES if len({contest.place.get(axis) for contest in whole}) > 1]
+        extents = ", ".join(extent(axis, [contest.place.get(axis, math.nan) for contest in meant]) for axis in varied)
+        if len(meant) == len(whole):
+            described.append(family)
+        elif len(families) > _MOST_NAMED:
+            described.append(f"{len(meant)} of {family}")
+        else:
+            described.append(f"{counted(len(meant), 'problem')} of {family} ({extents})")
+    return listed(described, 5)
 
 
 def _against_baseline(verdicts: Verdicts) -> str:

@@ -83,7 +83,7 @@ def _png(figure: Figure) -> bytes:
     """With a palette, which takes a third of the bytes."""
     figure.set_dpi(DOTS_PER_INCH)
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    image = Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    image = Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(128, method=Image.Quantize.FASTOCTREE)
     # The octree averages white with the palest greys, which would show as a tinted box on a page.
     palette = bytes(image.getpalette() or ())
     colours = (palette[start : start + 3] for start in range(0, len(palette), 3))

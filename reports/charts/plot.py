@@ -126,7 +126,7 @@ class Plot:
         y_label = self._wrapped(self.y.label, self.height)
         tick_width = max(map(width_of, [*self.y.ticks.values(), "no result" if self.headroom else ""]))
         left = _MARGIN + LINE * len(y_label) + 3 * bool(y_label) + tick_width + 6
-        right = self._right
+        right = max(self._right, _MARGIN + self._overhang(WIDTH - left))
         width = max(WIDTH, left + self.axes_width + right)
         others = [(label, NEUTRAL, style) for label, style in self._other_keys.items()]
         bottom = self._legend(self._solver_keys, left, width, self._legend(others, left, width, _MARGIN))
@@ -154,6 +154,14 @@ class Plot:
         box = np.array([left, bottom, width - left - right, self.height]) / np.ceil([width, top, width, top])
         self.axes.set_position(tuple(box))
         return self.figure
+
+    def _overhang(self, axes_width: float) -> float:
+        """How far the last label on the x axis reaches past its end."""
+        if self.slant or not self.x.ticks:
+            return 0.0
+        last = max(self.x.ticks)
+        low, at, high = map(math.log if self.x.log else float, (self.x.low, last, self.x.high))
+        return width_of(self.x.ticks[last]) / 2 - 0.9 * axes_width * (high - at) / (high - low)
 
     def _legend(self, keys: list[tuple[str, Look, dict[str, Any]]], left: float, width: float, bottom: float) -> float:
         """Lay keys out in as few rows as will fit above `bottom`, and return where they end."""

@@ -43,12 +43,15 @@ def _series(
 ) -> None:
     # Times compare only on one machine, and digits only on one basis.
     alike = "machine" if column == "seconds" else "digits_basis"
-    for name, unordered in cases.groupby("solver", sort=False):
+    solvers = cases.groupby("solver", sort=False)
+    # Many solvers have the very same digits.
+    pitch = min(1.8, 14 / len(solvers)) if column == "digits" else 0.0
+    for place, (name, unordered) in enumerate(solvers):
         solver, own = str(name), unordered.sort_values("x")
-        look = looks[solver]
+        look, aside = looks[solver], plot.shifted(pitch * (place - (len(solvers) - 1) / 2), 0)
         for _, stretch in own.groupby(alike, dropna=False):
-            plot.curve(look, own["x"], stretch[column].reindex(own.index))
-        plot.marks(look, own["x"], own[column], own["right"])
+            plot.curve(look, own["x"], stretch[column].reindex(own.index), transform=aside)
+        plot.marks(look, own["x"], own[column], own["right"], transform=aside)
         exponent = wording.fixed(exponents[solver], 2).replace("-", "\N{MINUS SIGN}") if solver in exponents else ""
         plot.key(f"{solver} ({exponent})" if exponent else solver, look)
     if (cases[column].notna() & ~cases["right"]).any():

@@ -33,13 +33,13 @@ def test_a_tie_that_changes_hands_does_not_cut_a_sweep():
     cases = []
     for rows, (first, second) in zip((100, 1000, 10_000), ((1, 1.01), (1.01, 1), (1, 1.01)), strict=True):
         cases += [case("inv", first, rows=rows), case("cholesky", second, rows=rows)]
-    assert "at 100 to 10,000 rows (ties with " in verdict(run_of(cases))
+    assert "at 100 to 10,000 rows (tied with " in verdict(run_of(cases))
 
 
 def test_problems_outside_any_sweep_are_grouped_by_winner():
     text = verdict(run_of([*field(dataset="kahan", cond=1e6), *field(dataset="coherent")]))
-    assert "qr on kahan, 1,000 x 10, cond 1e6" in text
-    assert "cholesky on coherent, 1,000 x 10, cond 10" in text
+    assert "On kahan: qr (4.0x as fast as lstsq)." in text
+    assert "On coherent: cholesky (3.0x as fast as qr)." in text
 
 
 def test_digits_just_short_of_the_threshold_do_not_read_as_enough():

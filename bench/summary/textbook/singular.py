@@ -40,7 +40,7 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
     figure = chart(
         "row-order",
         "Test R² as the row order changes",
-        "A mark for each order of the training rows that gave an answer. Where the order makes no difference, the marks coincide.",
+        "A mark for each answer. Where the order of the training rows makes no difference, the marks coincide.",
         spread,
         f"california, {contests[0].shape}",
         *("test R²", cases.assign(value=cases["test_r2"]), ("exact solution", truth), findings.looks),
