@@ -56,7 +56,7 @@ def require_finite(X: Matrix | Sparse, y: Array) -> None:
     Our solvers call this only once their own first pass has given something that is not finite.
     """
     for name, values in (("X", X), ("y", y)):
-        stored = values.data if is_sparse(values) else values
+        stored: Any = values.data if is_sparse(values) else values
         if stored.size == 0 or (np.isfinite(stored.min()) and np.isfinite(stored.max())):
             continue
         place = tuple(np.unravel_index(np.argmin(np.isfinite(stored)), stored.shape))

@@ -1,9 +1,7 @@
 """The normal equations by Cholesky factorisation."""
 
-import numpy as np
-
 from .arrays import Array, Matrix, Sparse
-from .kernels.correction import begin
+from .kernels.triangular import solve_by_cholesky
 from .normal import NormalEquations
 from .solution import Solution
 
@@ -15,7 +13,5 @@ def cholesky(X: Matrix | Sparse, y: Array) -> Solution:
     Where the factorisation breaks down there is no answer, and the coefficients are NaN.
     """
     equations = NormalEquations(X, y)
-    lower = equations.cholesky()
-    cols = X.shape[1]
-    doubled, _ = begin(lower, np.arange(cols), cols)
-    return equations.judged(doubled[0].T, lower)
+    coef, cond = solve_by_cholesky(equations.products, equations.squares)
+    return equations.judged(coef, cond)

@@ -18,5 +18,5 @@ def inv(X: Matrix | Sparse, y: Array) -> Solution:
         with np.errstate(all="ignore"):
             coef = np.linalg.inv(equations.gram) @ equations.moment
     except np.linalg.LinAlgError:
-        coef = equations.unsolved()
-    return equations.judged(np.asarray(coef, np.float64))
+        return equations.refused(None)
+    return equations.checked(np.asarray(coef, np.float64))

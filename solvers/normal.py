@@ -3,14 +3,17 @@
 import numpy as np
 
 from .arrays import EPS, Array, Matrix, Sparse, require_finite
-from .kernels.correction import correction_size
-from .kernels.triangular import extremes, factorise
+from .kernels.correction import all_within
+from .kernels.triangular import solve_by_cholesky
 from .rows import rows_of
 from .solution import Solution, Status
 
 # An answer whose relative error may exceed this is refused.
 TRUSTED_ERROR = 1e-3
-SINGULAR = "X'X is singular to working precision. 'auto' handles dependent and nearly dependent columns."
+_LEAST_SQUARE, _MOST_SQUARE = 1e-290, 1e290
+_SINGULAR = "X'X is singular to working precision. 'auto' handles dependent and nearly dependent columns."
+_OUT_OF_RANGE = "The squares of X or y leave the range of float64. 'auto' and 'qr' scale them first."
+_UNEVEN = "The columns' units differ too much for this method. Scale them, or use 'auto'."
 
 
 class NormalEquations:
@@ -18,39 +21,45 @@ class NormalEquations:
 
     def __init__(self, X: Matrix | Sparse, y: Array) -> None:
         rows = rows_of(X, y)
-        cols, self.shape = rows.cols, rows.coef_shape
-        self.products, squares = rows.gram()
-        self.gram, self.moment = self.products[:cols], self.products[cols:].T
-        self.norms = np.sqrt(squares[:cols])
-        self.in_range = bool(squares.min() > 1e-290 and squares.max() < 1e290)
+        self.cols, self.shape = rows.cols, rows.coef_shape
+        self.products, self.squares = rows.gram()
+        self.in_range = all_within(self.squares, _LEAST_SQUARE, _MOST_SQUARE)
         if not self.in_range:
-            if not np.isfinite(squares).all():
+            if not np.isfinite(self.squares).all():
                 require_finite(X, y)
-            underflowed = any(rows.largest(column) for column in np.flatnonzero(squares <= 1e-290))
-            self.in_range = bool(squares.max() < 1e290 and not underflowed)
+            underflowed = any(map(rows.largest, np.flatnonzero(self.squares <= _LEAST_SQUARE).tolist()))
+            self.in_range = bool(self.squares.max() < _MOST_SQUARE and not underflowed)
 
-    def cholesky(self) -> Array:
-        """The trapezoid `[R Q'y]'`. A pivot that is not positive leaves a zero on its diagonal."""
-        return factorise(self.products, 0.0)
+    @property
+    def gram(self) -> Array:
+        return self.products[: self.cols]
 
-    def judged(self, coef: Array, lower: Array | None = None) -> Solution:
-        """Accept `(cols, k)` coefficients if X'X determines them and they satisfy it. `lower` is `cholesky()`."""
-        if not self.in_range:
-            return self.out_of_range(coef)
-        lower = self.cholesky() if lower is None else lower
-        largest, inverse = extremes(lower, self.norms)
-        cond = largest * inverse
-        if not 4 * EPS * cond * cond < TRUSTED_ERROR:
-            return self.refused(coef, SINGULAR)
-        if not correction_size(lower, self.norms, np.ascontiguousarray(coef.T)) < TRUSTED_ERROR:
-            return self.refused(coef, "The columns' units differ too much for this method. Scale them, or use 'auto'.")
-        return Solution(coef.reshape(self.shape), rank=len(coef), cond=cond)
+    @property
+    def moment(self) -> Array:
+        """X'y, as `(cols, k)`."""
+        return self.products[self.cols :].T
 
-    def out_of_range(self, coef: Array) -> Solution:
-        return self.refused(coef, "The squares of X or y leave the range of float64. 'auto' and 'qr' scale them first.")
+    @property
+    def norms(self) -> Array:
+        return np.sqrt(self.squares[: self.cols])
 
-    def refused(self, coef: Array, message: str) -> Solution:
-        return Solution(coef.reshape(self.shape), Status.REFUSED, message)
+    def judged(self, coef: Array, cond: float) -> Solution:
+        """Accept `(cols, k)` coefficients if X, of this condition with unit columns, lets X'X determine them."""
+        if not (self.in_range and 4 * EPS * cond * cond < TRUSTED_ERROR):
+            return self.refused(coef, _SINGULAR)
+        return Solution(coef.reshape(self.shape), rank=self.cols, cond=cond)
 
-    def unsolved(self) -> Array:
-        return np.full(self.moment.shape, np.nan)
+    def checked(self, coef: Array) -> Solution:
+        """`judged`, for a method that columns in unlike units can upset. They cannot upset Cholesky's."""
+        second_opinion, cond = solve_by_cholesky(self.products, self.squares)
+        solution = self.judged(coef, cond)
+        if solution.status is Status.OK:
+            gap, size = self.norms @ np.abs(coef - second_opinion), self.norms @ np.abs(second_opinion)
+            if not (gap <= TRUSTED_ERROR * size).all():
+                return self.refused(coef, _UNEVEN)
+        return solution
+
+    def refused(self, coef: Array | None, message: str = _SINGULAR) -> Solution:
+        """Keep the coefficients, or NaN where the method gave none. Squares out of range are the first cause."""
+        kept = np.full(self.shape, np.nan) if coef is None else coef.reshape(self.shape)
+        return Solution(kept, Status.REFUSED, message if self.in_range else _OUT_OF_RANGE)

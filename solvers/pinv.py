@@ -19,13 +19,13 @@ def pinv(X: Matrix | Sparse, y: Array) -> Solution:
     """
     equations = NormalEquations(X, y)
     if not np.isfinite(equations.products).all():
-        return equations.out_of_range(equations.unsolved())
+        return equations.refused(None)
     left, values, right = np.linalg.svd(equations.gram)
     rank = int(np.count_nonzero(values > _CUTOFF * values[0]))
     with np.errstate(all="ignore"):
         coef = (right[:rank].T / values[:rank]) @ left[:, :rank].T @ equations.moment
     if rank == len(values) or not equations.in_range:
-        return equations.judged(coef)
+        return equations.checked(coef)
     doubt = 4 * EPS * values[0] / values[rank - 1] if rank else 0.0
     if doubt < TRUSTED_ERROR and _is_null_space(X, equations.norms, right[rank:].T, doubt):
         return Solution(coef.reshape(equations.shape), rank=rank)

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Array, Matrix, Sparse, is_sparse, require_finite, require_memory, to_dense
-from .kernels.correction import SAFE_HIGH, SAFE_LOW
+from .kernels.correction import SAFE_HIGH, SAFE_LOW, all_within
 from .kernels.doubled import Indices, gradient_of_rows, gradient_of_sparse_rows, merge_sums
 from .kernels.gram import gram
 from .kernels.householder import merge_triangles, triangle
-from .kernels.panel import HEIGHT, layout
-from .kernels.simd import LANES
+from .kernels.panel import HEIGHT, layout, unscaled
 from .kernels.threads import over_rows, thread_count
 
 _NOWHERE = np.zeros((0, 0))
@@ -37,7 +36,7 @@ class Rows:
         self.count, self.cols = X.shape
         self.width = self.cols + self.y.shape[1]
         self.exponents: NDArray[np.int64] = np.zeros(self.width, np.int64)
-        self._scales = np.ones(self.width + LANES)
+        self._scales = unscaled(self.width)
 
     @cached_property
     def products(self) -> Array:
@@ -87,13 +86,14 @@ class Rows:
 
     def _in_range(self, reduce: Callable[[], tuple[Array, Array]]) -> Array:
         result, squares = reduce()
-        if not squares.min() > SAFE_LOW or not squares.max() < SAFE_HIGH:
+        if not all_within(squares, SAFE_LOW, SAFE_HIGH):
             if not np.isfinite(squares).all():
                 require_finite(self.X, self.y)
             unsafe = np.flatnonzero(~((squares > SAFE_LOW) & (squares < SAFE_HIGH)))
-            largest = np.array([self.largest(column) for column in unsafe])
+            largest = np.array([self.largest(column) for column in unsafe.tolist()])
             if largest.any():
                 self.exponents[unsafe] = np.clip(-np.frexp(largest)[1], -1022, 1022)
+                self._scales = self._scales.copy()
                 self._scales[unsafe] = np.ldexp(1.0, self.exponents[unsafe])
                 result, squares = reduce()
         self.norms = np.sqrt(squares)

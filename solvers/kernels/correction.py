@@ -124,18 +124,9 @@ def row_bound(norms: Array, largest_column: float, inverse: float, cols: int) ->
 
 
 @kernel()
-def correction_size(lower: Array, norms: Array, coef: Array) -> float:
-    """How far `(k, cols)` coefficients are from those that L gives, relative to those, at worst."""
-    cols = len(norms)
-    x, gap = np.zeros(cols), np.zeros(cols)
-    worst = 0.0
-    for t in range(len(coef)):
-        for j in range(cols):
-            x[j] = lower[cols + t, j]
-        backward(lower, x)
-        for j in range(cols):
-            gap[j] = (coef[t, j] - x[j]) * norms[j]
-            x[j] *= norms[j]
-        if norm(gap) != 0 and not norm(gap) / norm(x) <= worst:
-            worst = norm(gap) / norm(x) if norm(gap) < math.inf else math.inf
-    return worst
+def all_within(values: Array, low: float, high: float) -> bool:
+    """False for a NaN too."""
+    within = True
+    for value in values:
+        within &= low < value < high
+    return within

@@ -17,6 +17,7 @@ from .panel import (
     padded,
     share,
     sum_of_squares,
+    unscaled,
 )
 from .simd import LANES, load, store
 from .threads import over_rows
@@ -25,7 +26,7 @@ from .threads import over_rows
 def normal_equations(X: Matrix, y: Array) -> tuple[Array, Array]:
     """X'X and X'y, the second shaped like the coefficients."""
     cols = X.shape[1]
-    products, _ = gram(X, y, np.ones(cols + y[0].size + LANES))
+    products, _ = gram(X, y, unscaled(cols + y[0].size))
     return products[:cols], products[cols:].T.reshape(cols, *y.shape[1:])
 
 

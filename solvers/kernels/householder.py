@@ -5,6 +5,7 @@ Cholesky makes of `[X y]' X`. Q is never formed.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -26,12 +27,13 @@ from .panel import (
     padded,
     share,
     sum_of_squares,
+    unscaled,
 )
 from .simd import LANES, add_inner, lane, load, load_square, muladd, negate, splat, spread, store, totals
 from .threads import over_rows
 
 # Rounding errors grow with the number of blocks folded into one triangle, and must stay below the rank's cut-off.
-SEGMENT = 16 * HEIGHT
+_SEGMENT = 64 * HEIGHT
 # Beside columns in the safe range, a sum of squares this small is nothing, and its reciprocal could overflow.
 _NEGLIGIBLE = 1e-280
 
@@ -51,13 +53,13 @@ def merge_triangles(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
         return parts[0]
     width, cols = parts[0][0].shape
     stacked = np.hstack([lower for lower, _ in parts]).T
-    lower, _ = triangle(stacked[:, :cols], stacked[:, cols:], np.ones(width + LANES))
+    lower, _ = triangle(stacked[:, :cols], stacked[:, cols:], unscaled(width))
     with np.errstate(over="ignore"):
         return lower, np.sum([squares for _, squares in parts], axis=0)
 
 
 def _segments(X: Layout, y: Layout, scales: Array, start: int, stop: int) -> list[tuple[Array, Array]]:
-    length = SEGMENT * max(4, math.ceil(64 * X[1] / SEGMENT))
+    length = max(_SEGMENT, HEIGHT * math.ceil(64 * X[1] / HEIGHT))
     return [triangle_of_rows(X, y, scales, first, min(first + length, stop)) for first in range(start, stop, length)]
 
 
@@ -150,7 +152,7 @@ def _reflect_three(
 
 
 @kernel(inline=True)
-def _weigh(products: object, strips: Array, at: int, reflectors: Array) -> object:
+def _weigh(products: Any, strips: Array, at: int, reflectors: Array) -> Any:
     """Reflect one column's part in R, and return how much of each reflector to add to its part in the panel."""
     heads, top = load(reflectors, LANES * LANES), load(strips, at)
     weights = negate(totals(load_square(reflectors, 0, LANES) * muladd(heads, top, products)))

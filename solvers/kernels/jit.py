@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Lets sums vectorise. Unlike fastmath=True it keeps NaN and inf meaningful. It still destroys compensated sums.
 REORDER = frozenset({"reassoc", "contract", "nsz"})
+# Passing a literal from one kernel to another would compile the second again, for that value alone.
+ZERO = cast(int, np.int64(0))
 
 
 def kernel(*, fastmath: frozenset[str] = frozenset(), inline: bool = False) -> Callable[[F], F]:

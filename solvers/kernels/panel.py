@@ -3,12 +3,13 @@
 Every dense kernel works on panels, so each is compiled once for all layouts and types, and X is never copied whole.
 """
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Array, Matrix
-from .jit import kernel
+from .jit import ZERO, kernel
 from .simd import (
     LANES,
     add_outer,
@@ -36,6 +37,12 @@ STRIDE = HEIGHT + 8
 Layout: TypeAlias = tuple[int, int, int, int, int]
 # The lines to fetch for the next block: `runs` runs of about HEIGHT entries. Address, runs, gap, and entry size.
 Ahead: TypeAlias = tuple[int, int, int, int]
+
+
+@lru_cache(maxsize=16)
+def unscaled(width: int) -> Array:
+    """The scales that leave `width` columns as they are. Shared, so never written to."""
+    return np.ones(width + LANES)
 
 
 def layout(values: Matrix) -> Layout:
@@ -91,7 +98,7 @@ def _pack(source: Layout, scales: Array, start: int, count: int, panel: Array, f
 def pack_block(X: Layout, y: Layout, scales: Array, start: int, stop: int, panel: Array) -> int:
     """Fill the panel with the block of `[X y]` that begins at row `start`, and return its height."""
     count = min(HEIGHT, stop - start)
-    _pack(X, scales, start, count, panel, np.int64(0))
+    _pack(X, scales, start, count, panel, ZERO)
     return _pack(y, scales, start, count, panel, X[1])
 
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from .jit import kernel
+from .jit import ZERO, kernel
 from .panel import aligned_zeros, dots, padded
 from .simd import LANES, load, muladd, splat, store, total
 
@@ -26,7 +26,7 @@ def factorise(products: Array, tolerance: float) -> Array:
     known = aligned_zeros(padded(width) * stride)
     inverses = np.zeros(cols)
     lower = np.zeros((width, cols))
-    nothing_ahead = (np.int64(known.ctypes.data), 0, 0, 0)
+    nothing_ahead = (int(np.int64(known.ctypes.data)), 0, 0, 0)
     for left in range(0, cols, LANES):
         for right in range(left, width, 3):
             a, b, c = dots(known, stride, left, left, right, nothing_ahead)
@@ -92,9 +92,27 @@ def extremes(lower: Array, norms: Array) -> tuple[float, float]:
     return 1.0, math.inf
 
 
+@kernel()
+def solve_by_cholesky(products: Array, squares: Array) -> tuple[Array, float]:
+    """From `[X y]' X`: the `(cols, k)` coefficients, NaN after a breakdown, and the condition with unit columns."""
+    width, cols = products.shape
+    lower = factorise(products, 0.0)
+    coef, x = np.zeros((cols, width - cols)), np.zeros(cols)
+    for t in range(width - cols):
+        for j in range(cols):
+            x[j] = lower[cols + t, j]
+        backward(lower, x)
+        for j in range(cols):
+            coef[j, t] = x[j]
+    for j in range(cols):
+        x[j] = math.sqrt(squares[j])
+    largest, inverse = extremes(lower, x)
+    return coef, largest * inverse
+
+
 @kernel(inline=True)
 def norm(x: Array) -> float:
-    return math.sqrt(_dot(x, np.int64(0), len(x), x))
+    return math.sqrt(_dot(x, ZERO, len(x), x))
 
 
 @kernel(inline=True)

@@ -1,0 +1,192 @@
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse
+from exact import digits, exact_solution
+from problems import conditioned, one_hot, scaled_cond
+
+import lsqbench
+from lsqbench import solve
+
+SPECTRA = ["graded", "one small", "one large"]
+
+
+def vouching_is_honest(X, y, given=None, **settings):
+    solution = solve(X if given is None else given, y, **settings)
+    exact = exact_solution(X, y)
+    achieved = digits(X, solution.coef, exact)
+    assert solution.status == "ok"
+    assert solution.digits <= max(achieved, 0)
+    return solution, exact, achieved
+
+
+def lapack_qr(X, y):
+    projected, R = scipy.linalg.qr_multiply(X, y)
+    return scipy.linalg.solve_triangular(R, projected)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_tall_problems_get_their_digits_and_never_fewer_than_vouched(seed):
+    rng = np.random.default_rng(seed)
+    for trial in range(250):
+        cols = rng.integers(1, 11)
+        rows = cols + rng.choice([0, 1, 5, 40, 300], p=[0.1, 0.1, 0.3, 0.4, 0.1])
+        residual = rng.choice([0, 1e-12, 1e-6, 1e-2, 1])
+        X, y = conditioned(rng, rows, cols, 10 ** rng.uniform(0, 13), residual, rng.choice(SPECTRA))
+        X *= 10 ** (rng.uniform(-8, 8, cols) * rng.integers(2))
+        cond = scaled_cond(X)
+        if cond > 2e13:
+            continue
+        solution, exact, achieved = vouching_is_honest(X, y, route="qr" if trial % 5 == 0 else None)
+        assert solution.rank == cols
+        assert cond / 3 < solution.cond < cond * 1.1
+        if cond <= 1e8:
+            assert achieved >= 14
+            assert solution.digits >= 13
+        elif cond <= 1e12:
+            assert achieved >= min(14, digits(X, lapack_qr(X, y), exact) + 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wide_problems_get_the_least_norm(seed):
+    rng = np.random.default_rng(seed)
+    for trial in range(100):
+        rows = rng.integers(1, 7)
+        cols = rows + rng.integers(1, 12)
+        cond = 10 ** rng.uniform(0, 11)
+        X, y = conditioned(rng, rows, cols, cond, spectrum=rng.choice(SPECTRA))
+        X *= 10 ** (rng.uniform(-6, 6, cols) * rng.integers(2))
+        solution, _, achieved = vouching_is_honest(X, y, route="qr" if trial % 4 == 0 else None)
+        assert solution.rank == rows
+        assert achieved >= 14 or cond > 1e8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_exactly_dependent_columns_get_the_least_norm(seed):
+    rng = np.random.default_rng(seed)
+    for trial in range(100):
+        rank = rng.integers(1, 6)
+        rows, cols = rank + rng.integers(1, 30), rank + rng.integers(1, 6)
+        mixing = rng.integers(-3, 4, (rank, cols)) * (rng.random((rank, cols)) < 0.7)
+        X = rng.integers(-9, 10, (rows, rank)) @ mixing * 1.0
+        true_rank = np.linalg.matrix_rank(X)
+        if true_rank == 0:
+            continue
+        X *= 2.0 ** (rng.integers(-12, 13, cols) * rng.integers(2))
+        given = scipy.sparse.csr_array(X) if trial % 7 == 0 else X
+        route = "qr" if trial % 3 == 0 else None
+        solution, _, achieved = vouching_is_honest(X, rng.standard_normal(rows), given, route=route)
+        assert solution.rank == true_rank
+        assert achieved >= 14
+
+
+@pytest.mark.parametrize("cond", [1e2, 1e5, 1e8, 1e11])
+def test_long_problems_with_sorted_residuals(cond):
+    X, y = conditioned(np.random.default_rng(1), 70_001, 4, cond, residual=1)
+    order = np.argsort(X[:, 0] * y)
+    _, _, achieved = vouching_is_honest(X[order], y[order])
+    assert achieved >= (14 if cond <= 1e8 else 9)
+
+
+@pytest.mark.parametrize("tiny", [1, 1e-9, 1e9, 1e-200])
+def test_one_hot_tables_stay_on_the_gram_route(tiny):
+    X, y = one_hot(np.random.default_rng(2), 2000, [3, 7, 12])
+    X[:, -1] *= tiny
+    solution, exact, _ = vouching_is_honest(X, y)
+    assert (solution.route, solution.rank) == ("gram", X.shape[1] - 3)
+    np.testing.assert_allclose(solution.coef, exact, rtol=1e-13)
+
+
+def test_a_close_dependency_is_not_taken_for_an_exact_one():
+    rng = np.random.default_rng(3)
+    X, y = one_hot(rng, 500, [4])
+    X[:, 1] += 1e-11 * rng.standard_normal(500)
+    solution, _, achieved = vouching_is_honest(X, y)
+    assert solution.rank == X.shape[1]
+    assert achieved >= 14
+
+
+def test_a_dependency_that_holds_only_to_rounding_lowers_the_rank():
+    rng = np.random.default_rng(4)
+    X = rng.standard_normal((400, 6)) @ rng.standard_normal((6, 10))
+    y = rng.standard_normal(400)
+    solution = solve(X, y)
+    assert solution.rank == 6
+    np.testing.assert_allclose(solution.coef, np.linalg.pinv(X, rcond=1e-10) @ y, rtol=1e-10)
+
+
+def test_a_rank_near_the_cut_off_is_called_ambiguous():
+    X, y = conditioned(np.random.default_rng(5), 50, 4, 3e13, spectrum="one small")
+    assert "ambiguous" in solve(X, y).message
+
+
+@pytest.mark.parametrize("shape", [(40, 5), (4, 9)])
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e300, 1e300), (1e-300, 1e-300), (1e150, 1e-150), (1e-312, 1e-10)])
+def test_values_near_the_ends_of_the_range(shape, x_unit, y_unit):
+    X, y = conditioned(np.random.default_rng(6), *shape, 100)
+    _, _, achieved = vouching_is_honest(X * x_unit, y * y_unit)
+    assert achieved >= 14
+
+
+def test_columns_at_both_ends_of_the_range_at_once():
+    X, y = conditioned(np.random.default_rng(7), 40, 3, 1e9)
+    X *= [1e300, 1, 1e-290]
+    np.testing.assert_allclose(solve(X, y).coef, exact_solution(X, y), rtol=1e-13)
+
+
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-300, 1e300), (1e300, 1e-300)])
+def test_coefficients_that_float64_cannot_hold_are_refused(x_unit, y_unit):
+    X, y = conditioned(np.random.default_rng(8), 20, 3, 10)
+    with pytest.warns(lsqbench.SolverWarning, match="range of float64"):
+        solution = solve(X * x_unit, y * y_unit)
+    assert (solution.status, solution.digits) == ("refused", 0)
+
+
+CEILINGS = {"Norris": 14.1, "Pontius": 13.5, "NoInt1": 14.7, "NoInt2": 15, "Filip": 7.9, "Longley": 14.6}
+CEILINGS |= {"Wampler1": 15, "Wampler2": 13.2, "Wampler3": 15, "Wampler4": 15, "Wampler5": 15}
+
+
+@pytest.mark.parametrize(("name", "ceiling"), CEILINGS.items())
+def test_every_coefficient_of_a_nist_set_reaches_the_ceiling(public_data, name, ceiling):
+    problem = lsqbench.load("nist", set=name)
+    coef = solve(problem.X, problem.y).coef
+    assert np.max(np.abs(coef / problem.certified - 1)) <= 10 ** (0.3 - ceiling)
+
+
+def tall_sparse(rng, rows, cols):
+    """Whole numbers, so that a planted solution is the exact one. Far too large to be made dense."""
+    places = np.arange(rows).repeat(4), rng.integers(cols, size=4 * rows)
+    return scipy.sparse.csr_array((rng.integers(1, 9, 4 * rows) * rng.choice([-1.0, 1.0], 4 * rows), places))
+
+
+def test_a_sparse_problem_too_large_to_make_dense():
+    rng = np.random.default_rng(9)
+    half = tall_sparse(rng, 150_000, 20_000)
+    planted, noise = rng.integers(1, 99, 20_000) * 1.0, rng.integers(-99, 99, 150_000)
+    # Opposite noise on equal rows leaves the solution as planted.
+    solution = solve(scipy.sparse.vstack([half, half]), np.append(half @ planted + noise, half @ planted - noise))
+    assert (solution.route, solution.rank) == ("cg", 20_000)
+    assert solution.digits >= 14
+    np.testing.assert_allclose(solution.coef, planted, rtol=1e-14)
+
+
+def test_a_large_sparse_one_hot_table_gets_the_least_norm():
+    rng = np.random.default_rng(10)
+    rows, count = 30_000, 6000
+    group = rng.permutation(rows) % count
+    dummies = scipy.sparse.csr_array((np.ones(rows), (np.arange(rows), group)))
+    y = rng.standard_normal(rows) + 5
+    solution = solve(scipy.sparse.hstack([np.ones((rows, 1)), dummies]), y)
+    means = np.bincount(group, y) / np.bincount(group)
+    intercept = means.sum() / (count + 1)
+    assert solution.route == "cg"
+    np.testing.assert_allclose(solution.coef, np.append(intercept, means - intercept), atol=1e-12)
+
+
+def test_conjugate_gradients_do_not_vouch_for_a_direction_that_they_cannot_see():
+    rng = np.random.default_rng(11)
+    X = tall_sparse(rng, 30_000, 5001)
+    twin = X[:, [0]]
+    twin.data *= 1 + 1e-11 * rng.standard_normal(twin.nnz)
+    with pytest.warns(lsqbench.SolverWarning, match="ill-conditioned"):
+        solve(scipy.sparse.hstack([X, twin]), rng.standard_normal(30_000))

@@ -1,0 +1,34 @@
+"""Seeded problems whose difficulty is known."""
+
+import numpy as np
+
+
+def conditioned(rng, rows, cols, cond, residual=0.1, spectrum="graded"):
+    """X of this condition, and a y whose residual is `residual` times the size of the fitted values."""
+    rank = min(rows, cols)
+    left = np.linalg.qr(rng.standard_normal((rows, rank)))[0]
+    right = np.linalg.qr(rng.standard_normal((cols, rank)))[0]
+    values = np.geomspace(1, 1 / cond, rank)
+    if spectrum == "one small":
+        values[:-1] = 1
+    elif spectrum == "one large":
+        values[1:] = 1 / cond
+    X = left * values @ right.T
+    y = X @ rng.standard_normal(cols)
+    if rows > cols:
+        noise = rng.standard_normal(rows)
+        for _ in range(2):
+            noise -= left @ (left.T @ noise)
+        y += residual * np.linalg.norm(y) / np.linalg.norm(noise) * noise
+    return X, y
+
+
+def one_hot(rng, rows, categories, numbers=2):
+    """An intercept, every dummy of each group, and some numbers: a rank short by one a group."""
+    groups = [np.eye(count)[rng.permutation(rows) % count] for count in categories]
+    X = np.column_stack([np.ones(rows), *groups, rng.standard_normal((rows, numbers))])
+    return X, X @ rng.standard_normal(X.shape[1]) + rng.standard_normal(rows)
+
+
+def scaled_cond(X):
+    return np.linalg.cond(X / np.linalg.norm(X, axis=0))
