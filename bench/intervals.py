@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 CONFIDENCE = 0.99
 TIE_MARGIN = 0.03
 TRIMMED_SHARE = 0.2
+_LARGEST_LOG = 700
 
 # Seconds a call, by (process, round).
 Samples: TypeAlias = Mapping[tuple[int, int], float]
@@ -30,9 +31,11 @@ def estimate(samples: Samples) -> Estimate:
     logs = {key: math.log(value) for key, value in samples.items()}
     centre = median(logs.values())
     half_width = _half_width(logs)
-    if half_width > 100:
-        return Estimate(math.exp(centre), 0.0, math.inf)
-    return Estimate(math.exp(centre), math.exp(centre - half_width), math.exp(centre + half_width))
+    low, high = centre - half_width, centre + half_width
+    # Whatever their distribution, this many samples all fall on one side of the median too rarely to allow for.
+    if 2 ** (1 - len(logs)) <= 1 - CONFIDENCE:
+        low, high = max(low, min(logs.values())), min(high, max(logs.values()))
+    return Estimate(math.exp(centre), math.exp(low), math.exp(high) if high < _LARGEST_LOG else math.inf)
 
 
 def paired_ratio(samples: Samples, baseline: Samples) -> Estimate:
@@ -41,9 +44,8 @@ def paired_ratio(samples: Samples, baseline: Samples) -> Estimate:
     if len(shared) >= 2 and 2 * len(shared) >= min(len(samples), len(baseline)):
         return estimate({key: samples[key] / baseline[key] for key in shared})
     above, below = estimate(samples), estimate(baseline)
-    return Estimate(
-        above.value / below.value, above.low / below.high, above.high / below.low if below.low else math.inf
-    )
+    high = above.high / below.low if below.low else math.inf
+    return Estimate(above.value / below.value, above.low / below.high, high)
 
 
 def is_tie(ratio: Estimate) -> bool:

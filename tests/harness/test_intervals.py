@@ -42,8 +42,11 @@ def test_the_interval_holds_the_true_median_about_as_often_as_it_claims():
 def test_processes_that_disagree_widen_the_interval():
     apart = {(process, number): 1 + process / 10 for process in range(2) for number in range(50)}
     found = estimate(apart)
-    assert found.low < 1
-    assert found.high > 1.1
+    assert (found.low, found.high) == pytest.approx((1, 1.1))
+
+
+def test_a_solver_that_is_slower_in_all_of_eight_rounds_never_ties_however_erratic():
+    assert not is_tie(paired_ratio(samples([5, 3000] * 4), samples([1] * 8)))
 
 
 def test_pairing_cancels_what_slows_a_whole_round():
