@@ -6,14 +6,14 @@ INK, MUTED, RULE, PAPER = "#1f2328", "#656d76", "#e3e6ea", "#ffffff"
 
 # Okabe and Ito's colours for the colour-blind, then some of Paul Tol's. Each has a lighter twin for a dark page.
 _COLOURS = {
-    "#0072b2": "#4aa8e8",
+    "#0072b2": "#3d93e6",
     "#d55e00": "#f5813a",
     "#cc79a7": "#e39cc4",
     "#e69f00": "#f2c14e",
     "#333333": "#dddddd",
     "#009e73": "#2fc79b",
     "#999933": "#bdbd55",
-    "#56b4e9": "#a5dcfa",
+    "#56b4e9": "#7fdcf5",
     "#882255": "#d9578f",
     "#332288": "#9486f0",
     "#8c510a": "#c98f4a",
@@ -28,9 +28,9 @@ _BAR = ((-1, -0.45), (1, -0.45), (1, 0.45), (-1, 0.45), (-1, -0.45))
 _CHEVRON = ((-1, -1), (0, 1), (1, -1), (0, -0.3), (-1, -1))
 # Each with the size at which it weighs about as much as the others.
 _MARKERS: tuple[tuple[Any, float], ...] = (
-    *(("o", 5), ("^", 5.4), ("v", 5.4), ("s", 4.5), ("D", 4.2), ("P", 5.8), ("p", 5.6), ("X", 5.8), ("*", 7.5)),
-    *(("<", 5.4), (">", 5.4), ("d", 5.2), ((4, 1, 0), 7), (_BOW_TIE, 5), (_BAR, 6.4), (_CHEVRON, 5.6)),
-    *((tuple((y, x) for x, y in shape), size) for shape, size in ((_BOW_TIE, 5), (_BAR, 6.4), (_CHEVRON, 5.6))),
+    *(("o", 5), ("^", 5.4), ("v", 5.4), ("s", 4.5), ("D", 4.2), ("P", 6.2), ("p", 5.6), (_BOW_TIE, 5.2), ("*", 7.5)),
+    *(("<", 5.4), (">", 5.4), ("d", 5.2), ((4, 1, 0), 7.4), ("X", 6.4), (_BAR, 6.4), (_CHEVRON, 5.6)),
+    *((tuple((y, x) for x, y in shape), size) for shape, size in ((_BOW_TIE, 5.2), (_BAR, 6.4), (_CHEVRON, 5.6))),
     *(((6, 1, 0), 6.6), (tuple((x, -y) for x, y in _CHEVRON), 5.6), ((3, 1, 0), 7.5), ("h", 5.4)),
 )
 _DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.6), (1, 1.4), (5, 1.4, 1, 1.4))

@@ -69,7 +69,7 @@ def _environment() -> Environment:
         cell=_cell,
         stretches=_stretches,
         follows_digits=_follows_digits,
-        is_wide=_is_wide,
+        width=_width,
     )
     return environment
 
@@ -118,9 +118,8 @@ def _follows_digits(section: Section) -> bool:
     return any(map(follows, section.blocks))
 
 
-def _is_wide(svg: str) -> bool:
-    """Whether a chart would be too small to read in half the page's width."""
-    return float(re.findall(r'viewBox="0 0 ([\d.]+)', svg)[0]) > 420
+def _width(svg: str) -> float:
+    return float(re.findall(r'viewBox="0 0 ([\d.]+)', svg)[0])
 
 
 def _themed(svg: str) -> str:

@@ -32,12 +32,12 @@ def chart(name: str, title: str, caption: str, draw: Callable[..., Any], *argume
 
 def speed_charts(findings: Findings) -> Iterator[Chart]:
     swept: set[Contest] = set()
-    for axis in AXES:
-        for place, sweep in enumerate(_leading_sweeps(findings, axis)):
-            cases = along(findings, sweep)
-            if cases["seconds"].notna().any():
-                swept.update(sweep.contests)
-                yield _time_chart(findings, sweep, cases, f"-{sweep.contests[0].family}" if place else "")
+    leading = [(place, sweep) for axis in AXES for place, sweep in enumerate(_leading_sweeps(findings, axis))]
+    for place, sweep in sorted(leading, key=lambda pair: pair[0]):
+        cases = along(findings, sweep)
+        if cases["seconds"].notna().any():
+            swept.update(sweep.contests)
+            yield _time_chart(findings, sweep, cases, f"-{sweep.contests[0].family}" if place else "")
     timed = [contest for contest in findings.contests if _count(findings, contest, "seconds")]
     if len(timed) <= 2:
         for place, contest in enumerate(contest for contest in timed if contest not in swept):
@@ -64,7 +64,7 @@ def accuracy_charts(findings: Findings) -> Iterator[Chart]:
                 "digits-cond" + (f"-{sweep.contests[0].family}" if place else ""),
                 "Digits against condition",
                 "A backward-stable solver follows the upper guide while the residual is small. The normal equations "
-                "square the condition, and follow the lower one. Solvers stand slightly apart so that none hides another.",
+                "square the condition, and follow the lower one. Solvers are set slightly apart, to hide none.",
                 sweeps.digits_against_condition,
                 *(sweep.title, AXES["cond"], cases, findings.looks, findings.digits),
             )
@@ -151,7 +151,7 @@ def _time_chart(findings: Findings, sweep: Sweep, cases: pd.DataFrame, suffix: s
     label, caption, exponents = AXES[sweep.axis], f"The whole call. {_BARS}", {}
     if sweep.axis != "cond":
         exponents = fitted_exponents(cases)
-        caption += f" In brackets, the exponent p of time ∝ {label}ᵖ, fitted to the last {_FITTED_POINTS} sizes at which a solver finished."
+        caption += f" In brackets, the slope over the last {_FITTED_POINTS} points at which a solver finished."
     arguments = sweep.title, label, cases, findings.looks, findings.digits, exponents
     return chart(f"time-{sweep.axis}{suffix}", f"Time against {label}", caption, sweeps.time_against, *arguments)
 

@@ -61,6 +61,7 @@ def fit_document(problem: Problem, coef: Any) -> Document:
 
 def _results(findings: Findings) -> list[Section]:
     caveat = f"The charts are drawn for {findings.digits:g} digits, whatever is chosen above."
+    real = list(_real_data(findings))
     speed: list[Block] = list(figures.speed_charts(findings))
     return [
         Section("Ranking", [tables.summary(findings)]),
@@ -68,7 +69,7 @@ def _results(findings: Findings) -> list[Section]:
         Section("Accuracy", list(figures.accuracy_charts(findings))),
         Section("Convergence", list(figures.convergence_charts(findings))),
         Section("Resources", list(figures.resource_charts(findings))),
-        Section("Real data", list(_real_data(findings))),
+        Section("Real data", [Paragraph("The charts show the exact solution."), *real] if findings.run.fits else real),
     ]
 
 
@@ -89,9 +90,10 @@ def _real_data(findings: Findings) -> Iterator[Block]:
         if fit["held_out"]:
             yield tables.by_solver(findings, contest, ("seconds", "digits", "iterations", "test_cost", "test_r2"))
         if place < _MOST_REAL_DATASETS:
-            charts = fit_charts(printable(dataset), fit, f"-{dataset}")
-            # The fitted line shows all that predicted against actual would.
-            yield from (chart for chart in charts if not ("feature" in fit and chart.name.startswith("predicted")))
+            for chart in fit_charts(printable(dataset), fit, f"-{dataset}"):
+                # The fitted line shows all that predicted against actual would.
+                if not ("feature" in fit and chart.name.startswith("predicted")):
+                    yield chart
 
 
 def _coefficients(units: Units, coef: Any) -> Table:

@@ -155,10 +155,12 @@ def _region(contests: Sequence[Contest], everything: Sequence[Contest]) -> str:
         extents = ", ".join(extent(axis, [contest.place.get(axis, math.nan) for contest in meant]) for axis in varied)
         if len(meant) == len(whole):
             described.append(family)
+        elif len(meant) == 1:
+            described.append(f"{family} ({extents})" if extents else meant[0].title)
         elif len(families) > _MOST_NAMED:
             described.append(f"{len(meant)} of {family}")
         else:
-            described.append(f"{counted(len(meant), 'problem')} of {family} ({extents})")
+            described.append(f"{len(meant)} problems of {family} ({extents})")
     return listed(described, 5)
 
 

@@ -17,7 +17,7 @@ from ..looks import INK, MUTED
 from .fonts import FAMILY, NORMAL, SMALL, families, undrawable
 
 FORMATS = ("svg", "png", "pdf")
-DOTS_PER_INCH = 240
+DOTS_PER_INCH = 200
 
 _STYLE: dict[Any, Any] = {
     "font.family": FAMILY,
