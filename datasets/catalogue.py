@@ -86,7 +86,7 @@ DATASETS = {
         "2,930 house sales in Ames, Iowa (De Cock, 2011)",
         "housing:ames",
         {**TABLE, "target": "SalePrice"},
-        _table(2930, 330),
+        _table(2930, 321),
     ),
     "california": Dataset(
         "20,640 districts of the 1990 census (Pace and Barry, 1997)",

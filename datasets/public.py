@@ -50,7 +50,7 @@ def locate(name: str) -> Path:
     folders = [Path(own).expanduser()] if (own := os.environ.get("LSQBENCH_DATA")) else []
     copies = [folder / name for folder in (*folders, cache_folder()) if (folder / name).is_file()]
     for path in copies:
-        if hashlib.sha256(path.read_bytes()).hexdigest() == FILES[name].sha256:
+        if _is_true_copy(path, name):
             return path
     cause = f"{copies[0]} differs from the published file" if copies else f"{name} is not on this machine"
     raise FileNotFoundError(f"{cause}. Run `lsqbench fetch`, or point LSQBENCH_DATA at a folder that holds it.")
@@ -62,6 +62,8 @@ def fetch(name: str, folder: Path) -> Path:
 
     address, sha256 = FILES[name]
     path = folder / name
+    if folder != cache_folder() and path.exists() and not _is_true_copy(path, name):
+        raise FileExistsError(f"{path} is another file. Move it away, or choose another folder.")
     pooch.get_logger().setLevel("WARNING")
     try:
         pooch.retrieve(address, f"sha256:{sha256}", path.name, path.parent)
@@ -70,3 +72,8 @@ def fetch(name: str, folder: Path) -> Path:
     except OSError as error:
         raise OSError(f"Could not fetch {address} into {path.parent}: {error}") from error
     return path
+
+
+def _is_true_copy(path: Path, name: str) -> bool:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == FILES[name].sha256

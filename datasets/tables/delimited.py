@@ -16,7 +16,7 @@ from ..wording import counted
 from .cells import decimal_marks, is_gap, is_value
 from .layout import HEAD_ROWS, Layout, Row, filled, find_layout
 from .table import Table, named_columns
-from .text import SEPARATORS, decode, find_separator
+from .text import SEPARATORS, decode, find_separator, undecodable
 
 _HEAD_CELLS = 100_000
 _CHUNK_CELLS = 200_000
@@ -25,8 +25,6 @@ _PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     data, encoding = decode(data, name, settings["encoding"])
-    if data.count(b"\0", 0, 64) > min(len(data), 64) // 3:
-        raise ValueError(f"{name} is not {encoding} text. If it is UTF-16 without a mark, pass --encoding utf-16-le.")
     separator = find_separator(data, name, settings["separator"])
     head, ends = _read_head(data, separator, name)
     layout = find_layout(head, settings, name)
@@ -65,6 +63,8 @@ def _records(data: bytes, separator: str, name: str) -> Iterator[tuple[Row, int]
         for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True):
             count += 1
             yield row, end
+    except UnicodeDecodeError as error:
+        raise undecodable(name, "utf-8") from error
     except csv.Error as error:
         raise ValueError(
             f'{name}, row {count + 1}: a cell is badly quoted or too long ({error}). Close its quote, and write "" for '

@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 import zipfile
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
     try:
         if data.startswith(files.ZIP):
             _require_room(data, name)
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), settings["sheet"], name)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        # calamine does not know the merged cells of an OpenDocument file.
+        sheet = _choose_sheet(book, settings["sheet"], name, with_merges=b"opendocument" not in data[:100])
     except (CalamineError, *files.DAMAGE) as error:
         raise ValueError(f"{name} cannot be read as a workbook: {error}. Is it damaged, or locked?") from error
     decimal = settings["decimal"] or "."
@@ -49,16 +52,16 @@ def _require_room(data: bytes, name: str) -> None:
                 limits.require_memory(_BYTES_A_CELL * rows * cols, f"{name}, whose cells span {rows:,} x {cols:,},")
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: object, name: str) -> CalamineSheet:
-    titles = book.sheet_names
+def _choose_sheet(book: CalamineWorkbook, wanted: object, name: str, with_merges: bool) -> CalamineSheet:
+    titles, open_sheet = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=with_merges)
     if wanted is not None:
         found = [title for title in titles if key(title) == key(str(wanted))]
         found += [title for number, title in enumerate(titles, 1) if str(number) == str(wanted)]
         if not found:
             raise ValueError(f"{name} has no sheet {quoted(wanted)}. Its sheets are: {listed(titles)}.")
-        return book.get_sheet_by_name(found[0])
+        return open_sheet(found[0])
     visible = [entry.name for entry in book.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
-    used = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    used = [sheet for sheet in map(open_sheet, visible) if sheet.height]
     if not used:
         raise ValueError(f"{name} is empty.")
     if len(used) > 1:

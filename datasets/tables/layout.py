@@ -66,6 +66,7 @@ class _Head:
         # Titles of one field must not outvote a short table.
         self.width = max(widths, key=lambda width: (width > 1) * widths[width])
         regular = [row for row in used if len(row) == self.width]
+        self.last = regular[-1]
         self.typical = median_high(map(filled, regular[len(regular) // 2 :]))
         body = [row for row in regular if self.is_full(row)]
         self.value_columns = [
@@ -76,8 +77,12 @@ class _Head:
         self.first_data = next((index for index, row in enumerate(rows) if self.is_data(row)), len(rows))
 
     def is_full(self, row: Row) -> bool:
-        is_caption = filled(row) <= 2 and row[:1] != [] and row[0].rstrip().endswith(":")
-        return 2 * filled(row) > self.typical and not is_caption
+        return 2 * filled(row) > self.typical and not self.is_caption(row)
+
+    def is_caption(self, row: Row) -> bool:
+        """As in "Exported: 1 May", unless the data's own first cells end so."""
+        colons = [cell.rstrip().endswith(":") for cell in row[:2]]
+        return colons in ([True], [True, False]) and not self.last[0].rstrip().endswith(":")
 
     def is_data(self, row: Row) -> bool:
         values, words = self.count(row)
@@ -96,13 +101,18 @@ class _Head:
         if is_word(str(target)):
             wanted = name_key(str(target))
             # Names may be numbers, as years and wavelengths are. The target's name then shows the row.
-            naming = [index for index in full if wanted in map(name_key, self.rows[index])]
-            candidates = [index for index in naming if index in candidates] or candidates or naming[:1]
+            naming = [
+                index for index in full if wanted in map(name_key, self.rows[index]) and self.count(self.rows[index])[1]
+            ]
+            candidates = [index for index in naming if index in candidates] or naming[:1] or candidates
         if not candidates:
             self.refuse_numbered_names(name)
             return None
         # Names differ from each other more than group names and units do, and follow the last empty row.
         blanks = list(accumulate(not filled(row) for row in self.rows))
+        fitting = [index for index in candidates if len(self.rows[index]) == self.width]
+        if fitting and fitting[-1] == candidates[-1]:
+            candidates = fitting
         return max(candidates, key=lambda index: (len({*self.rows[index]} - {""}), blanks[index], -index))
 
     def could_be_names(self, row: Row) -> bool:
@@ -128,7 +138,7 @@ class _Head:
         return start
 
     def is_ragged_data(self, row: Row) -> bool:
-        if row[0].startswith("#") or row[0].rstrip().endswith(":"):
+        if row[0].startswith("#") or self.is_caption(row):
             return False
         return not any(map(is_word, row)) or (len(row) == self.width and self.count(row)[0] > 0)
 

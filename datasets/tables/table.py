@@ -92,7 +92,8 @@ class Table:
 
     def choices(self) -> str:
         if any(column.heading for column in self.columns):
-            return f"Its columns are: {listed([column.name for column in self.columns], 40)}."
+            names = listed([column.name for column in self.columns], 40)
+            return f"Its columns are: {names}.{'' if names.isascii() else ' If those are garbled, pass --encoding.'}"
         return f"It has no header: give a number from 1 to {len(self.columns)}, or the header's row with --header."
 
     def fault(self, column: Column, cells: pl.Series, cause: str) -> ValueError:

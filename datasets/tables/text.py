@@ -1,34 +1,39 @@
 """Bytes to text, and the separator of its fields. Libraries decide both."""
 
 import codecs
-import math
 import re
 
-from charset_normalizer import from_bytes
+import chardet
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "whitespace"}
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "space": " ", "whitespace": " "}
 # Among all the code pages there are, a few short labels fit too many.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_DETECTED_BYTES = 1 << 24
+# Two numbers with only spaces between them, and not as in 1 234.
+_SPACED_NUMBERS = rb"(^|\s)[-+]?[\d.]+( {2,}| (?!\d{3}\b))[-+]?[\d.]+(\s|$)"
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 60
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, which is what the parsers take, and the name of the encoding that it had."""
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff").encode(), codecs.lookup(encoding).name
-        except LookupError as error:
-            raise ValueError(f"There is no text encoding called '{encoding}'. Try utf-8, cp1252 or gbk.") from error
-        except UnicodeError as error:
-            raise ValueError(f"{name} is not {encoding} text ({error}). Pass another --encoding.") from error
-    # A table is mostly punctuation, which the default threshold takes for noise.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
-    if match is None:
-        raise ValueError(
-            f"{name} is not text in a known encoding. If it is a table, name its encoding with --encoding."
-        )
-    return data if match.encoding == "utf_8" and not match.bom else match.output(), codecs.lookup(match.encoding).name
+    encoding = encoding or chardet.detect(data, max_bytes=_DETECTED_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise ValueError(f"{name} does not look like text. If it is a table, name its encoding with --encoding.")
+    try:
+        encoding = codecs.lookup(encoding).name
+        # These need no copy, and the parsers check them as they go.
+        if encoding in ("ascii", "utf-8", "utf-8-sig"):
+            return data.removeprefix(codecs.BOM_UTF8), "utf-8"
+        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
+    except LookupError as error:
+        raise ValueError(f"There is no text encoding called '{encoding}'. Try utf-8, cp1252 or gbk.") from error
+    except UnicodeError as error:
+        raise undecodable(name, encoding) from error
+
+
+def undecodable(name: str, encoding: str) -> ValueError:
+    return ValueError(f"{name} is not {encoding} text throughout. Name its encoding with --encoding, such as cp1252.")
 
 
 def find_separator(data: bytes, name: str, given: str | None) -> str:
@@ -42,12 +47,29 @@ def find_separator(data: bytes, name: str, given: str | None) -> str:
         return declared[1].decode()
     lines = [line for line in data[:_SAMPLE_BYTES].splitlines() if line.strip()][:_SAMPLE_LINES]
     # Titles come first, so the later lines show what can separate the data.
-    body = lines[len(lines) // 2 :]
+    candidates = _candidates(lines[len(lines) // 2 :])
+    return _sniff(lines, candidates, name) if len(candidates) > 1 else "".join(candidates) or " "
+
+
+def _candidates(body: list[bytes]) -> list[str]:
+    """The separators that occur, less those that only stand inside numbers."""
     present = [mark for mark in SEPARATORS if any(mark.encode() in line for line in body)]
-    separator = _sniff(lines, present, name) if len(present) > 1 else "".join(present) or " "
-    if separator == "\t" and all(re.search(rb"\d\.? {2,}[-+.\d]", line) for line in body):
-        return " "  # numbers lined up with spaces, and a tab somewhere among them
-    return separator
+    if "\t" in present and all(re.search(_SPACED_NUMBERS, line) for line in body):
+        return [" "]
+    if "," in present and any(_commas_are_in_numbers(body, mark.encode()) for mark in present if mark != ","):
+        present.remove(",")
+    is_settled = any(len({line.count(mark.encode()) for line in body}) == 1 for mark in present if mark in "\t;|")
+    return [mark for mark in present if not (mark == " " and is_settled)]
+
+
+def _commas_are_in_numbers(lines: list[bytes], separator: bytes) -> bool:
+    """1,5;2,5 splits as evenly at its commas as at its semicolon, which can mislead the sniffer."""
+    rows = [line.split(None if separator == b" " else separator) for line in lines]
+    fields = [field for row in rows for field in row if b"," in field]
+    is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+    # "shop 1,5" is more likely a label and a number.
+    is_sure = separator != b" " or not any(row[0].isalpha() for row in rows)
+    return is_even and is_sure and all(re.fullmatch(rb"[-+ \d.'\x80-\xff]*\d,\d+\s*", field) for field in fields)
 
 
 def _sniff(lines: list[bytes], candidates: list[str], name: str) -> str:

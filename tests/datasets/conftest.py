@@ -1,0 +1,26 @@
+import pytest
+
+import lsqbench
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Load text or bytes as a file, raw and whole, so that X holds the cells as they were read."""
+
+    def read(content, name="table.csv", **settings):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return lsqbench.load(path, **{"target": "y", "test_size": 0, "scale": False, "intercept": False, **settings})
+
+    return read
+
+
+@pytest.fixture
+def read_cells(read):
+    """Load cells as the column x of a table."""
+
+    def read_cells(cells, separator=";", **settings):
+        lines = [f'"{cell}"{separator}{row * 7 % 11}\n' for row, cell in enumerate(cells)]
+        return read(f"x{separator}y\n" + "".join(lines), **settings)
+
+    return read_cells

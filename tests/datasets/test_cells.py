@@ -1,0 +1,158 @@
+"""What is made of the cells of one column."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lsqbench
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,5", "1.234,5", "2.000"], [1.5, 1234.5, 2000]),
+        (["1.5", "1,234.5", "2,000"], [1.5, 1234.5, 2000]),
+        (["1,234,567", "12,345", "7"], [1234567, 12345, 7]),
+        (["0,123", "1,234", "2"], [0.123, 1.234, 2]),
+        (["1\u202f234,5", "12 345", "1"], [1234.5, 12345, 1]),
+        (["1'234.5", "12,34,567.5", "1"], [1234.5, 1234567.5, 1]),
+        (["\u22125", "(6)", "7-", "+8"], [-5, -6, -7, 8]),
+        (["\uff11\uff12", "3", "4"], [12, 3, 4]),
+        (["1.5D+02", "1E-1", "3."], [150, 0.1, 3]),
+        (["$1,200", "-$5", "($30)", "0"], [1200, -5, -30, 0]),
+        (["12,50 €", "3 €", "1.000,25 €"], [12.5, 3, 1000.25]),
+        (["50%", "12.5 %", "-25%"], [0.5, 0.125, -0.25]),
+        (["12 kg", "3.5 kg", "1 kg"], [12, 3.5, 1]),
+        (["1 room", "2 rooms", "3 rooms"], [1, 2, 3]),
+        (["TRUE", "false", "True"], [1, 0, 1]),
+        (["18:30", "6:15 AM", "12:00 am", "1:00:36 PM"], [18.5, 6.25, 0, 13.01]),
+        (["18.00.00", "00.30.00", "23.00.00"], [18, 0.5, 23]),
+    ],
+)
+def test_spellings_of_numbers(read_cells, cells, values):
+    assert read_cells(cells).X[:, 0].tolist() == pytest.approx(values, rel=1e-15)
+
+
+@pytest.mark.parametrize("mark", ["", "NA", "n/a", "?", "#N/A", "None", "nan", " - ", "#DIV/0!"])
+def test_a_gap_takes_the_median(read_cells, mark):
+    problem = read_cells([1, mark, 2, 9])
+    assert problem.X[:, 0].tolist() == [1, 2, 2, 9]
+    assert "Gaps filled with the training rows' median: x (1)." in problem.notes
+
+
+def test_na_adds_a_mark_however_the_number_is_spelt(read_cells):
+    assert read_cells(["1,5", "-200", "-200,0", "lost", "2,5"], na=[-200, "Lost"]).X[:, 0].tolist() == [
+        1.5,
+        2,
+        2,
+        2,
+        2.5,
+    ]
+
+
+@pytest.mark.parametrize("stray", ["approx 120", "12 kg", "1..2", "10²", "inf", "1e999", "2024-01-31", "<5", "1,5"])
+@pytest.mark.parametrize("row", [0, 14, 699])
+def test_a_stray_among_numbers_is_an_error_that_names_the_cell(read, stray, row):
+    cells = [f'"{stray}"' if index == row else f"{index}.25" for index in range(700)]
+    with pytest.raises(ValueError, match=rf'table.csv, row {row + 2}, column "x": "({re.escape(stray)}|inf)" is not'):
+        read("x,y\n" + "".join(f"{cell},{index % 7}\n" for index, cell in enumerate(cells)))
+
+
+def test_numbers_stay_numbers_when_most_rows_hold_one_word(read_cells):
+    with pytest.raises(ValueError, match='"unknown" is not a number'):
+        read_cells(["unknown"] * 20 + [1, 2, 3])
+
+
+def test_mixed_units_are_an_error(read_cells):
+    with pytest.raises(ValueError, match='row 4, column "x": "300 g" is not a number like 12 kg'):
+        read_cells(["12 kg", "13 kg", "300 g", "14 kg"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator"), [(["1.234", "12.500"], ";"), (["1,234", "987"], ","), (["1.234", "5"], "\t")]
+)
+def test_a_mark_that_could_be_either_is_asked_about(read_cells, cells, separator):
+    with pytest.raises(ValueError, match=r"row 2.*--decimal"):
+        read_cells(cells, separator)
+    mark = cells[0][1]
+    assert read_cells(cells, separator, decimal=mark).X[0, 0] == 1.234
+    assert read_cells(cells, separator, decimal=",."[mark == ","]).X[0, 0] == 1234
+
+
+def test_another_column_settles_the_decimal_mark(read):
+    assert read("x;y\n1.234;0,5\n2.000;1,5\n").X[:, 0].tolist() == [1234, 2000]
+    assert read('x,y\n1.234,"0,5"\n2.000,"1,5"\n').X[:, 0].tolist() == [1234, 2000]
+    assert read("x;y\n1.234;0.5\n2.000;1.5\n").X[:, 0].tolist() == [1.234, 2]
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("2024-02-29", "2024-02-29"),
+        ("2024年1月31日", "2024-01-31"),
+        ("2024-03", "2024-03-01"),
+        ("March 2024", "2024-03-01"),
+        ("Wed, 31st January 2024", "2024-01-31"),
+        ("31JAN1965", "1965-01-31"),
+        ("31/01/24", "2024-01-31"),
+        ("1/31/99 6:00 PM", "1999-01-31T18:00"),
+        ("2024-01-31T06:00:00.5Z", "2024-01-31T06:00:00.5"),
+        ("2024-01-31 06:00:00+05:30", "2024-01-31T00:30"),
+    ],
+)
+def test_spellings_of_dates(read_cells, cell, moment):
+    days = (np.datetime64(moment) - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+    assert read_cells([cell, cell]).X[0, 0] == pytest.approx(days, abs=1e-9)
+
+
+def test_an_ambiguous_day_and_month_is_asked_about(read_cells):
+    cells = ["01/01/1970", "01/02/1970"]
+    with pytest.raises(ValueError, match=r'row 3, column "x": "01/02/1970".*--dates dmy or --dates mdy'):
+        read_cells(cells)
+    assert read_cells(cells, dates="dmy").X[1, 0] == 31
+    assert read_cells(cells, dates="mdy").X[1, 0] == 1
+
+
+def test_a_year_that_may_come_first_is_asked_about(read_cells):
+    with pytest.raises(ValueError, match="--dates dmy or --dates ymd"):
+        read_cells(["24/01/05", "24/01/31", "24/02/17"])
+
+
+@pytest.mark.parametrize("stray", ["30/02/2024", "01/31/2024", "soon", "45000"])
+def test_a_stray_among_dates_is_an_error(read_cells, stray):
+    with pytest.raises(ValueError, match=f'row 4, column "x": "{stray}" is not a date'):
+        read_cells(["13/01/2024", "14/01/2024", stray, "15/01/2024"])
+
+
+def test_na_and_none_are_labels_among_labels(read_cells):
+    assert read_cells(["NA", "None", "Gd", ""] * 2).columns == ("x=(blank)", "x=Gd", "x=NA", "x=None")
+
+
+def test_labels_match_whatever_their_case_spacing_and_accents(read_cells):
+    problem = read_cells(["San José", "san  josé ", "San Jose\u0301", "Lyon", "Lyon\0", "lyon"])
+    assert problem.columns == ("x=Lyon", "x=San José")
+    assert problem.X[:, 1].tolist() == [1, 1, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "labels", [["Q1", "Q2"], ["4G", "5G"], ["1st", "2nd", "3rd"], ["18-24", "25-34"], ["A", "B", "1"]]
+)
+def test_labels_with_digits_stay_labels(read_cells, labels):
+    assert {*read_cells(labels * 3).columns} == {f"x={label}" for label in labels}
+
+
+def test_categorical_makes_labels_of_numbers(read_cells):
+    assert read_cells([1, 2, "3+"] * 2, categorical="x").columns == ("x=1", "x=2", "x=3+")
+    assert read_cells([10, 20] * 2, ",", categorical=1).columns == ("x=10", "x=20")
+
+
+def test_a_pandas_category_stays_one():
+    frame = pd.DataFrame({"zone": pd.Categorical([1, 2, 1, 2]), "y": [1.0, 2, 3, 5]})
+    assert lsqbench.load(frame, target="y", test_size=0).columns == ("intercept", "zone=1", "zone=2")
+
+
+def test_a_zoned_timestamp_is_counted_in_utc():
+    frame = pd.DataFrame({"at": pd.date_range("1970-01-02 07:00", periods=2, tz="America/New_York"), "y": [1, 2]})
+    assert lsqbench.load(frame, target="y", test_size=0, scale=False).X[:, 1].tolist() == [1.5, 2.5]

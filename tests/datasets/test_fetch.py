@@ -1,0 +1,73 @@
+"""`lsqbench fetch`, against a server of the test's own."""
+
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from lsqbench.cli import main
+from lsqbench.datasets import identity, public
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The folder of a loopback server at which every public address now points."""
+    folder = tmp_path / "served"
+    (folder / "nist").mkdir(parents=True)
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    for name in public.FILES:
+        (folder / name).write_text(name)
+        address = f"http://127.0.0.1:{server.server_port}/{name}"
+        monkeypatch.setitem(public.FILES, name, public.Remote(address, hashlib.sha256(name.encode()).hexdigest()))
+    monkeypatch.setattr(public, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.delenv("LSQBENCH_DATA", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield folder
+    server.shutdown()
+    server.server_close()
+
+
+def test_fetch_fills_the_cache_once(served):
+    assert "lsqbench fetch" in identity.missing("california")
+    assert main(["fetch"]) == 0
+    assert identity.missing("california") is identity.missing("nist") is None
+    (served / "housing.csv").unlink()
+    assert main(["fetch"]) == 0
+
+
+def test_a_changed_download_is_not_kept_and_the_rest_still_arrive(served, capsys):
+    (served / "housing.csv").write_text("other rows")
+    assert main(["fetch"]) == 2
+    assert "SHA-256 differs" in capsys.readouterr().err
+    assert [path.name for path in public.cache_folder().iterdir()] == ["nist"]
+    assert identity.missing("nist") is None
+
+
+def test_a_failed_download_names_the_address(served, capsys):
+    (served / "housing.csv").unlink()
+    assert main(["fetch", "california"]) == 2
+    assert f"Could not fetch {public.FILES['housing.csv'].address}" in capsys.readouterr().err
+
+
+def test_a_damaged_copy_is_refused_and_then_replaced(served):
+    public.cache_folder().mkdir()
+    (public.cache_folder() / "housing.csv").write_text("cut sh")
+    assert "differs from the published file" in identity.missing("california")
+    assert main(["fetch", "california"]) == 0
+    assert identity.missing("california") is None
+
+
+def test_lsqbench_data_comes_before_the_cache(served, tmp_path, monkeypatch):
+    assert main(["fetch", "california"]) == main(["fetch", "california", "--out", str(tmp_path / "own")]) == 0
+    monkeypatch.setenv("LSQBENCH_DATA", str(tmp_path / "own"))
+    assert public.locate("housing.csv") == tmp_path / "own" / "housing.csv"
+
+
+def test_fetch_never_overwrites_a_file_in_a_folder_of_the_users(served, tmp_path, capsys):
+    (tmp_path / "housing.csv").write_text("my own houses")
+    assert main(["fetch", "california", "--out", str(tmp_path)]) == 2
+    assert "is another file" in capsys.readouterr().err
+    assert (tmp_path / "housing.csv").read_text() == "my own houses"

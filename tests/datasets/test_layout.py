@@ -1,0 +1,180 @@
+"""Finding the table in a file."""
+
+import gzip
+import pickle
+
+import pytest
+from saved_tables import write_workbook, zipped
+
+import lsqbench
+
+BODY = "1,2,30\n4,5,61\n7,9,92\n"
+X, Y = [[1, 2], [4, 5], [7, 9]], [30, 61, 92]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Sales\n\na,b,y\n{BODY}",
+        f"Sales,,\nExported:,2024-01-31,\n,,\na,b,y\n{BODY}",
+        f"Y\nRows,3\n\na,b,y\n{BODY}",
+        f"sep=,\na,b,y\n{BODY}",
+        f"```csv\na,b,y\n{BODY}```\n",
+        f"Inputs,Inputs,Output\na,b,y\n{BODY}",
+        f"a,b,y\nm2,kg,EUR\n{BODY}",
+        f"a,b,y\n,,$\n{BODY}",
+        f"a,b,y\n{BODY}Total,16,183\n",
+        f"a,b,y\n{BODY}\nSource: our own books, as audited\n",
+        f"a,b,y\n{BODY}Prices include tax,,\n",
+        f" A ,B, Y \n{BODY}  \n",
+        "a,b,y\n1,2,30,\n4,5,61,\n7,9,92,\n",
+        "a b\ty\n1 2\t30\n4 5\t61\n7 9\t92\n",
+        f"Sales of the year\nExported: 2024-05-01 10:30\na b y\n{BODY.replace(',', ' ')}",
+        "a,b,y\r\n1,2,30\r4,5,61\n7,9,92",
+        ",a,b,y\n0,1,2,30\n1,4,5,61\n2,7,9,92\n",
+        '"a" "b" "y"\n"1" 1 2 30\n"2" 4 5 61\n"3" 7 9 92\n',
+        "a,b,y,\n1,2,30,\n4,5,61,check this\n7,9,92,\n",
+        "   a    b     y\n   1    2    30\n   4    5    61\n   7    9    92\n",
+    ],
+)
+def test_clutter_changes_nothing(read, text):
+    problem = read(text)
+    assert (problem.X.tolist(), problem.y.tolist()) == (X, Y)
+    assert [name.lower() for name in problem.columns] == ["a", "b"]
+
+
+@pytest.mark.parametrize("title", ["", "Sales\n\n", "# made on Monday by hand\n"])
+def test_without_a_header_the_first_row_is_data(read, title):
+    assert read(title + BODY, target=3).X.tolist() == X
+    assert read(title + BODY.replace(",", " "), target=3).X.tolist() == X
+
+
+@pytest.mark.parametrize("separator", ";\t| ")
+def test_decimal_commas_in_every_cell_are_not_separators(read, separator):
+    assert read("283237,95;2408,53\n1864520,85;3853,65\n".replace(";", separator), target=2).y.tolist() == [
+        2408.53,
+        3853.65,
+    ]
+
+
+def test_a_label_that_ends_in_a_digit_is_no_decimal(read):
+    assert read("shop 1,5\nshop 2,6\nshop 1,7\nshop 2,8\n", target=2).y.tolist() == [5, 6, 7, 8]
+
+
+def test_a_first_row_of_mostly_gaps_is_data(read):
+    assert read(f",,5\n{BODY}", target=3).y.tolist() == [5, *Y]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"about 1,2,3\n{BODY}", "t,a,y\nLyon,lost,lost\nLyon,1,2\nOslo,3,4\n", "a,b,y\nabout 12,about 13,5\n" + BODY],
+)
+def test_a_first_row_with_strays_does_not_vanish(read, text):
+    with pytest.raises(ValueError, match="is not a number"):
+        read(text, target=3)
+
+
+def test_names_that_are_numbers(read):
+    assert read(f"400,410,y\n{BODY}").columns == ("400", "410")
+    for names in ("2019,2020,2021", "0,1,2"):
+        with pytest.raises(ValueError, match="--header 1"):
+            read(f"{names}\n{BODY}", target=3)
+    assert read(f"2019,2020,2021\n{BODY}", target=2021, header=1).y.tolist() == Y
+    assert read(f"0,1,2\n{BODY}", target=3, header=0).y.tolist() == [2, *Y]
+
+
+def test_an_unlabelled_row_of_totals_is_skipped(read):
+    rows = "".join(f"{row},{row * row}\n" for row in range(1, 8))
+    problem = read(f"x,y\n{rows}28,140\n")
+    assert problem.rows == 7
+    assert "Skipped row 9, which sums the rows above it." in problem.notes
+    assert read(f"x,y\n{rows}28,141\n").rows == 8
+
+
+def test_a_label_called_total_is_kept(read):
+    assert read("brand,y\nTotal,1\nShell,2\nShell,3\nTotal,4\n").rows == 4
+
+
+@pytest.mark.parametrize("filler", [3, 500])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("4,5", "2 fields"), ("4,5,1,234", "4 fields"), ('4,"5,6', "badly quoted"), ("a,b,y", "is not a number")],
+)
+def test_a_broken_row_is_named(read, filler, line, cause):
+    with pytest.raises(ValueError, match=rf"row {3 * filler + 2}\b.*{cause}"):
+        read(f"a,b,y\n{BODY * filler}{line}\n{BODY}")
+
+
+def test_a_file_cut_short_is_an_error(read):
+    with pytest.raises(ValueError, match="row 5: 2 fields"):
+        read(f"a,b,y\n{BODY}8,1")
+
+
+def test_unquoted_decimal_commas_between_commas_are_an_error(read):
+    with pytest.raises(ValueError, match="the header has 2 names but the rows have 3 fields"):
+        read("x,y\n2000,2,5\n2001,3,5\n2002,4,25\n")
+
+
+def test_columns_go_by_name_before_number(read):
+    assert read(f"3,a,y\n{BODY}", target=3, header=1).y.tolist() == [1, 4, 7]
+    assert read(f"y,Y,b\n{BODY}", target="Y").y.tolist() == [2, 5, 9]
+    assert read(f"a,a,y\n{BODY}").columns == ("a (column 1)", "a (column 2)")
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "message"),
+    [
+        ("", {}, "is empty"),
+        ("\n \n", {}, "is empty"),
+        ("a,b,y\n", {}, "no rows of data"),
+        (f"a,b,y\n{BODY}", {"target": None}, "--target. Its columns are: a, b, y"),
+        (f"a,b,y\n{BODY}", {"drop": "c"}, 'no column "c"'),
+        (f"a,b,y\n{BODY}", {"drop": "y"}, "is the target"),
+        (f"a,b,y\n{BODY}", {"drop": [1, 2]}, "no feature left"),
+        (f"a,b,y\n{BODY}", {"rows": 4}, "3 training rows, fewer than the 4"),
+        (f"a,b,y\n{BODY}", {"test_size": 1}, "below 1"),
+        (f"a,b,y\n{BODY}", {"encoding": "klingon"}, "no text encoding"),
+        (f"a,b,y\n{BODY}", {"cond": 10}, "no setting 'cond'"),
+        (f"y,y,a\n{BODY}", {}, "several columns"),
+        (BODY, {}, "no header"),
+        ("a,y\n1,up\n2,down\n", {}, "holds labels"),
+        ("a,y\n1,\n2,NA\n", {}, "has no values"),
+        ("é,y\n1,2\n".encode("cp1252"), {"encoding": "utf-8"}, "is not utf-8 text"),
+        (bytes(range(256)) * 4, {}, "does not look like text"),
+        (pickle.dumps([1]), {}, "is a pickle"),
+        (gzip.compress(BODY.encode())[:-9], {}, "cannot be unpacked"),
+        (zipped(BODY, BODY), {}, "holds 2 files"),
+        (b"PAR1 and no more PAR1", {}, "cannot be read as Parquet"),
+        (b"\xd0\xcf\x11\xe0 and no more", {}, "cannot be read as a workbook"),
+    ],
+)
+def test_bad_input_gets_its_cause(read, content, settings, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **settings)
+
+
+def test_encoding_and_separator_override_what_is_found(read):
+    assert read("Площадь:y\n1:2\n3:4\n".encode("cp1251"), encoding="cp1251", separator=":").columns == ("Площадь",)
+
+
+def test_several_sheets_are_asked_about(tmp_path):
+    sheets = {"North": [["x", "y"], [1, 2], [3, 4]], "South": [["x", "y"], [1.234, 6], ["2.5", "8"]]}
+    path = write_workbook(tmp_path / "book.xlsx", sheets)
+    with pytest.raises(ValueError, match=r"North, South\. Pass --sheet"):
+        lsqbench.load(path, target="y")
+    for sheet in ("south", 2):
+        problem = lsqbench.load(path, target="y", sheet=sheet, test_size=0, scale=False)
+        assert (problem.X[:, 1].tolist(), problem.y.tolist()) == ([1.234, 2.5], [6, 8])
+
+
+def test_a_merged_cell_holds_for_all_its_rows(tmp_path):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["town", "y"])
+        sheet.write_column(1, 1, [1, 2, 3, 5])
+        sheet.merge_range("A2:A3", "Lyon")
+        sheet.merge_range("A4:A5", "Oslo")
+    problem = lsqbench.load(tmp_path / "book.xlsx", target="y", test_size=0, scale=False, intercept=False)
+    assert problem.X.tolist() == [[1, 0], [1, 0], [0, 1], [0, 1]]
