@@ -1,7 +1,6 @@
 """Take a plan through its jobs: reuse, skip or measure each case, and record it."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import groupby
@@ -21,7 +20,6 @@ from .planning import Budgets, Job, obstacle
 from .progress import Progress
 from .recording import Recorder, now
 from .study import Study
-from .worker.messages import FaultError
 
 
 def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command: str, fresh: bool) -> bool:
@@ -52,17 +50,10 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
             conductor = _Conductor(recorder, progress, name, reused)
             try:
                 for threads, group in groupby(jobs, lambda job: job.threads):
-                    with ExitStack() as stack:
-                        # Some pools cannot be resized, so each thread count gets new processes.
-                        if threads != crew.threads:
-                            crew = Crew(study.rules.processes, threads)
-                        stack.enter_context(crew)
+                    # Some pools cannot be resized, so each thread count gets new processes.
+                    with crew if threads == crew.threads else Crew(study.rules.processes, threads) as crew:
                         crew.prepare(present, study.rules.timeout)
-                        crew.wait_until_idle()
-                        measured = {}
-                        with suppress(FaultError):
-                            measured = crew.worker(0).ask("describe")
-                        recorder.add_machine(name, description | measured, threads)
+                        recorder.add_machine(name, description | crew.describe(), threads)
                         for job in group:
                             conductor.settle(job, crew)
             except KeyboardInterrupt:

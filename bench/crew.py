@@ -88,7 +88,7 @@ class Worker:
         Raises:
             FaultError: If it raised, died, or had to be ended for taking more than its allowance.
         """
-        process = self._started()
+        process = self.started()
         try:
             resident = process.memory_info().rss
             self._connection.send((method, arguments))
@@ -103,7 +103,7 @@ class Worker:
 
     def cpu_seconds(self) -> float:
         with suppress(psutil.Error):
-            return sum(self._started().cpu_times()[:4])
+            return sum(self.started().cpu_times()[:4])
         return 0.0
 
     def dismiss(self) -> None:
@@ -120,7 +120,7 @@ class Worker:
             assert end is not None
             end.close()
 
-    def _started(self) -> psutil.Process:
+    def started(self) -> psutil.Process:
         if self._process is None:
             try:
                 self._process = psutil.Process(self._connection.recv())
@@ -154,7 +154,7 @@ class Worker:
                 raise out_of_memory(memory)
 
     def _resident(self, count_children: bool) -> int:
-        process = self._started()
+        process = self.started()
         total = process.memory_info().rss
         for child in process.children(recursive=True) if count_children else ():
             with suppress(psutil.Error):
@@ -239,7 +239,14 @@ class Crew:
         """A worker that is still starting would take a core from the one being timed."""
         for worker in self._workers:
             if worker.alive:
-                worker.cpu_seconds()
+                worker.started()
+
+    def describe(self) -> dict[str, Any]:
+        """The pools as the solvers see them, and the bandwidth and GEMM rate at this thread count."""
+        self.wait_until_idle()
+        with suppress(FaultError):
+            return dict(self.worker(0).ask("describe"))
+        return {}
 
     def take_compile_seconds(self, label: str) -> float:
         """The compiling done while loading a solver. It is charged to the first case that asks."""

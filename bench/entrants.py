@@ -92,7 +92,7 @@ def _expand(solver: Mapping[str, Any], folder: Path) -> list[Entrant]:
 
 def _one(solver: Any, settings: dict[str, Any], label: str | None, folder: Path) -> Entrant:
     if not isinstance(solver, str | os.PathLike):
-        name, pickled = _name_of(solver), _pickle(solver)
+        name, pickled = name_of(solver), _pickle(solver)
         return Entrant(label or format_label(name, settings), settings=settings, pickled=pickled)
     text = os.fspath(solver).strip()
     if (labelled := re.fullmatch(r"([^=\[\]:/]+)=(.+)", text)) and not (folder / text.rpartition(":")[0]).is_file():
@@ -120,7 +120,7 @@ def _one(solver: Any, settings: dict[str, Any], label: str | None, folder: Path)
     return Entrant(label, attribute, settings, file=file.resolve())
 
 
-def _name_of(solver: Any) -> str:
+def name_of(solver: Any) -> str:
     if not (callable(solver) or hasattr(solver, "fit")):
         raise ValueError(f"A solver is a name, a function f(X, y) or an estimator, not {type(solver).__name__}.")
     if hasattr(solver, "fit") and not isinstance(solver, type):
@@ -141,7 +141,7 @@ def _pickle(solver: Any) -> bytes:
         return bytes(cloudpickle.dumps(solver))
     except Exception as error:
         raise ValueError(
-            f"The solver {_name_of(solver)} cannot be sent to a worker process: {error}. "
+            f"The solver {name_of(solver)} cannot be sent to a worker process: {error}. "
             "Put it in a file and pass 'file.py:function'."
         ) from error
     finally:

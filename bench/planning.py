@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from lsqbench.datasets import catalogue, identity, load
+from lsqbench.datasets import Problem, catalogue, identity, load
 from lsqbench.solvers.kernels.threads import thread_count
 from lsqbench.solvers.labels import format_label
 
@@ -20,6 +20,8 @@ from .units import format_bytes, format_seconds
 _MOST_CASES = 1_000_000
 # The run's copy, the worker's, its spare for repairs, and the one that most solvers make.
 _COPIES = 4
+# Only reading a table shows whether the columns that these name exist.
+_COLUMN_SETTINGS = {"target", "drop", "categorical"}
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ class Budgets:
 def _recipes(block: Block, seed: int | None) -> Iterator[Recipe]:
     order = list(catalogue.settings_of(block.source))
     grid = dict(block.grid)
-    if seed is not None and "seed" in order:
+    if seed is not None and "seed" in order and not isinstance(block.source, Problem):
         grid.setdefault("seed", [seed])
     for key, values in grid.items():
         grid[key] = [catalogue.complete(block.source, {key: value})[key] for value in values]
@@ -145,6 +147,8 @@ def _recipes(block: Block, seed: int | None) -> Iterator[Recipe]:
 def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> Recipe:
     source = block.source
     if size := catalogue.size(source, **settings):
+        if settings.keys() & _COLUMN_SETTINGS and not identity.missing(source):
+            load(source, **settings)
         label = format_label(block.label, {key: _short(value) for key, value in settings.items()})
         return Recipe(label, block.label, source, source, settings, size, identity.fingerprint(source, **settings))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from lsqbench.datasets import catalogue
+from lsqbench.datasets import Problem, catalogue
 from lsqbench.solvers.catalogue import unknown
 from lsqbench.solvers.labels import parse_label
 
@@ -138,7 +138,7 @@ def _block(table: Mapping[str, Any], folder: Path) -> Block:
         source = label if isinstance(source, str) and catalogue.is_named(label) else folder / Path(label).expanduser()
         if isinstance(source, Path) and not source.exists():
             raise ValueError(f"There is no file {source}. {unknown('dataset', label, list(catalogue.DATASETS))}")
-    elif hasattr(source, "X"):
+    elif isinstance(source, Problem):
         label = source.name
     else:
         label = "table" if hasattr(source, "columns") else "arrays"

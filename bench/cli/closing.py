@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..record import NOT_REACHED
 from ..reporting import verdict_lines
 from ..results import FAULTS, Run
 from ..schema import FILE_NAME
@@ -19,6 +20,7 @@ from ..verdict import Verdict
 _MOST_ROWS = 40
 _MOST_CASES_IN_FULL = 24
 _MOST_FAULTS = 12
+_MOST_SKIPS = 4
 
 
 def print_closing(run: Run, has_report: bool) -> None:
@@ -36,7 +38,8 @@ def print_closing(run: Run, has_report: bool) -> None:
     shown = result.relative_to(Path.cwd()) if result.is_relative_to(Path.cwd()) else result
     for style, lines in (
         ("bold", verdict_lines(run)),
-        ("red", list(_faults(run))),
+        ("red", _at_most(_MOST_FAULTS, _faults(run))),
+        ("", _at_most(_MOST_SKIPS, _skips(run))),
         ("yellow", run.notes),
         ("", [f"{'Report' if has_report else 'Record'}: {shown}"]),
     ):
@@ -95,18 +98,26 @@ def _winners(run: Run, verdicts: list[Verdict]) -> Table:
 
 def _faults(run: Run) -> Iterator[str]:
     """Whatever gave no answer, and whatever the user would want to mend in a solver of their own."""
-    table = run.table
-    of_note = table["own"] & (table["message"] != "") & (table["status"] != "skipped")
-    whole = bool(table["status"].eq("skipped").all()) or len(table) <= _MOST_CASES_IN_FULL
-    skipped = table["status"].eq("skipped") & ~table["message"].isin(run.notes) & table["machine"].notna()
-    too_large = skipped & (table["message"].str.contains("memory") | whole)
-    groups = table[table["status"].isin(FAULTS) | of_note | too_large].groupby(["solver", "status"], sort=False)
-    for number, ((solver, status), cases) in enumerate(groups):
-        if number == _MOST_FAULTS:
-            yield f"... and {groups.ngroups - number} more in the report."
-            return
-        others = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
-        yield f"{solver}: {status} on {cases['problem'].iloc[0]}{others}: {cases['message'].iloc[0]}"
+    table = run.table[run.table["status"] != "skipped"]
+    of_note = table["status"].isin(FAULTS) | (table["own"] & (table["message"] != ""))
+    for (solver, status), cases in table[of_note].groupby(["solver", "status"], sort=False):
+        yield f"{solver}: {status} on {_some(cases['problem'])}: {cases['message'].iloc[0]}"
+
+
+def _skips(run: Run) -> Iterator[str]:
+    table = run.table[(run.table["status"] == "skipped") & ~run.table["message"].isin([*run.notes, NOT_REACHED])]
+    for reason, cases in table.groupby("message", sort=False):
+        yield f"Skipped {_some(cases['solver'])} on {_some(cases['problem'])}: {reason}"
+
+
+def _some(names: Iterable[str]) -> str:
+    first, *others = dict.fromkeys(names)
+    return f"{first} and {len(others)} more" if others else first
+
+
+def _at_most(count: int, lines: Iterable[str]) -> list[str]:
+    every = list(lines)
+    return every if len(every) <= count + 1 else [*every[:count], f"... and {len(every) - count} more."]
 
 
 def _table(title: str, *headers: str) -> Table:

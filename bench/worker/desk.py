@@ -72,7 +72,6 @@ class Desk:
         return self._compile_clock() - compiled, traceable
 
     def describe(self) -> dict[str, Any]:
-        """The pools as the solvers see them, and what the hardware allows at this thread count."""
         facts = {"pools": machine.thread_pools(), **machine.measure_rates(self._threads)}
         quiet.settle()
         return facts

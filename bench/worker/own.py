@@ -24,7 +24,6 @@ from ..fingerprints import is_installed, stamp
 from .messages import BadRequestError
 
 _OUR_MODULES = frozenset(sys.modules)
-_HOME = Path.cwd()
 
 
 class Space:
@@ -40,12 +39,13 @@ class Space:
     @contextmanager
     def entered(self) -> Iterator[None]:
         """Also undoes the process-wide settings that a solver is likely to change."""
-        folder = str(self.file.parent if self.file else _HOME)
+        home = Path.cwd()
+        folder = str(self.file.parent if self.file else home)
         sys.path.insert(0, folder)
         sys.modules.update(self.modules)
         count = len(sys.modules)
         # Bytecode is checked by the second, so a quick edit could be measured as the old code.
-        sys.dont_write_bytecode = True
+        before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
             with np.errstate(), warnings.catch_warnings():
                 yield
@@ -56,7 +56,8 @@ class Space:
                 sys.modules.pop(name, None)
             if folder in sys.path:
                 sys.path.remove(folder)
-            os.chdir(_HOME)
+            sys.dont_write_bytecode = before
+            os.chdir(home)
 
     def sources(self) -> dict[str, str]:
         """A stamp for each local file that the solver may depend on, and for each installed package."""
@@ -78,7 +79,9 @@ def _shared_files(module_count: int) -> set[str]:
     return {
         file
         for name, file in files.items()
-        if not name.startswith("lsqbench") and not ("." in name and is_installed(file))
+        if name.partition(".")[0] != "lsqbench"
+        # One file stands for an installed package, and Python's version for its own library.
+        and not (is_installed(file) and ("." in name or name in sys.stdlib_module_names))
     }
 
 

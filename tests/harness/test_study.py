@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import lsqbench
 from lsqbench.planning import Budgets, obstacle, plan
 from lsqbench.study import built_in_studies, make_study
 
@@ -151,3 +152,12 @@ def test_a_solver_over_its_budget_is_spared_only_larger_problems_of_that_kind():
     assert "time budget of 1 s at 100 x 5, where a call took 1.5 s" in budgets.reason_to_skip(spared, "gd")
     assert not budgets.reason_to_skip(spared, "qr")
     assert not budgets.reason_to_skip(replace(spared, threads=spared.threads + 1), "gd")
+
+
+def test_a_misspelt_column_of_a_named_table_is_bad_input():
+    with pytest.raises(ValueError, match="prize"):
+        jobs_of(data="prices", target="prize")
+
+
+def test_a_problem_that_is_already_made_ignores_the_seed():
+    assert jobs_of(data=lsqbench.load(PAIR), seed=3)[0].recipe.settings == {}
