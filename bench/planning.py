@@ -174,7 +174,7 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
 def _short(value: Any) -> Any:
     if isinstance(value, float) and float(f"{value:.3g}") == value:
         return f"{value:g}" if value < 1e3 else f"{value:.3g}".replace("e+0", "e").replace("e+", "e")
-    return value
+    return "+".join(map(str, value)) if isinstance(value, list | tuple) else value
 
 
 def _merged(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:

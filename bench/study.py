@@ -124,7 +124,17 @@ def _blocks(data: Any, folder: Path) -> tuple[Block, ...]:
             block = replace(block, label=unused_label(block.label, objects))
             objects[block.label] = block
         blocks.append(block)
-    return tuple(blocks)
+    return tuple(replace(block, label=_short_label(block, blocks)) for block in blocks)
+
+
+def _short_label(block: Block, blocks: list[Block]) -> str:
+    """A file goes by its bare name, unless another has the same."""
+    if not isinstance(block.source, Path) or Path(block.label).name != block.source.name:
+        return block.label
+    namesakes = {
+        other.source for other in blocks if isinstance(other.source, Path) and other.source.name == block.source.name
+    }
+    return block.source.name if len(namesakes) == 1 else block.label
 
 
 def _block(table: Mapping[str, Any], folder: Path) -> Block:

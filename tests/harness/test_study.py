@@ -161,3 +161,11 @@ def test_a_misspelt_column_of_a_named_table_is_bad_input():
 
 def test_a_problem_that_is_already_made_ignores_the_seed():
     assert jobs_of(data=lsqbench.load(PAIR), seed=3)[0].recipe.settings == {}
+
+
+def test_a_file_goes_by_its_bare_name_unless_another_has_the_same(tmp_path):
+    files = [tmp_path / "a/one.npz", tmp_path / "a/two.npz", tmp_path / "b/two.npz"]
+    for file in files:
+        file.parent.mkdir(exist_ok=True)
+        np.savez(file, X=PAIR[0], y=PAIR[1])
+    assert [job.recipe.label for job in jobs_of(data=files)] == ["one.npz", *map(str, files[1:])]
