@@ -46,7 +46,7 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
             yield chart("time" + "-2" * place, "Time", f"The whole call. {_BARS}", solvers.times, *arguments)
     yield from _profile(findings)
     yield from _winner_map(findings)
-    if len(timed) > 2 and len(swept) < len(timed) / 2:
+    if _is_assorted(findings):
         caption = (
             "Each solver's time over the winner's; deeper blue is faster. Brackets mark a case that is not right to "
             f"{findings.digits:g} digits."
@@ -55,11 +55,9 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
 
 
 def accuracy_charts(findings: Findings) -> Iterator[Chart]:
-    swept: set[Contest] = set()
     for place, sweep in enumerate(_leading_sweeps(findings, "cond")):
         cases = along(findings, sweep)
         if cases["digits"].notna().any():
-            swept.update(sweep.contests)
             yield chart(
                 "digits-cond" + (f"-{sweep.contests[0].family}" if place else ""),
                 "Digits against condition",
@@ -69,7 +67,7 @@ def accuracy_charts(findings: Findings) -> Iterator[Chart]:
                 *(sweep.title, AXES["cond"], cases, findings.looks, findings.digits),
             )
     yield from _work_precision(findings)
-    if len({contest.family for contest in findings.contests}) > 1 and len(swept) < len(findings.contests) / 5:
+    if _is_assorted(findings):
         caption = f"Deeper blue is more. Brackets mark a case that is not right to {findings.digits:g} digits."
         yield from _matrix(findings, "digits", "Correct digits", caption, overview.digits_matrix)
 
@@ -197,6 +195,12 @@ def _winner_map(findings: Findings) -> Iterator[Chart]:
         )
 
 
+def _is_assorted(findings: Findings) -> bool:
+    """Whether many of the problems lie on no sweep, so that curves alone would leave them out."""
+    swept = {contest for sweep in findings.sweeps for contest in sweep.contests}
+    return len(findings.contests) > 2 and len(swept) < 0.8 * len(findings.contests)
+
+
 def _matrix(findings: Findings, column: str, title: str, caption: str, draw: Callable[..., Any]) -> Iterator[Chart]:
     cases = findings.frame(findings.contests)
     if len(findings.contests) <= _MOST_MATRIX_ROWS and len(findings.solvers) <= 40 and cases[column].notna().any():
@@ -279,9 +283,11 @@ def _count(findings: Findings, contest: Contest, measure: str) -> int:
 
 
 def _central(findings: Findings, contests: Sequence[Contest]) -> list[Contest]:
-    """The one that the longest sweeps run through, or else the largest."""
-    weight = Counter(contest for sweep in findings.sweeps[:3] for contest in sweep.contests)
-    return sorted(contests, key=lambda contest: (weight[contest], contest.cells))[-1:]
+    """The one where the longest sweeps cross, or else the one with the most iterates on their way to the answer."""
+    crossings = Counter(contest for sweep in findings.sweeps[:3] for contest in sweep.contests)
+    traces = findings.run.traces
+    under_way = Counter(traces.loc[traces["digits"].between(1, 13), "problem"])
+    return sorted(contests, key=lambda each: (max(crossings[each], 1), under_way[each.problem], each.cells))[-1:]
 
 
 def _largest(contests: Sequence[Contest], fact: str) -> list[Contest]:

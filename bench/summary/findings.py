@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import pandas as pd
@@ -100,8 +100,9 @@ class Findings:
         names = {solver: origins.get(solver, (solver, None)) for solver in self.solvers}
         present = dict.fromkeys(name for name, _ in names.values())
         slots = {name: slot for slot, name in enumerate(SOLVERS) if name in present}
-        free = (slot for slot in count() if slot not in slots.values())
         for name in present:
             if name not in slots:
-                slots[name] = next(free)
+                # `gd[momentum=true]` looks like `gd` if that is absent.
+                kin = [slot for slot, plain in enumerate(SOLVERS) if name.startswith(f"{plain}[")]
+                slots[name] = next(slot for slot in chain(kin, count()) if slot not in slots.values())
         return {solver: look(slots[name], run) for solver, (name, run) in names.items()}

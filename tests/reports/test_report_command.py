@@ -1,0 +1,127 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import MACHINE, case, failed, field, run_of
+
+import lsqbench
+from lsqbench.cli import main
+from lsqbench.reporting import portrait, verdict_lines
+from lsqbench.summary.findings import Findings
+from lsqbench.summary.overlay import overlay
+
+
+def files_of(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def measured(tmp_path_factory):
+    """A real run on a user's table, whose file is then deleted."""
+    folder = tmp_path_factory.mktemp("measured")
+    table = folder / "sales.csv"
+    table.write_text("area,price\n" + "".join(f"{area},{3 + 2 * area + area % 3}\n" for area in range(40)))
+    words = ["--data", str(table), "--target", "price", "--solver", "lstsq", "--solver", "numpy-normal"]
+    assert main(["run", *words, "--out", str(folder / "run")]) == 0
+    table.unlink()
+    return folder / "run"
+
+
+def test_the_record_alone_rebuilds_the_same_report(measured, tmp_path):
+    shutil.copy(measured / "run.sqlite", tmp_path)
+    assert main(["report", str(tmp_path)]) == 0
+    rebuilt = files_of(tmp_path)
+    assert {"index.html", "report.md", "results.csv", "summary.tex", "charts/line-sales-csv.png"} <= rebuilt.keys()
+    assert {name: content for name, content in files_of(measured).items() if name in rebuilt} == rebuilt
+    assert b"lsqbench.solve(problem.X, problem.y, solver=" in rebuilt["report.md"]
+
+
+def test_digits_and_pdf_are_chosen_when_the_report_is_drawn(measured, tmp_path):
+    assert main(["report", str(measured), "--out", str(tmp_path), "--digits", "2.5", "--pdf"]) == 0
+    assert "with 2.5 correct digits" in (tmp_path / "report.md").read_text("utf-8")
+    assert (tmp_path / "charts/time.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_an_overlay_goes_to_a_new_folder_and_leaves_the_runs_alone(measured, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(measured, "after")
+    before = files_of(measured)
+    page = lsqbench.report(measured, "after")
+    assert page.parent.parent.as_posix() == "reports/generated"
+    solvers = pd.read_csv(page.parent / "results.csv")["solver"].tolist()
+    assert solvers == ["lstsq @run", "lstsq @after", "numpy-normal @run", "numpy-normal @after"]
+    assert files_of(measured) == before
+
+
+def test_overlaid_runs_are_ranked_together_and_keep_each_solvers_marker():
+    newer = {"here": MACHINE | {"libraries": {"numpy": "3.0.0"}}}
+    both = overlay([run_of([case("qr", 4e-3)]), run_of([case("qr", 1e-3)], machines=newer)], ["old", "new"])
+    assert "4.0\N{MULTIPLICATION SIGN} as fast as qr @old" in verdict_lines(both)[0]
+    assert any("numpy: 2.0.0 -> 3.0.0" in note for note in both.notes)
+    old, new = Findings(both).looks.values()
+    assert (old.marker == new.marker, old.dashes == new.dashes, old.colour == new.colour) == (True, False, False)
+
+
+def test_runs_on_data_that_has_changed_are_not_overlaid():
+    runs = [run_of([case("qr", 1e-3, rows=rows, problem="sales.csv")]) for rows in (10, 20)]
+    with pytest.raises(ValueError, match="another shape"):
+        overlay(runs, ["old", "new"])
+
+
+def test_plain_pytest_benchmark_json_is_ranked_by_time(tmp_path):
+    benchmarks = [
+        {"name": name, "fullname": f"test.py::{name}", "group": "sorting", "stats": {"median": time, "rounds": 5, "data": [time] * 5}}
+        for name, time in (("test_slow", 3e-3), ("test_fast", 1e-3))
+    ]
+    (tmp_path / "out.json").write_text(json.dumps({"benchmarks": benchmarks}))
+    assert main(["report", str(tmp_path / "out.json"), "--out", str(tmp_path / "report")]) == 0
+    assert "Use `test_fast` on sorting" in (tmp_path / "report/report.md").read_text("utf-8")
+    assert (tmp_path / "report/charts/time.svg").exists()
+
+
+@pytest.mark.parametrize("name", ["index.html", "report.md", "results.csv", "charts/time.svg"])
+def test_someone_elses_file_is_never_overwritten(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(ValueError, match="not from an lsqbench report"):
+        lsqbench.report(run_of(field()), out=tmp_path)
+    assert files_of(tmp_path) == {name: b"mine"}
+
+
+def test_drawing_again_removes_outdated_charts_and_nothing_else(tmp_path):
+    lsqbench.report(run_of([case("qr", 1e-3)]), out=tmp_path)
+    (tmp_path / "charts/mine.png").write_text("mine")
+    lsqbench.report(run_of([failed("qr")]), out=tmp_path)
+    assert [path.name for path in (tmp_path / "charts").iterdir()] == ["mine.png"]
+
+
+def test_a_run_without_cases_still_has_a_report(tmp_path):
+    assert "No case has finished" in lsqbench.report(run_of([]), out=tmp_path).read_text("utf-8")
+
+
+@pytest.mark.parametrize("words", [["absent"], ["absent.json"], ["."], [".", "--digits", "nan"]])
+def test_bad_input_is_one_line_and_exit_status_2(words, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["report", *words]) == 2
+    assert capsys.readouterr().err.count("\n") == 1
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_fit_writes_its_charts_in_the_datas_own_units(tmp_path):
+    assert main(["fit", "prices", "--solver", "lstsq", "--out", str(tmp_path)]) == 0
+    assert {path.stem for path in (tmp_path / "charts").iterdir()} == {"line", "predicted", "residuals"}
+    assert ">2010<" in (tmp_path / "charts/line.svg").read_text("utf-8")
+    assert "0.7990044" in (tmp_path / "report.md").read_text("utf-8")
+
+
+def test_a_portrait_holds_the_data_and_the_line_in_their_own_units():
+    problem = lsqbench.load("prices")
+    fit = portrait(problem, np.linalg.lstsq(problem.X, problem.y)[0])
+    np.testing.assert_allclose(fit["x"], np.arange(2000, 2014))
+    np.testing.assert_allclose(fit["actual"][::13], [2.0, 12.9])
+    np.testing.assert_allclose(fit["predicted"], np.polyval(np.polyfit(fit["x"], fit["actual"], 1), fit["x"]))
+    assert portrait(problem, np.full(2, np.nan)) is None
+    assert portrait(replace(problem, units=None), np.zeros(2)) is None
