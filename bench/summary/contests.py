@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from pathlib import PurePath
 from typing import Any
 
 from lsqbench.datasets.catalogue import is_named, settings_of
@@ -145,13 +146,15 @@ def _family(facts: Mapping[str, Any]) -> str:
 
 
 def _shortest_families(contests: Sequence[Contest]) -> dict[str, str]:
-    """A file that is read in one way only goes by its name. The command at the end of the report has the settings."""
+    """A file goes by its bare name, unless that is ambiguous. The report's command has its path and settings."""
     variants = defaultdict(set)
     for contest in contests:
-        variants[str(contest.facts["dataset"])].add(contest.family)
+        dataset = str(contest.facts["dataset"])
+        is_file = contest.facts.get("own") is True and isinstance(contest.facts.get("source"), str)
+        variants[PurePath(dataset).name if is_file else dataset].add(contest.family)
     return {
-        family: wording.printable(dataset) if len(families) == 1 and not is_named(dataset) else family
-        for dataset, families in variants.items()
+        family: wording.printable(name) if len(families) == 1 and not is_named(name) else family
+        for name, families in variants.items()
         for family in families
     }
 

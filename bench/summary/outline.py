@@ -78,9 +78,9 @@ def _real_data(findings: Findings) -> Iterator[Block]:
     largest: dict[str, Contest] = {}
     for contest in findings.contests:
         if contest.problem in findings.run.fits or contest.facts.get("own") is True:
-            dataset = contest.facts["dataset"]
-            largest[dataset] = max(largest.get(dataset, contest), contest, key=lambda contest: contest.cells)
-    for place, (dataset, contest) in enumerate(largest.items()):
+            rival = largest.get(contest.family, contest)
+            largest[contest.family] = max(rival, contest, key=lambda contest: contest.cells)
+    for place, (family, contest) in enumerate(largest.items()):
         fit = findings.run.fits.get(contest.problem)
         if notes := contest.listed("notes"):
             yield Paragraph(strong(contest.title))
@@ -90,7 +90,7 @@ def _real_data(findings: Findings) -> Iterator[Block]:
         if fit["held_out"]:
             yield tables.by_solver(findings, contest, ("seconds", "digits", "iterations", "test_cost", "test_r2"))
         if place < _MOST_REAL_DATASETS:
-            for chart in fit_charts(printable(dataset), fit, f"-{dataset}"):
+            for chart in fit_charts(family, fit, f"-{family}"):
                 # The fitted line shows all that predicted against actual would.
                 if not ("feature" in fit and chart.name.startswith("predicted")):
                     yield chart

@@ -37,10 +37,12 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
     if details:
         blocks.append(Bullets(details))
     own = [contest for contest, verdict in verdicts.items() if verdict.winner and contest.facts.get("own") is True]
-    if own:
-        largest = {contest.family: contest for contest in sorted(own, key=lambda contest: contest.cells)}
-        calls = (call_of(findings, contest, verdicts[contest]) for contest in list(largest.values())[-_MOST_NAMED:])
-        blocks.append(Listing(list(calls), "python"))
+    largest = {contest.family: contest for contest in sorted(own, key=lambda contest: contest.cells)}
+    calls = []
+    for contest in list(largest.values())[-_MOST_NAMED:]:
+        calls += [f"# {contest.title}"] * (len(verdicts) > 1) + call_of(findings, contest, verdicts[contest])
+    if calls:
+        blocks.append(Listing(calls, "python"))
     return blocks
 
 

@@ -73,7 +73,12 @@ def test_runs_on_data_that_has_changed_are_not_overlaid():
 
 def test_plain_pytest_benchmark_json_is_ranked_by_time(tmp_path):
     benchmarks = [
-        {"name": name, "fullname": f"test.py::{name}", "group": "sorting", "stats": {"median": time, "rounds": 5, "data": [time] * 5}}
+        {
+            "name": name,
+            "fullname": f"test.py::{name}",
+            "group": "sorting",
+            "stats": {"median": time, "rounds": 5, "data": [time] * 5},
+        }
         for name, time in (("test_slow", 3e-3), ("test_fast", 1e-3))
     ]
     (tmp_path / "out.json").write_text(json.dumps({"benchmarks": benchmarks}))

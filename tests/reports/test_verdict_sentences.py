@@ -70,9 +70,10 @@ def test_the_line_for_the_winner_runs_on_the_users_file(tmp_path):
     file = tmp_path / 'it\'s "sales".csv'
     file.write_text("area,price\n" + "".join(f"{area},{3 + 2 * area}\n" for area in range(20)))
     facts = {"own": True, "source": str(file), "settings": {"target": "price", "scale": False}}
-    line = verdict_lines(run_of([case("lstsq", 1e-3, dataset=file.name)], facts))[-1]
+    headline, *lines = verdict_lines(run_of([case("lstsq", 1e-3, dataset=str(file))], facts))
+    assert f"on {file.name}, " in headline
     names = {"lsqbench": lsqbench}
-    exec(line, names)
+    exec("\n".join(lines), names)
     np.testing.assert_allclose(names["solution"].coef, [3, 2])
 
 
