@@ -17,6 +17,8 @@ from .system import System, norm
 
 # Up to this width, factorising X'X is cheaper than running LSQR to full accuracy.
 _GRAM_COLS = 1000
+# SciPy's sparse product is slow enough to lose beyond this many terms.
+_SPARSE_GRAM_TERMS = 2e7
 # Eigenvalues of the unit-diagonal X'X below this may be rounding.
 _GRAM_NOISE = 1e-11
 
@@ -76,9 +78,10 @@ class Audit:
 
     @cached_property
     def _factor(self) -> "_GramFactor | None":
-        if self._system.cols > _GRAM_COLS:
+        system = self._system
+        if system.cols > _GRAM_COLS or (system.sparse and system.stored**2 / system.rows > _SPARSE_GRAM_TERMS):
             return None
-        factor = _GramFactor(self._system)
+        factor = _GramFactor(system)
         return factor if factor.sees_everything() else None
 
     @cached_property

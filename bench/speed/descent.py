@@ -76,11 +76,11 @@ def sgd() -> None:
 
 def textbook_loop(X: Array, y: Array, step: float, tol: float) -> tuple[Array, int]:
     coef, residual = np.zeros(X.shape[1]), -y
-    last, now, iterations = math.inf, float(residual @ residual) / (2 * len(y)), 0
+    last, now, iterations = math.inf, float(np.sum(residual**2)) / (2 * len(y)), 0
     while abs(last - now) >= tol:
         coef -= step / len(y) * (X.T @ residual)
         residual = X @ coef - y
-        last, now, iterations = now, float(residual @ residual) / (2 * len(y)), iterations + 1
+        last, now, iterations = now, float(np.sum(residual**2)) / (2 * len(y)), iterations + 1
     return coef, iterations
 
 
