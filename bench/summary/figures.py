@@ -13,15 +13,12 @@ import pandas as pd
 from lsqbench.reports import wording
 from lsqbench.reports.charts import convergence, overview, solvers, sweeps
 from lsqbench.reports.document import Chart
-from lsqbench.solvers.catalogue import SOLVERS
 
 from ..intervals import CONFIDENCE
 from .contests import AXES, Contest, Sweep
 from .findings import Findings
 
 _MOST_SWEEPS, _MOST_MATRIX_ROWS, _MOST_MAP_SIDE, _FITTED_POINTS = 3, 60, 24, 3
-# Below this, X may sit in the processor's cache, and memory bandwidth is no limit.
-_BEYOND_CACHE = 64e6
 _BARS = f"Bars are {CONFIDENCE:.0%} intervals."
 
 
@@ -38,7 +35,7 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
         if cases["seconds"].notna().any():
             swept.update(sweep.contests)
             yield _time_chart(findings, sweep, cases, f"-{sweep.contests[0].family}" if place else "")
-    timed = [contest for contest in findings.contests if _count(findings, contest, "seconds")]
+    timed = [contest for contest in findings.contests if findings.measured(contest, "seconds")]
     if len(timed) <= 2:
         for place, contest in enumerate(contest for contest in timed if contest not in swept):
             cases = findings.frame([contest]).sort_values("seconds")
@@ -77,7 +74,9 @@ def convergence_charts(findings: Findings) -> Iterator[Chart]:
     traced = set(findings.run.traces[["problem", "threads"]].itertuples(index=False, name=None))
     candidates = [contest for contest in findings.contests if (contest.problem, contest.threads) in traced]
     real = [contest for contest in candidates if contest.problem in findings.run.fits and contest.cells >= 1000]
-    chosen = dict.fromkeys([*_central(findings, candidates), *_largest(real, "rows")])
+    chosen = dict.fromkeys(
+        [*_central(findings, candidates), *sorted(real, key=lambda contest: contest.number("rows"))[-1:]]
+    )
     for place, contest in enumerate(chosen):
         traces, suffix = findings.traces(contest), f"-{contest.family}" if place else ""
         if not place and (traces["excess_cost"] > 0).any():
@@ -100,16 +99,6 @@ def seconds_chart(findings: Findings, contest: Contest, name: str) -> Chart:
         convergence.digits_against_seconds,
         *(contest.title, traces, findings.frame([contest]), findings.looks, findings.digits),
     )
-
-
-def resource_charts(findings: Findings) -> Iterator[Chart]:
-    measured = [contest for contest in findings.contests if _count(findings, contest, "peak_bytes")]
-    for contest in _largest(measured, "bytes"):
-        if contest.number("bytes") >= 1e6:
-            arguments = findings.frame([contest]), contest.number("bytes"), findings.looks, findings.digits
-            caption = "The most that each solver holds at once beyond its inputs, on the largest problem."
-            yield chart("memory", "Peak memory", caption, solvers.peak_memory, contest.title, *arguments)
-    yield from _machine_shares(findings)
 
 
 def along(findings: Findings, sweep: Sweep) -> pd.DataFrame:
@@ -208,13 +197,16 @@ def _matrix(findings: Findings, column: str, title: str, caption: str, draw: Cal
 
 
 def _work_precision(findings: Findings) -> Iterator[Chart]:
-    """On the problem where time buys the most: the one whose front spans the most digits, failures aside."""
+    """On the problem where time buys the most digits, from the fastest sound answer to the best."""
 
     def trade(contest: Contest) -> tuple[float, float]:
-        front = pareto_front(findings.frame([contest])).query("status == 'ok'")
-        return round(front["digits"].max() - front["digits"].min()) if len(front) else 0, contest.cells
+        cases = findings.cases[contest].values()
+        sound = sorted(
+            (case["seconds"], case["digits"]) for case in cases if case["status"] == "ok" and case["digits"] > 0
+        )
+        return round(max(digits for _, digits in sound) - sound[0][1]) if sound else 0, contest.cells
 
-    candidates = [contest for contest in findings.contests if _count(findings, contest, "digits") > 1]
+    candidates = [contest for contest in findings.contests if findings.measured(contest, "digits") > 1]
     for contest in sorted(candidates, key=trade)[-1:]:
         cases = findings.frame([contest])
         yield chart(
@@ -240,56 +232,9 @@ def _passes_chart(findings: Findings, contest: Contest, traces: pd.DataFrame) ->
     return chart("convergence-passes", title, caption, draw, contest.title, traces, findings.looks, theory)
 
 
-def _machine_shares(findings: Findings) -> Iterator[Chart]:
-    """Each limit on the largest dense problem where it is the one that binds a direct solver."""
-    bound: dict[str, tuple[Contest, pd.DataFrame]] = {}
-    for contest in sorted(findings.contests, key=lambda contest: (contest.cells, contest.threads)):
-        if contest.facts.get("sparse") is True or not contest.number("bytes") >= 1e6:
-            continue
-        cases = findings.frame([contest])
-        cases = cases[~cases["solver"].isin(findings.traces(contest)["solver"]) & ~cases["solver"].map(_iterative)]
-        work = {
-            "bandwidth": contest.number("bytes"),
-            "gemm": contest.cells * min(map(contest.number, ("rows", "cols"))),
-        }
-        least = {
-            limit: amount
-            / cases["machine"].map(lambda name: findings.run.machines.get(name, {}).get(limit)).astype(float)  # noqa: B023
-            for limit, amount in work.items()
-        }
-        limit = "gemm" if least["gemm"].max() > least["bandwidth"].max() else "bandwidth"
-        shares = cases.assign(share=least[limit] / cases["seconds"])
-        if shares["share"].notna().any() and (limit == "gemm" or contest.number("bytes") >= _BEYOND_CACHE):
-            bound[limit] = contest, shares
-    wordings = {
-        "bandwidth": ("memory bandwidth", "read the data once"),
-        "gemm": ("GEMM rate", f"do the rows {wording.TIMES} columns² operations of X'X"),
-    }
-    for limit, (contest, shares) in sorted(bound.items()):
-        rate, work_done = wordings[limit]
-        caption = f"The time that this machine needs to {work_done}, over each direct solver's time."
-        arguments = contest.title, f"share of the measured {rate}", shares, findings.looks, findings.digits
-        yield chart(f"share-{limit}", f"Share of the {rate}", caption, solvers.machine_share, *arguments)
-
-
-def _iterative(solver: str) -> bool:
-    entry = SOLVERS.get(re.split(r"\[| @", solver)[0])
-    return entry is not None and entry.iterative
-
-
-def _count(findings: Findings, contest: Contest, measure: str) -> int:
-    """How many of its cases were timed and have that measure."""
-    return sum(case["seconds"] > 0 and math.isfinite(case[measure]) for case in findings.cases[contest].values())
-
-
 def _central(findings: Findings, contests: Sequence[Contest]) -> list[Contest]:
     """The one where the longest sweeps cross, or else the one with the most iterates on their way to the answer."""
     crossings = Counter(contest for sweep in findings.sweeps[:3] for contest in sweep.contests)
     traces = findings.run.traces
     under_way = Counter(traces.loc[traces["digits"].between(1, 13), "problem"])
     return sorted(contests, key=lambda each: (max(crossings[each], 1), under_way[each.problem], each.cells))[-1:]
-
-
-def _largest(contests: Sequence[Contest], fact: str) -> list[Contest]:
-    known = (contest for contest in contests if contest.number(fact) > 0)
-    return sorted(known, key=lambda contest: (contest.number(fact), contest.threads))[-1:]

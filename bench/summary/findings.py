@@ -85,6 +85,10 @@ class Findings:
             cases[contest][case["solver"]] = {**case, **added}
         return cases
 
+    def measured(self, contest: Contest, measure: str) -> int:
+        """How many of a contest's cases were timed and have that measure."""
+        return sum(case["seconds"] > 0 and math.isfinite(case[measure]) for case in self.cases[contest].values())
+
     def frame(self, contests: Iterable[Contest]) -> pd.DataFrame:
         return pd.DataFrame([case for contest in contests for case in self.cases[contest].values()])
 

@@ -16,6 +16,7 @@ from .contests import Contest
 from .findings import Findings
 from .fit_figures import fit_charts
 from .portraits import portrait
+from .resource_figures import resource_charts
 from .sentences import verdict_blocks
 from .textbook import answers as textbook_answers
 
@@ -68,7 +69,7 @@ def _results(findings: Findings) -> list[Section]:
         Section("Speed", [Paragraph(caveat), *speed] if speed and findings.judged else speed),
         Section("Accuracy", list(figures.accuracy_charts(findings))),
         Section("Convergence", list(figures.convergence_charts(findings))),
-        Section("Resources", list(figures.resource_charts(findings))),
+        Section("Resources", list(resource_charts(findings))),
         Section("Real data", [Paragraph("The charts show the exact solution."), *real] if findings.run.fits else real),
     ]
 
