@@ -12,6 +12,20 @@ import numpy as np
 
 from lsqbench.solvers.arrays import Array
 
+from .worker.stopwatch import time_batch
+
+_BATCH_SECONDS = 2e-4
+
+
+def time_all() -> dict[str, float]:
+    """One sample of each workload, in seconds a call."""
+    seconds = {}
+    for name, work in workloads().items():
+        work()
+        batch = time_batch(lambda call, _: call(), work, None, _BATCH_SECONDS)
+        seconds[name] = batch.seconds / batch.calls
+    return seconds
+
 
 @cache
 def workloads() -> dict[str, Callable[[], object]]:

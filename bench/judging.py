@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import reprlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from numbers import Integral, Number, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,10 +13,12 @@ import numpy as np
 from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.arrays import EPS, Array
 
-from .reference import Reference, norms
+from .geometry import norms, relative
 
 if TYPE_CHECKING:
     from lsqbench.datasets import Problem
+
+    from .reference import Reference
 
 WRONG, INACCURATE = "wrong", "inaccurate"
 MOST_DIGITS = 16.0
@@ -64,7 +67,7 @@ def score(reference: Reference, iterate: object) -> Score:
         return Score(0.0, math.inf)
     with np.errstate(all="ignore"):
         error = reference.weights * (coef - reference.coef.reshape(coef.shape))
-        misfit = _lengths(reference.factor @ error)
+        misfit = _lengths(reference.geometry.factor @ error)
         digits = _digits((_lengths(error) if reference.full_rank else misfit) / reference.size)
         excess_cost = reference.cost_of(misfit)
     return Score(min(digits, reference.digits), math.inf if math.isnan(excess_cost) else excess_cost)
@@ -76,7 +79,8 @@ def judge(problem: Problem, reference: Reference, answer: object) -> Judgement:
     if isinstance(answer, Solution):
         claim, message, answer = str(answer.status), str(answer.message), answer.coef
     if claim not in tuple(Status):
-        return Judgement(WRONG, f"Its status, {reprlib.repr(claim)}, is not one of: {', '.join(Status)}.")
+        message = f"Its status, {reprlib.repr(claim)}, is not one of: {', '.join(Status)}."
+        return Judgement(WRONG, message, 0.0, reference.basis)
     try:
         coef = _coefficients(answer, reference)
     except _UnusableError as flaw:
@@ -87,11 +91,41 @@ def judge(problem: Problem, reference: Reference, answer: object) -> Judgement:
         return _measure(problem, reference, coef, claim, message)
 
 
+def case_columns(problem: Problem, reference: Reference, answer: object) -> dict[str, Any]:
+    """The judgement and the solver's own claims, as columns of a run's table."""
+    columns = asdict(judge(problem, reference, answer))
+    if isinstance(answer, Solution):
+        columns |= {
+            "iterations": int(answer.iterations) if isinstance(answer.iterations, Integral) else None,
+            "rank": int(answer.rank) if isinstance(answer.rank, Integral) else None,
+            "vouched_digits": _finite(float(answer.digits)) if isinstance(answer.digits, Real) else None,
+            "route": answer.route and str(answer.route),
+        }
+    return columns
+
+
+def problem_columns(problem: Problem, reference: Reference) -> dict[str, Any]:
+    """What the reference knows of a problem, as columns of a run's table of problems."""
+    ambiguity = ["A singular value lies near the cut-off, so the rank is ambiguous."]
+    return {
+        "rows": problem.rows,
+        "cols": problem.cols,
+        "targets": problem.y.size // problem.rows,
+        "cond": problem.cond,
+        "scaled_cond": reference.cond,
+        "rank": reference.rank,
+        "sure_digits": reference.digits,
+        "digits_basis": reference.basis,
+        "best_cost": _finite(reference.cost),
+        "notes": [*problem.notes, *(ambiguity if reference.rank_ambiguous else [])],
+    }
+
+
 def _measure(problem: Problem, reference: Reference, coef: Array, claim: str, message: str) -> Judgement:
     best = reference.coef.reshape(coef.shape)
     error = reference.weights * (coef - best)
     if reference.full_rank:
-        misfit = norms(reference.factor @ error)
+        misfit = norms(reference.geometry.factor @ error)
         digits = _digits(norms(error) / reference.size)
     else:
         # The factor's rounding would pass a share of a harmless null vector for a misfit.
@@ -110,7 +144,7 @@ def _measure(problem: Problem, reference: Reference, coef: Array, claim: str, me
         digits_basis=reference.basis,
         worst_digits=_worst_digits(reference, error) if reference.full_rank else None,
         backward_error=_finite(_backward_error(reference, reference.weights * coef, error, residual)),
-        least_norm_distance=None if reference.full_rank else _finite(_relative(norms(coef - best), norms(best)).max()),
+        least_norm_distance=None if reference.full_rank else _finite(relative(norms(coef - best), norms(best)).max()),
         certified_digits=_certified_digits(problem, coef),
         excess_cost=_finite(reference.cost_of(misfit)),
         test_cost=test_cost,
@@ -122,7 +156,7 @@ def _coefficients(answer: Any, reference: Reference) -> Array:
     """The answer as float64 of shape `(cols, k)`."""
     try:
         coef = np.asarray(answer)
-        if coef.dtype.kind == "O" and coef.ndim > 0:
+        if coef.dtype.kind == "O" and all(isinstance(cell, Number) for cell in coef.flat):
             coef = coef.astype(np.float64)
     except Exception as error:  # Converting runs the code of whatever object came back.
         raise _not_numbers(answer) from error
@@ -172,20 +206,17 @@ def _certified_digits(problem: Problem, coef: Array) -> float | None:
     if problem.certified is None:
         return None
     certified = np.reshape(problem.certified, coef.shape)
-    return min(_digits(_relative(np.abs(coef - certified), np.abs(certified))), _CERTIFIED_DIGITS)
+    return min(_digits(relative(np.abs(coef - certified), np.abs(certified))), _CERTIFIED_DIGITS)
 
 
 def _backward_error(reference: Reference, z: Array, error: Array, residual: Array) -> float:
     """The Karlson-Waldén estimate over `|A|_F`. In the unit problem `|b| = 1`."""
-    singular, right = reference.singular_values, reference.right_vectors
-    assert singular is not None
-    assert right is not None
-    frobenius = np.linalg.norm(singular)
-    if frobenius == 0:
+    geometry = reference.geometry
+    if geometry.frobenius == 0:
         return 0.0
-    c = 1 / np.hypot(1 / frobenius, norms(z))
-    gradient = right @ reference.gradient - singular[:, None] ** 2 * (right @ error)
-    return float((c * norms(_relative(gradient, np.hypot(singular[:, None], c * residual)))).max() / frobenius)
+    c = 1 / np.hypot(1 / geometry.frobenius, norms(z))
+    gradient = reference.gradient - geometry.factor.T @ (geometry.factor @ error)
+    return float((c * geometry.damped(gradient, c * residual)).max() / geometry.frobenius)
 
 
 def _on_test_rows(problem: Problem, coef: Array) -> tuple[float | None, float | None]:
@@ -205,11 +236,6 @@ def _lengths(columns: Array) -> Array:
 def _digits(relative_errors: Array) -> float:
     worst = float(relative_errors.max())
     return -math.log10(max(worst, 10**-MOST_DIGITS)) if worst < 1 else 0.0
-
-
-def _relative(errors: Array, sizes: Array) -> Array:
-    """Relative errors, or absolute ones where the true value is zero."""
-    return errors / np.where(sizes > 0, sizes, 1.0)
 
 
 def _finite(value: float | np.floating[Any]) -> float | None:

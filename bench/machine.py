@@ -2,7 +2,6 @@
 
 import os
 import platform
-import sys
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,8 @@ from typing import Any
 import numpy as np
 import psutil
 from threadpoolctl import threadpool_info
+
+from lsqbench.solvers.kernels.threads import available_cores, thread_count
 
 _LIBRARIES = (
     "lsqbench",
@@ -40,7 +41,7 @@ def describe() -> dict[str, Any]:
     return {
         "cpu": _cpu_name(),
         "architecture": platform.machine(),
-        "cores": usable_cores(),
+        "cores": available_cores(),
         "memory_bytes": psutil.virtual_memory().total,
         "system": f"{platform.system()} {platform.release()}",
         "python": platform.python_version(),
@@ -51,7 +52,7 @@ def describe() -> dict[str, Any]:
 
 
 def thread_pools() -> list[dict[str, Any]]:
-    """Every native thread pool loaded in this process, with its thread count and kernel as they are now."""
+    """Every thread pool in this process, our own included, with its thread count and kernel as they are now."""
     pools = [
         {
             # numpy and scipy each carry an OpenBLAS; the folder tells them apart.
@@ -63,16 +64,8 @@ def thread_pools() -> list[dict[str, Any]]:
         }
         for pool in threadpool_info()
     ]
-    return sorted(pools, key=lambda pool: (pool["owner"], pool["library"]))
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on, within a container's CPU quota."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return max(1, min(cores, int(quota) // int(period)))
-    return cores
+    ours = {"owner": "lsqbench", "library": "threads", "version": None, "threads": thread_count(), "kernel": None}
+    return sorted([*pools, ours], key=lambda pool: (pool["owner"], pool["library"]))
 
 
 def measure_rates(threads: int | None = None) -> dict[str, float]:
@@ -80,7 +73,7 @@ def measure_rates(threads: int | None = None) -> dict[str, float]:
 
     GEMM runs on the threads that NumPy's BLAS has now, and leaves them spinning for a moment.
     """
-    threads = threads or usable_cores()
+    threads = threads or available_cores()
     stream = np.ones(min(_STREAM_BYTES, psutil.virtual_memory().available // 4) // 8)
     shares = np.array_split(stream, threads)
     with ThreadPoolExecutor(threads) as pool:

@@ -4,31 +4,35 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.linalg
+from numpy.linalg import norm
 
-from lsqbench.solvers.arrays import EPS, Array, Sparse, as_arrays, is_sparse, require_finite
+from lsqbench.solvers import Solution, Status
+from lsqbench.solvers.answers import vouched
+from lsqbench.solvers.arrays import SIZE_FLOOR, Array, as_arrays
+from lsqbench.solvers.auto import auto, solve_by_qr
+from lsqbench.solvers.factors import Spectrum
+from lsqbench.solvers.rows import Rows, SparseRows, rows_of
 
-RANK_CUTOFF = 3e-14
-# A solution near zero has no relative error to speak of, so errors count against at least this share of |y|.
-FLOOR = 1e-6
-# A singular value within this factor of the cut-off could fall on either side of it.
-_AMBIGUITY = 3.0
+from .geometry import Factorised, Unfactorised
+
+# Past these, the SVD of a sparse X costs far more than the passes over X that it would save.
+_MOST_SPARSE_COLS = 2000
+_MOST_SPARSE_WIDE_ENTRIES = 4e6
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
     """The answer to one problem. Make it once, with `make_reference`.
 
-    The arrays describe the unit problem `A z = b`, where the columns of X and of y have norm 1, so that nothing
-    overflows. Each has a column for each right-hand side.
+    The arrays after `geometry` describe the unit problem `A z = b`, where the columns of X and of y have norm 1, so
+    that nothing overflows. Their last axis runs over the right-hand sides.
 
     Attributes:
         coef: `w*` in the user's units and shape; of least norm where the rank falls short.
         digits: How many digits are sure, counted on `basis`.
-        rank: None for a sparse problem too large to factorise.
+        rank: None for a large sparse X whose rank is not full.
         cond: Of X with unit columns, over the singular values that count towards the rank.
         weights: `z = weights * w`.
-        factor: A matrix with `|factor @ z| = |A z|`: `S V'` of the SVD or, without one, the sparse A itself.
         gradient: `A'(b - A z*)`, which the rounding of `w*` keeps from being zero.
         size: What an error on `basis` is relative to.
         residual: `|b - A z*|`.
@@ -41,10 +45,8 @@ class Reference:
     rank_ambiguous: bool
     cond: float | None
     rows: int
+    geometry: Factorised | Unfactorised
     weights: Array
-    singular_values: Array | None
-    right_vectors: Array | None
-    factor: Array | Sparse
     gradient: Array
     size: Array
     residual: Array
@@ -72,53 +74,73 @@ class Reference:
 
 
 def make_reference(X: Any, y: Any) -> Reference:
-    """Solve by QR and refinement in extended precision."""
+    """Solve by QR and refinement in doubled precision.
+
+    Raises:
+        ValueError: For input that `solve` would refuse, or a solution that float64 cannot hold.
+    """
     X, y = as_arrays(X, y)
-    require_finite(X, y)
-    X = np.asarray(X.toarray() if is_sparse(X) else X, np.float64)
-    targets = y.reshape(len(y), -1)
-    scale, y_norm = _or_one(norms(X)), _or_one(norms(targets))
-    A, b, weights = X / scale, targets / y_norm, scale[:, None] / y_norm
-    projected, R = scipy.linalg.qr_multiply(A, b.T)
-    left, singular, right = np.linalg.svd(R, full_matrices=False)
-    rank = int(np.sum(singular > RANK_CUTOFF * singular[0]))
-    inverse = right[:rank].T / singular[:rank]
-    coef = inverse @ (left[:, :rank].T @ projected.T) / weights
-    if rank < len(scale):
-        row_space = scipy.linalg.qr(scale[:, None] * right[:rank].T, mode="economic")[0]
-        coef = row_space @ (row_space.T @ coef)
-    residual = (targets - X @ coef) / y_norm
-    cond = float(singular[0] / singular[rank - 1]) if rank else 1.0
-    factor = singular[:, None] * right
-    z = weights * coef
-    size = np.maximum(norms(z if rank == len(scale) else factor @ z), FLOOR)
-    error = 10 * EPS * cond * (1 + cond * (norms(residual) / size).max())
-    nearness = singular / (RANK_CUTOFF * singular[0] or 1.0)
+    rows = rows_of(X, y)
+    if isinstance(rows, SparseRows) and _too_large_to_factorise(rows.count, rows.cols):
+        solution = auto(X, y, route="qr")
+        rows.measure()
+        geometry = Unfactorised(rows.scaled()[0].multiply(1 / rows.units).tocsr())
+        return _assemble(rows, solution, geometry, solution.rank, solution.cond, ambiguous=False)
+    # A wide problem has no triangle to share, and `auto` has a far cheaper route for it.
+    solution = auto(X, y) if rows.count < rows.cols else solve_by_qr(rows)
+    spectrum = Spectrum.of(rows)
+    factor = rows.reduced[:, : rows.cols] / rows.units
+    factorised = Factorised(factor, spectrum.values, spectrum.right, spectrum.discarded)
+    return _assemble(rows, solution, factorised, spectrum.rank, spectrum.cond, spectrum.ambiguous)
+
+
+def _too_large_to_factorise(rows: int, cols: int) -> bool:
+    return rows * cols > _MOST_SPARSE_WIDE_ENTRIES if rows < cols else cols > _MOST_SPARSE_COLS
+
+
+def _assemble(
+    rows: Rows,
+    solution: Solution,
+    geometry: Factorised | Unfactorised,
+    rank: int | None,
+    cond: float | None,
+    ambiguous: bool,
+) -> Reference:
+    cols, coef = rows.cols, solution.coef.reshape(rows.cols, -1)
+    # `rows` works in units that differ from the user's by these powers of two.
+    shifts = rows.exponents[cols:] - rows.exponents[:cols, None]
+    y_unit = np.where(rows.norms[cols:] > 0, rows.norms[cols:], 1.0)
+    with np.errstate(over="ignore"):
+        weights = np.ldexp(rows.norms[:cols, None] / y_unit, shifts)
+        y_norm = np.ldexp(y_unit, -rows.exponents[cols:])
+    if solution.status is Status.REFUSED or not (np.isfinite(weights).all() and np.isfinite(y_norm).all()):
+        raise ValueError("The solution or the norm of y is at the edge of float64's range. Change the units of X or y.")
+
+    doubled = np.zeros((2, *coef.T.shape))
+    doubled[0] = np.ldexp(coef, shifts).T
+    sums = rows.gradient(np.arange(cols, rows.width), doubled, rows.width - cols)[0].T
+    gradient = sums[:cols] / rows.units[:, None] / y_unit
+    z, b = weights * coef, rows.y / y_norm
+    size = np.maximum(norm(z if rank == cols else geometry.factor @ z, axis=0), SIZE_FLOOR)
+    if solution.status is not Status.OK:
+        digits = 0.0
+    elif rank == cols:
+        digits = solution.digits or 0.0
+    else:
+        # The error of the fit is the part of the residual that lies in the range of X, and that can be measured.
+        digits = vouched(2 * float((geometry.in_range(gradient) / size).max()))
     return Reference(
-        coef=coef.reshape(-1, *y.shape[1:]),
-        digits=max(0.0, float(-np.log10(error))),
+        coef=solution.coef,
+        digits=digits,
         rank=rank,
-        rank_ambiguous=bool(np.any((nearness > 1 / _AMBIGUITY) & (nearness < _AMBIGUITY))),
+        rank_ambiguous=ambiguous,
         cond=cond,
-        rows=len(y),
+        rows=rows.count,
+        geometry=geometry,
         weights=weights,
-        singular_values=singular,
-        right_vectors=right,
-        factor=factor,
-        gradient=A.T @ residual,
+        gradient=gradient,
         size=size,
-        residual=norms(residual),
-        spread=norms(b - b.mean(axis=0)),
+        residual=np.sqrt(sums[-1]) / y_unit,
+        spread=norm(b - b.mean(axis=0), axis=0),
         y_norm=y_norm,
     )
-
-
-def norms(columns: Array) -> Array:
-    """The norm of each column, whether or not its square is within float64's range."""
-    largest = _or_one(np.abs(columns).max(axis=0))
-    lengths: Array = largest * np.linalg.norm(columns / largest, axis=0)
-    return lengths
-
-
-def _or_one(sizes: Array) -> Array:
-    return np.where(sizes > 0, sizes, 1.0)
