@@ -1,0 +1,26 @@
+"""`lsqbench compare`: the gate. It exits with 1 on a regression."""
+
+import argparse
+
+_TOLERANCES = {
+    "time": ("SHARE", "by how much a case may slow down (default: 0.2)"),
+    "digits": ("N", "how many digits a case may lose (default: 1)"),
+    "memory": ("SHARE", "by how much its peak memory may grow (default: 0.2)"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("baseline", metavar="BASELINE", help="a run's folder or a pytest-benchmark JSON file")
+    parser.add_argument("new", metavar="NEW", help="another of the same kind")
+    parser.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
+    for name, (metavar, summary) in _TOLERANCES.items():
+        parser.add_argument(f"--{name}-tolerance", type=float, default=argparse.SUPPRESS, metavar=metavar, help=summary)
+
+
+def main(args: argparse.Namespace) -> int:
+    from ..comparison import compare
+
+    tolerances = {name: value for name, value in vars(args).items() if name.endswith("_tolerance")}
+    comparison = compare(args.baseline, args.new, **tolerances)
+    print(comparison.markdown().rstrip() if args.markdown else comparison)
+    return int(comparison.regressed)
