@@ -1,1 +1,35 @@
-"""The pytest plugin."""
+"""The pytest plugin. Every pytest run on the machine loads this file, so all else is imported on first use."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from .fixture import SolverBenchmark
+    from .fixture_hooks import Ledger
+
+
+@pytest.fixture
+def lsq_benchmark(benchmark: Any, request: pytest.FixtureRequest, _lsq_ledger: Ledger) -> SolverBenchmark:
+    """Warm up, time and judge a least-squares solver: `lsq_benchmark(solver, data, digits=8, **settings)`."""
+    from .fixture import SolverBenchmark
+
+    _lsq_ledger.enter(request.node.nodeid, benchmark)
+    return SolverBenchmark(benchmark, request.path.parent)
+
+
+@pytest.fixture(scope="session")
+def _lsq_ledger(pytestconfig: pytest.Config) -> Ledger:
+    from .fixture_hooks import Ledger
+
+    ledger = Ledger(pytestconfig)
+    pytestconfig.pluginmanager.register(ledger)
+    return ledger
+
+
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
+def pytest_benchmark_compare_machine_info(compared_benchmark: dict[str, Any]) -> None:
+    # --benchmark-compare looks before any test has run, and would take our addition for another machine.
+    compared_benchmark["machine_info"].pop("lsqbench", None)
