@@ -23,6 +23,7 @@ Looks: TypeAlias = Mapping[str, Look]
 WIDTH, HEIGHT, LEAST_AXES_WIDTH = 360.0, 190.0, 200.0
 LINE = 12.5
 _MARGIN, _HANDLE, _GAP = 5.0, 28.0, 11.0
+ABSENT = "no result"
 NEUTRAL = Look("", MUTED, "o", 5, ())
 
 
@@ -46,7 +47,7 @@ class Plot:
     Attributes:
         height: Of the axes.
         axes_width: The least that the axes need. The figure grows past its usual width to give it.
-        headroom: Kept free between the axes and the title.
+        headroom: Kept free between the axes and the title, for the band labelled `ABSENT`.
         slant: Of the labels on the x axis, in degrees.
     """
 
@@ -124,7 +125,7 @@ class Plot:
 
     def finish(self) -> Figure:
         y_label = self._wrapped(self.y.label, self.height)
-        tick_width = max(map(width_of, [*self.y.ticks.values(), "no result" if self.headroom else ""]))
+        tick_width = max(map(width_of, [*self.y.ticks.values(), ABSENT if self.headroom else ""]))
         left = _MARGIN + LINE * len(y_label) + 3 * bool(y_label) + tick_width + 6
         right = max(self._right, _MARGIN + self._overhang(WIDTH - left))
         width = max(WIDTH, left + self.axes_width + right)

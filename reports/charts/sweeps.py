@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 
 from .. import wording
 from . import scales
-from .plot import Looks, Plot
+from .fonts import SMALL
+from .plot import ABSENT, Looks, Plot
 
 EPS = float(np.finfo(float).eps)
 
@@ -25,7 +26,7 @@ def time_against(
         plot.intervals(looks[str(solver)], own["x"], own["seconds_low"], own["seconds_high"])
     _series(plot, cases, "seconds", looks, digits, exponents)
     if exponents:
-        plot.explain("(fitted exponent)")
+        plot.explain("in brackets: fitted exponent")
     return plot.finish()
 
 
@@ -72,4 +73,4 @@ def _mark_absent(plot: Plot, absent: pd.DataFrame, looks: Looks, per_row: int = 
             plot.marks(looks[solver], x, 1, False, transform=position, clip_on=False)
             plot.headroom = max(plot.headroom, 12 + pitch * row)
     label_position = plot.shifted(-6, 7, plot.axes.transAxes)
-    plot.axes.text(0, 1, "no result", transform=label_position, ha="right", va="center_baseline", fontsize=8)
+    plot.axes.text(0, 1, ABSENT, transform=label_position, ha="right", va="center_baseline", fontsize=SMALL)
