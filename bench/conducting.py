@@ -18,7 +18,7 @@ from .fingerprints import machine_name
 from .measuring import Controls, Facts, Finding, measure_problem
 from .planning import Budgets, Job, obstacle
 from .progress import Progress
-from .recording import Recorder, now
+from .recording import CaseKey, Earlier, Recorder, now
 from .study import Study
 
 
@@ -62,13 +62,7 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
 
 
 class _Conductor:
-    def __init__(
-        self,
-        recorder: Recorder,
-        progress: Progress,
-        machine: str,
-        reused: dict[tuple[str, int, str], tuple[str, float | None]],
-    ) -> None:
+    def __init__(self, recorder: Recorder, progress: Progress, machine: str, reused: dict[CaseKey, Earlier]) -> None:
         self._recorder, self._progress, self._machine, self._reused = recorder, progress, machine, reused
         self._budgets = Budgets()
 

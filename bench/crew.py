@@ -74,7 +74,7 @@ class Worker:
         with theirs:
             # In a session of its own, so that Ctrl-C reaches the run alone.
             self._keeper = subprocess.Popen(
-                [sys.executable, "-P", "-m", "lsqbench.worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "lsqbench.worker", str(theirs.fileno()), os.environ.get("PYTHONPATH", "")],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],

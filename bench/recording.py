@@ -7,13 +7,18 @@ from dataclasses import astuple
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from . import schema
 from .cases import Result
+from .entrants import Entrant
 from .fingerprints import digest, harness_digest, stamp
 from .measuring import Controls, Facts
 from .planning import Job
+
+CaseKey: TypeAlias = tuple[str, int, str]
+# The status and the seconds of a result that is reused.
+Earlier: TypeAlias = tuple[str, float | None]
 
 _OF_CASE = "problem = ? AND threads = ? AND solver = ?"
 # These cost little to try again, and often depend on something outside the fingerprint.
@@ -27,6 +32,7 @@ class Recorder:
         self._file = folder / schema.FILE_NAME
         self._connection = schema.connect(self._file, create=True)
         self._harness = harness_digest()
+        self._stamp = cache(stamp)
 
     def __enter__(self) -> Self:
         return self
@@ -34,34 +40,22 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self._connection.close()
 
-    def begin(
-        self, jobs: Sequence[Job], machine: str, fresh: bool, **about: Any
-    ) -> dict[tuple[str, int, str], tuple[str, float | None]]:
-        """Record the plan. Returns the status and the seconds of each case that need not be measured again."""
+    def begin(self, jobs: Sequence[Job], machine: str, fresh: bool, **about: Any) -> dict[CaseKey, Earlier]:
+        """Record the plan. Returns the cases that need not be measured again."""
         reused = {}
-        current_stamp = cache(stamp)
         with self._transaction() as execute:
             execute("DELETE FROM plan")
             execute("DELETE FROM run")
             for name, value in (about | {"machine": machine}).items():
                 execute("INSERT INTO run VALUES (?, ?)", (name, json.dumps(value)))
-            cases = [(job, entrant) for job in jobs for entrant in job.entrants]
-            for position, (job, entrant) in enumerate(cases):
-                key = (job.recipe.label, job.threads, entrant.label)
-                query = f"SELECT status, seconds, sources FROM cases WHERE {_OF_CASE} AND fingerprint = ?"
-                old = (
-                    None if fresh else execute(query, (*key, self._fingerprint(job, entrant.label, machine))).fetchone()
-                )
-                if (
-                    old
-                    and old[0] not in _ALWAYS_RETRIED
-                    and all(current_stamp(file) == then for file, then in json.loads(old[2]).items())
-                ):
-                    reused[key] = old[:2]
-                state = "reused" if key in reused else "pending"
-                execute("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)", (*key, position, entrant.own, state))
             for job in jobs:
                 self._plan_problem(job)
+            for position, (job, entrant) in enumerate((job, entrant) for job in jobs for entrant in job.entrants):
+                key = (job.recipe.label, job.threads, entrant.label)
+                if not fresh and (earlier := self._still_valid(key, self._fingerprint(job, entrant, machine))):
+                    reused[key] = earlier
+                state = "reused" if key in reused else "pending"
+                execute("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)", (*key, position, entrant.own, state))
         return reused
 
     def add_machine(self, machine: str, description: Mapping[str, Any], threads: int) -> None:
@@ -94,9 +88,10 @@ class Recorder:
         key = (job.recipe.label, job.threads, result.solver)
         row = dict(zip(("problem", "threads", "solver"), key, strict=True)) | result.columns
         row |= {"machine": machine, "measured_at": now(), "sources": result.sources}
-        # A solver that hung while it was imported has told nothing of its files, so a change could not be noticed.
-        traceable = result.sources or not next(e for e in job.entrants if e.label == result.solver).file
-        row["fingerprint"] = self._fingerprint(job, result.solver, machine) if traceable else None
+        entrant = next(entrant for entrant in job.entrants if entrant.label == result.solver)
+        # A solver that hung while it was imported has told nothing of its files, so a change would go unnoticed.
+        if not (entrant.own and result.columns["status"] == "timeout" and not result.sources):
+            row["fingerprint"] = self._fingerprint(job, entrant, machine)
         with self._transaction() as execute:
             self._insert("cases", row)
             for table, rows in (("samples", result.samples), ("traces", result.trace)):
@@ -104,16 +99,22 @@ class Recorder:
                 self._insert_many(table, key, rows)
             execute(f"UPDATE plan SET state = 'measured' WHERE {_OF_CASE}", key)
 
-    def _fingerprint(self, job: Job, solver: str, machine: str) -> str:
-        entrant = next(entrant for entrant in job.entrants if entrant.label == solver)
+    def _still_valid(self, key: CaseKey, fingerprint: str) -> Earlier | None:
+        query = f"SELECT status, seconds, sources FROM cases WHERE {_OF_CASE} AND fingerprint = ?"
+        for status, seconds, sources in self._connection.execute(query, (*key, fingerprint)).fetchall():
+            unchanged = all(self._stamp(file) == then for file, then in json.loads(sources).items())
+            if unchanged and status not in _ALWAYS_RETRIED:
+                return status, seconds
+        return None
+
+    def _fingerprint(self, job: Job, entrant: Entrant, machine: str) -> str:
         return digest(astuple(entrant), job.recipe.fingerprint, job.rules, job.threads, machine, self._harness)
 
     def _plan_problem(self, job: Job) -> None:
         recipe = job.recipe
         execute = self._connection.execute
-        if execute(
-            "DELETE FROM problems WHERE problem = ? AND fingerprint != ?", (recipe.label, recipe.fingerprint)
-        ).rowcount:
+        outdated = "DELETE FROM problems WHERE problem = ? AND fingerprint != ?"
+        if execute(outdated, (recipe.label, recipe.fingerprint)).rowcount:
             # Their fingerprints could match again if the data changed back, but the problem's facts are gone.
             execute("UPDATE cases SET fingerprint = NULL WHERE problem = ?", (recipe.label,))
         known = {"problem": recipe.label, "fingerprint": recipe.fingerprint, "cond": recipe.settings.get("cond")}

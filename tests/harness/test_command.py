@@ -6,13 +6,16 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import pytest
 from leftovers import MISBEHAVING, survivors, wait_for
 
+import lsqbench
 from lsqbench.cli import main
 from lsqbench.record import NOT_REACHED, read_run
 from lsqbench.schema import connect
+from lsqbench.solvers.catalogue import SOLVERS
 
 LSQBENCH = [sys.executable, "-c", "import sys; from lsqbench.cli import main; sys.exit(main())"]
 STUDY = f"""
@@ -138,3 +141,16 @@ def test_list_shows_everything_without_importing_numpy():
     check = "import sys; from lsqbench.cli import main; main(['list']); sys.exit('numpy' in sys.modules)"
     output = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
     assert {"cholesky", "polars-ds", "california", "quick", "peers"} <= set(output.split())
+
+
+def test_every_skipped_case_has_its_row_and_its_reason(tmp_path, monkeypatch):
+    monkeypatch.setitem(SOLVERS, "sklearn", replace(SOLVERS["sklearn"], requires="absent_library"))
+    monkeypatch.setenv("LSQBENCH_DATA", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    data = [{"name": "synthetic", "rows": [60, 30]}, "california"]
+    run = lsqbench.run(solvers=["lstsq", "sklearn"], data=data, budget=1e-6, out=tmp_path / "out", report=False)
+    assert list(run.table["status"]) == ["ok"] + ["skipped"] * 5
+    assert "needs absent_library" in run.table["message"][1]
+    assert "time budget of 1 µs at 30 x 20" in run.table["message"][2]
+    assert "lsqbench fetch" in run.table["message"][4]
+    assert sum("lsqbench fetch" in note for note in run.notes) == 1
