@@ -50,7 +50,8 @@ class Recorder:
                 execute("INSERT INTO run VALUES (?, ?)", (name, json.dumps(value)))
             for job in jobs:
                 self._plan_problem(job)
-            for position, (job, entrant) in enumerate((job, entrant) for job in jobs for entrant in job.entrants):
+            cases = [(job, entrant) for job in jobs for entrant in job.entrants]
+            for position, (job, entrant) in enumerate(cases):
                 key = (job.recipe.label, job.threads, entrant.label)
                 if not fresh and (earlier := self._still_valid(key, self._fingerprint(job, entrant, machine))):
                     reused[key] = earlier
