@@ -45,8 +45,8 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
     yield from _winner_map(findings)
     if _is_assorted(findings):
         caption = (
-            "Each solver's time over the winner's; deeper blue is faster. Brackets mark a case that is not right to "
-            f"{findings.digits:g} digits."
+            f"Each solver's time to {findings.digits:g} digits over the winner's; deeper blue is faster. Brackets "
+            "mark a case that does not get there, with the time of its whole call."
         )
         yield from _matrix(findings, "slowdown", "Time against the winner", caption, overview.slowdown_matrix)
 
@@ -152,13 +152,14 @@ def _profile(findings: Findings) -> Iterator[Chart]:
         index="title", columns="solver", values="ratio"
     )
     if ratios.notna().any(axis=None):
+        some = ", those planned for every solver" * (len(shared) < len(findings.contests))
         yield chart(
             "profile",
             "Performance profile",
             "After Dolan and Moré: the share of the problems that a solver gets right within a multiple of the "
             "winner's time. Failed, skipped and wrong cases count against it, so a curve may never reach the top.",
             overview.performance_profile,
-            *(wording.counted(len(shared), "problem"), ratios[findings.solvers], findings.looks, findings.digits),
+            *(f"{len(shared):,} problems{some}", ratios[findings.solvers], findings.looks, findings.digits),
         )
 
 

@@ -28,7 +28,9 @@ def overlay(runs: Sequence[Run], names: Sequence[str]) -> Run:
         # Rounds of different runs were not side by side, so they must not be paired.
         samples.append(_tagged(run.samples, tag, "solver").assign(process=run.samples["process"] + index * 10**6))
         traces.append(_tagged(run.traces, tag, "solver"))
-        legend.append(f"@{tag} is {names[index]} ({run.study.get('name', 'a run')}, {run.started[:10]})")
+        legend.append(
+            f"@{tag} is {'' if usable else f'{names[index]}, '}the run of {run.started[:16].replace('T', ' ')}"
+        )
     places = {solver: place for place, solver in enumerate(origins)}
     return Run(
         table=_stacked(tables).sort_values("solver", kind="stable", key=lambda column: column.map(places)),

@@ -17,7 +17,7 @@ from .contests import AXES, Contest, Sweep, extent
 from .findings import Findings, Verdicts
 
 BASELINE = "lstsq"
-_MOST_SWEEPS, _MOST_NAMED = 4, 3
+_MOST_WINNERS, _MOST_NAMED = 4, 3
 
 
 def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullets | Listing]:
@@ -89,25 +89,28 @@ def _overall(verdicts: Verdicts, condition: str) -> str:
 
 
 def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
-    """A sentence for each of the longest sweeps, then one for each winner among the contests left."""
-    wins, left = _wins(verdicts), dict.fromkeys(verdicts)
-    chosen: list[Sweep] = []
-    for sweep in findings.sweeps:
-        if len(chosen) < _MOST_SWEEPS and sweep.axis not in (other.axis for other in chosen):
-            chosen.append(sweep)
-            left = {contest: None for contest in left if contest not in sweep.contests}
-    for sweep in sorted(chosen, key=lambda sweep: list(AXES).index(sweep.axis)):
-        stretches = "; ".join(_stretches(sweep, verdicts, wins))
-        yield f"{strong('By ' + AXES[sweep.axis])} ({sweep.title}): {stretches}."
+    """A sentence for the longest sweep along each axis, then one for each winner among the contests left."""
+    wins = _wins(verdicts)
+    longest = {sweep.axis: sweep for sweep in reversed(findings.sweeps)}
+    for sweep in (longest[axis] for axis in AXES if axis in longest):
+        yield f"{strong('By ' + AXES[sweep.axis])} ({sweep.title}): {'; '.join(_stretches(sweep, verdicts, wins))}."
 
-    while contenders := Counter(solver for contest in left for solver in _fastest(verdicts[contest])):
-        solver = max(contenders, key=lambda solver: (contenders[solver], wins[solver]))
-        won = [contest for contest in left if solver in _fastest(verdicts[contest])]
-        left = {contest: None for contest in left if contest not in won}
-        margin = _margin(solver, [verdicts[contest] for contest in won])
-        yield f"On {_region(won, findings.contests)}: {code(solver)} ({margin})."
-    if left:
-        yield f"On {_region(list(left), findings.contests)}: no winner ({_why([verdicts[each] for each in left])})."
+    swept = {contest for sweep in longest.values() for contest in sweep.contests}
+    left = [contest for contest in verdicts if contest not in swept]
+    undecided = [contest for contest in left if not verdicts[contest].ranking]
+    decided = [contest for contest in left if verdicts[contest].ranking]
+    for _ in range(_MOST_WINNERS):
+        if contenders := Counter(solver for contest in decided for solver in _fastest(verdicts[contest])):
+            _, _, solver = max((count, wins[solver], solver) for solver, count in contenders.items())
+            won = [contest for contest in decided if solver in _fastest(verdicts[contest])]
+            decided = [contest for contest in decided if solver not in _fastest(verdicts[contest])]
+            margin = _margin(solver, [verdicts[contest] for contest in won])
+            yield f"On {_region(won, findings.contests)}: {code(solver)} ({margin})."
+    if decided:
+        yield f"Other solvers win on {counted(len(decided), 'more problem')}: see the ranking."
+    if undecided:
+        reason = _why([verdicts[contest] for contest in undecided])
+        yield f"On {_region(undecided, findings.contests)}: no winner ({reason})."
 
 
 def _stretches(sweep: Sweep, verdicts: Verdicts, wins: Counter[str]) -> Iterator[str]:
@@ -137,7 +140,8 @@ def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
         parts.append(f"{often}tied with {listed((code(other) for other, _ in ties.most_common()), 3)}")
     if behind:
         rival = code(behind[0].solver) if len({standing.solver for standing in behind}) == 1 else "the next"
-        parts.append(f"{span((standing.ratio.value for standing in behind), factor)} as fast as {rival}")
+        otherwise = "otherwise " if any(standing.solver in ties for standing in behind) else ""
+        parts.append(f"{otherwise}{span((standing.ratio.value for standing in behind), factor)} as fast as {rival}")
     if any(standing.to_digits for verdict in verdicts for standing in verdict.ranking if standing.solver == solver):
         parts.append("if stopped at those digits")
     return ", ".join(parts) or "the only one that qualifies"

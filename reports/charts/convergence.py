@@ -11,8 +11,6 @@ from matplotlib.figure import Figure
 from . import scales
 from .plot import Looks, Plot
 
-THEORY = "bound for gradient descent"
-
 
 def cost_against_iterations(title: str, traces: pd.DataFrame, looks: Looks) -> Figure:
     traces = traces[(traces["iteration"] > 0) & (traces["excess_cost"] > 0)]
@@ -34,11 +32,11 @@ def cost_against_iterations(title: str, traces: pd.DataFrame, looks: Looks) -> F
 
 
 def digits_against_passes(title: str, traces: pd.DataFrame, looks: Looks, theory: pd.DataFrame | None) -> Figure:
-    """`theory` has the `passes` and `digits` that gradient descent is sure of."""
+    """`theory` has the `passes` and `digits` of gradient descent at its theoretical rate."""
     plot = Plot(title, scales.logarithmic("passes over the data", traces["passes"]), scales.digits())
     _curves(plot, traces, "passes", "digits", looks)
     if theory is not None:
-        plot.guide(THEORY, theory["passes"], theory["digits"], (5, 2))
+        plot.guide("theory for gd, with a step of 1/L", theory["passes"], theory["digits"], (5, 2))
     return plot.finish()
 
 
@@ -80,7 +78,7 @@ def _points(plot: Plot, cases: pd.DataFrame, looks: Looks, digits: float) -> Non
         look = looks[case["solver"]]
         plot.intervals(look, [case["digits"]], [case["seconds_low"]], [case["seconds_high"]], upright=False)
         plot.marks(look, case["seconds"], case["digits"], case["right"])
-        plot.key(case["solver"], look, line=False)
+        plot.key(case["solver"], look, line=False, filled=case["right"])
     for case in cases.drop(measured.index).to_dict("records"):
         plot.key(f"{case['solver']} ({case['status']})", looks[case["solver"]], line=False, filled=False)
     if not measured["right"].all():

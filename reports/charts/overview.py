@@ -69,7 +69,7 @@ def _matrix(title: str, cases: pd.DataFrame, values: pd.Series, text: pd.Series,
     absent = cases["status"].map(lambda status: "skip" if status == "skipped" else "fail")
     absent = absent.where(cases["seconds"].isna(), wording.MISSING)
     text = text.where(cases["right"], "(" + text + ")").where(values.notna(), absent)
-    pitch = max(26, max(width_of(cell, _CELL_TYPE) for cell in text) + 4)
+    pitch = max(26, 200 / len(solvers), max(width_of(cell, _CELL_TYPE) for cell in text) + 4)
     plot = _grid(title, scales.categories(solvers, downwards=False), scales.categories(problems), pitch, 14)
     plot.slant = 40 if max(map(width_of, plot.x.ticks.values())) > pitch - 3 else 0
     column, row = cases["solver"].map(solvers.index), cases["title"].map(problems.index)
