@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import re
@@ -9,6 +10,7 @@ import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,10 +38,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from ..fitting import fit
-
     settings = data_settings(args) | ({} if args.seed is None else {"seed": args.seed})
-    with warnings.catch_warnings():
+    with _without_collection(), warnings.catch_warnings():
+        from ..fitting import fit
+
         warnings.simplefilter("ignore", SolverWarning)  # told below, without a line of our source
         result = fit(args.data, solver=args.solver, predict=_assignments(args.predict or []), **settings)
     print(json.dumps(result.as_json(), indent=2) if args.json else "\n".join(_lines(result)))
@@ -53,6 +55,17 @@ def main(args: Namespace) -> int:
             file=sys.stderr if args.json else sys.stdout,
         )
     return 0
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Searching numba's many objects for cycles, now and at exit, takes a fifth of the time of a large fit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _assignments(words: list[str]) -> dict[str, str]:

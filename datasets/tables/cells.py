@@ -36,6 +36,7 @@ _VALUE = re.compile(
     rf"|(\d\d?[-. ]*)?({'|'.join(MONTHS)})[a-z]*[-.,\d: ]*\d\d.{{0,3}}"
     r"|true|false|[-+]?inf"
 )
+_NUMERALS = {mark: re.compile(pattern) for mark, pattern in NUMERAL.items()}
 _CORE = re.compile(r"[-+($€£¥₹ ]*(\d[\d.,]*(?:[eE][-+]?\d+)?) ?[^\d\s]{0,4}")
 
 
@@ -55,8 +56,8 @@ def is_word(cell: str) -> bool:
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some number among the cells can only be read with."""
     marks: set[str] = set()
-    for cell in cells:
+    for cell in set(cells):
         if number := _CORE.fullmatch(cell.strip()):
-            readings = [mark for mark, pattern in NUMERAL.items() if re.fullmatch(pattern, number[1])]
+            readings = [mark for mark, pattern in _NUMERALS.items() if pattern.fullmatch(number[1])]
             marks.update(readings if len(readings) == 1 else ())
     return marks

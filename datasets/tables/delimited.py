@@ -109,7 +109,7 @@ def _read_regular(
             )
         except (pl.exceptions.PolarsError, OSError):
             continue
-        return cells if _is_whole(cells, data, offset, separator) else None
+        return cells.rechunk() if _is_whole(cells, data, offset, separator) else None
     return None
 
 

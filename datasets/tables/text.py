@@ -9,7 +9,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": 
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "space": " ", "whitespace": " "}
 # Among all the code pages there are, a few short labels fit too many.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
-_DETECTED_BYTES = 1 << 24
+_DETECTED_BYTES = 1 << 22
 # Two numbers with only spaces between them, and not as in 1 234.
 _SPACED_NUMBERS = rb"(^|\s)[-+]?[\d.]+( {2,}| (?!\d{3}\b))[-+]?[\d.]+(\s|$)"
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 60
