@@ -133,6 +133,11 @@ def is_named(source: object) -> bool:
     return isinstance(source, str) and source in DATASETS
 
 
+def is_frame(source: object) -> bool:
+    """Whether `source` is a DataFrame of pandas or polars, without importing either."""
+    return any(kind.__name__ == "DataFrame" for kind in type(source).__mro__)
+
+
 def is_matrix_file(source: str | os.PathLike[str]) -> bool:
     return bool(re.search(r"\.(mtx|mm|npz|npy)(\.(gz|bz2|xz|zip))?$", os.fspath(source), re.IGNORECASE))
 
@@ -143,7 +148,7 @@ def settings_of(source: object) -> Settings:
         return DATASETS[str(source)].settings
     if isinstance(source, str | os.PathLike):
         return MATRIX_FILE if is_matrix_file(source) else TABLE_FILE
-    return TABLE_FILE if hasattr(source, "columns") else SPLIT
+    return TABLE_FILE if is_frame(source) else SPLIT
 
 
 def complete(source: object, given: Settings) -> dict[str, Any]:

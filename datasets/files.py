@@ -25,6 +25,8 @@ _REFUSED = {
     rb"\x28\xb5\x2f\xfd": "compressed with Zstandard. Decompress it first, or use gzip, bzip2, xz or zip",
     rb"%PDF-": "a PDF document. Save the table as CSV or Excel",
     rb"\x89HDF|MATLAB \d": "an HDF5 or MATLAB file. Save the data as CSV, Parquet or .npz",
+    rb'\s*(\[\s*)?\{\s*"': "JSON. Save the table as CSV or Parquet",
+    rb"(?i)\s*<(\?xml|!doctype|html|table)": "a web page or XML. Save the table as CSV or Excel",
     rb"SQLite format": "a database. Export the table as CSV",
 }
 ZIP = b"PK\x03\x04"

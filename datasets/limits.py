@@ -1,6 +1,8 @@
 """How large data may be."""
 
 MOST_COLUMNS = 50_000
+# Leaves room to centre a column.
+LARGEST_CELL = 1e300
 # Tables compress 3 to 30 times. Only a file built to exhaust memory comes near this.
 MOST_EXPANSION = 200
 # Nothing smaller is refused, and nothing is asked of the system.

@@ -31,13 +31,12 @@ def load(source: Any, /, **settings: Any) -> Problem:
         return _make(source, catalogue.complete(source, settings))
     if isinstance(source, str | os.PathLike):
         source = existing(source)
-        is_table = not catalogue.is_matrix_file(source)
-    elif not (is_table := hasattr(source, "columns")) and not (isinstance(source, tuple | list) and len(source) == 2):
+    elif not catalogue.is_frame(source) and not (isinstance(source, tuple | list) and len(source) == 2):
         raise ValueError(
             f"Data must be a name, a path, a DataFrame or a pair (X, y), not this {type(source).__name__}."
         )
     settings = catalogue.complete(source, settings)
-    if is_table:
+    if "target" in settings:
         from .tables.reading import load_table
 
         return load_table(source, settings)

@@ -1,4 +1,4 @@
-"""Means, spreads and correlations that hold anywhere in float64's range."""
+"""Means, medians, spreads and correlations that hold anywhere in float64's range."""
 
 import math
 
@@ -21,6 +21,13 @@ def centred(values: Array, centre: bool = True) -> tuple[float, float, Array]:
     if not 1e-140 < spread < 1e140 and (peak := float(np.abs(deviations).max())):
         spread = peak * math.sqrt(np.mean((deviations / peak) ** 2))
     return first + shift, spread, deviations
+
+
+def median(values: Array) -> float:
+    """Reorders `values`. NumPy's asks for several ranks at once, which rules out its vectorised selection."""
+    middle = len(values) // 2
+    values.partition(middle)
+    return float(values[middle] if len(values) % 2 else values[:middle].max() / 2 + values[middle] / 2)
 
 
 def standardised(values: Array) -> Array:

@@ -12,7 +12,8 @@ from ..arrays import Array, Indices, Matrix
 from ..split import Split
 from ..units import Feature
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _PARALLEL_ROWS = 100_000
 _CHUNK_CELLS = 1 << 18
 
@@ -26,9 +27,11 @@ class NumberBlock:
     fill: float | None
 
     def encoded(self, rows: slice | Indices, out: Array | None = None) -> Array:
-        values = self.values[rows] if self.fill is None else np.nan_to_num(self.values[rows], nan=self.fill)
-        encoded: Array = np.subtract(values, self.feature.centres[0], out=out)
-        encoded /= self.feature.scales[0]
+        centre, scale = self.feature.centres[0], self.feature.scales[0]
+        encoded: Array = np.subtract(self.values[rows], centre, out=out)
+        if self.fill is not None:
+            np.copyto(encoded, self.fill - centre, where=np.isnan(encoded))
+        encoded /= scale
         return encoded
 
 

@@ -37,6 +37,10 @@ _VALUE = re.compile(
     r"|true|false|[-+]?inf"
 )
 _NUMERALS = {mark: re.compile(pattern) for mark, pattern in NUMERAL.items()}
+_SUMMARY = re.compile(
+    r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|somme|suma|average|mean"
+    r"|合计|总计|合計|итого)\W*"
+)
 _CORE = re.compile(r"[-+($€£¥₹ ]*(\d[\d.,]*(?:[eE][-+]?\d+)?) ?[^\d\s]{0,4}")
 
 
@@ -51,6 +55,11 @@ def is_value(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return not is_gap(cell) and not is_value(cell)
+
+
+def is_summary(cell: str) -> bool:
+    """Whether a cell says Total, or the like."""
+    return bool(_SUMMARY.fullmatch(cell.strip().lower()))
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:

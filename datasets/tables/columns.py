@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from .. import limits
 from ..arrays import Array
 from ..settings import Settings
 from ..units import Kind
@@ -41,8 +42,9 @@ def read_column(table: Table, column: Column, settings: Settings) -> Numbers | L
         with suppress(ValueError):
             gap = float(mark.replace(",", "."))
             values = np.where(values == (float(np.float32(gap)) if dtype == pl.Float32 else gap), np.nan, values)
-    if (infinite := np.isinf(values)).any():
-        raise table.fault(column, pl.Series(infinite), "is not finite. Correct the cell, or pass --na inf --na=-inf.")
+    if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > limits.LARGEST_CELL:
+        cause = f"is not within ±{limits.LARGEST_CELL:g}. Correct the cell, or name it a gap with --na."
+        raise table.fault(column, pl.Series(np.abs(values) > limits.LARGEST_CELL), cause)
     if read.kind is Kind.NUMBER and not read.remark and (days := from_compact(values)) is not None:
         return Numbers(column.name, days, Kind.DATE, "yyyymmdd")
     return replace(read, values=values)
@@ -87,7 +89,7 @@ def _from_text(table: Table, column: Column, settings: Settings) -> Numbers | La
     if numerals.text.count() < cells.count() and (dates := _as_dates(table, column, lower, settings)):
         return dates
     if _are_most(numerals.numeric, cells):
-        return _as_numbers(table, column, cells, numerals)
+        return _as_numbers(table, column, cells, numerals, settings)
     return as_labels(column, settings)
 
 
@@ -98,7 +100,7 @@ def _are_most(marked: pl.Series, cells: pl.Series) -> bool:
     return marked.any() and cells.filter(marked).n_unique() > cells.filter(~marked).drop_nulls().n_unique()
 
 
-def _as_numbers(table: Table, column: Column, cells: pl.Series, numerals: Numerals) -> Numbers:
+def _as_numbers(table: Table, column: Column, cells: pl.Series, numerals: Numerals, settings: Settings) -> Numbers:
     decimal = table.decimal or numerals.shown_mark()
     if decimal is None:
         doubtful = numerals.text.str.contains("[.,]").fill_null(False)
@@ -114,7 +116,7 @@ def _as_numbers(table: Table, column: Column, cells: pl.Series, numerals: Numera
             if like.len() and numerals.numeric.filter(strays)[0]
             else "is not a number"
         )
-        raise table.fault(column, strays, f"{what}. {_ways_out(column)}")
+        raise table.fault(column, strays, f"{what}. {_ways_out(table, column, settings)}")
     remark = "45% as 0.45" if numerals.unit == "%" else f"in {numerals.unit}" if numerals.unit else ""
     return Numbers(column.name, _floats(values), remark=remark)
 
@@ -137,12 +139,16 @@ def _as_dates(table: Table, column: Column, cells: pl.Series, settings: Settings
             cause = f"is a date whose day and month cannot be told apart. Pass {options}."
             raise table.fault(column, differs & cells.is_not_null(), cause)
     if (strays := pl.Series(np.isnan(values)[codes]) & cells.is_not_null()).any():
-        raise table.fault(column, strays, f"is not a {kind.name.lower()} like the rest. {_ways_out(column)}")
+        raise table.fault(
+            column, strays, f"is not a {kind.name.lower()} like the rest. {_ways_out(table, column, settings)}"
+        )
     has_order = kind is Kind.DATE and not np.array_equal(dates.readings["dmy"], dates.readings["mdy"], equal_nan=True)
     return Numbers(column.name, values[codes], kind, f"read as {order}" if has_order else "")
 
 
-def _ways_out(column: Column) -> str:
+def _ways_out(table: Table, column: Column, settings: Settings) -> str:
+    if settings["target"] is None or column is table.find(settings["target"]):
+        return "Correct the cell, or name it a gap with --na."
     options = f"{_option('drop', column)} or {_option('categorical', column)}"
     return f"Correct the cell, name it a gap with --na, or pass {options}."
 

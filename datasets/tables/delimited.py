@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -13,14 +12,14 @@ from .. import limits
 from ..arrays import Indices
 from ..settings import Settings
 from ..wording import counted
-from .cells import decimal_marks, is_gap, is_value
+from .cells import decimal_marks, is_summary, is_value
 from .layout import HEAD_ROWS, Layout, Row, filled, find_layout
+from .regular import read_regular
 from .table import Table, named_columns
 from .text import SEPARATORS, decode, find_separator, undecodable
 
 _HEAD_CELLS = 100_000
 _CHUNK_CELLS = 200_000
-_PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
@@ -32,18 +31,18 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
 
     marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(cell for row in body for cell in row)
     trusts_points = marks == {"."} or (not marks and separator in ", ")
+    decimal = next(iter(marks)) if len(marks) == 1 else None
     offset = ends[layout.start - 1] if layout.start else 0
-    cells = _read_regular(data, offset, separator, body, trusts_points)
+    cells = read_regular(data, offset, separator, body, "." if trusts_points else decimal)
     notes = layout.notes
     if cells is None:
-        cells, numbers, footer = _read_irregular(data, separator, layout, name)
-        notes += (f"Skipped {counted(footer, 'line')} below the table.",) if footer else ()
+        cells, numbers, remarks = _read_irregular(data, separator, layout, name)
+        notes += (f"Skipped {counted(remarks, 'line')} of remarks.",) if remarks else ()
     else:
         numbers = np.arange(layout.start + 1, layout.start + 1 + cells.height)
 
     form = f"{encoding} text, separated by {SEPARATORS.get(separator, repr(separator))}"
-    form += ", with decimal commas" if marks == {","} else ""
-    decimal = marks.pop() if len(marks) == 1 else None
+    form += ", with decimal commas" if decimal == "," else ""
     return Table(name, named_columns(layout.headings, cells, name), numbers, form, notes, decimal, trusts_points)
 
 
@@ -84,53 +83,8 @@ def _read_head(data: bytes, separator: str, name: str) -> tuple[list[Row], list[
     return head, ends
 
 
-def _read_regular(
-    data: bytes, offset: int, separator: str, sample: list[Row], trusts_points: bool
-) -> pl.DataFrame | None:
-    """Read on every core, if each row from `offset` on is a whole one. None if not."""
-    if not sample or (offset and data[offset - 1] != ord("\n")):
-        return None
-    columns = {str(index): cells for index, cells in enumerate(zip(*sample, strict=True))}
-    # Parsing numbers at once is several times as fast as keeping their text. polars takes one gap mark a column.
-    gap_marks = {
-        label: next((cell for cell in cells if cell and is_gap(cell)), "NA")
-        for label, cells in columns.items()
-        if trusts_points and _are_plain_numbers(cells)
-    }
-    for numeric in (gap_marks, {}) if gap_marks else ({},):
-        try:
-            cells = pl.read_csv(
-                data,
-                has_header=False,
-                separator=separator,
-                skip_lines=data.count(b"\n", 0, offset),
-                schema={label: pl.Float64 if label in numeric else pl.String for label in columns},
-                null_values=numeric or None,
-            )
-        except (pl.exceptions.PolarsError, OSError):
-            continue
-        return cells.rechunk() if _is_whole(cells, data, offset, separator) else None
-    return None
-
-
-def _are_plain_numbers(cells: tuple[str, ...]) -> bool:
-    numbers = [cell for cell in cells if not is_gap(cell)]
-    return bool(numbers) and all(map(_PLAIN_NUMBER.fullmatch, numbers))
-
-
-def _is_whole(cells: pl.DataFrame, data: bytes, offset: int, separator: str) -> bool:
-    """polars pads a short row in silence, and takes a quote after a space for text."""
-    texts = [series for series in cells if series.dtype == pl.String]
-    if any(series.str.contains(r'^ +"|\r').any() for series in texts):
-        return False
-    if not cells[:, -1].has_nulls():
-        return True
-    inside = sum(int(series.str.count_matches(separator, literal=True).sum()) for series in texts)
-    return data.count(separator.encode(), offset) - inside == cells.height * (cells.width - 1)
-
-
 def _read_irregular(data: bytes, separator: str, layout: Layout, name: str) -> tuple[pl.DataFrame, Indices, int]:
-    """Read row by row. Gives the cells, their rows' numbers, and how many lines of text follow the table."""
+    """Read row by row. Gives the cells, their rows' numbers, and how many comments and footnotes it skipped."""
     width = len(layout.headings)
     # A row may stop short of the unnamed columns that spreadsheets leave at the right.
     least = max((index + 1 for index, heading in enumerate(layout.headings) if heading.strip()), default=width)
@@ -138,6 +92,7 @@ def _read_irregular(data: bytes, separator: str, layout: Layout, name: str) -> t
     rows: list[Row] = []
     numbers: list[int] = []
     misfits: list[ValueError] = []
+    comments = 0
     for number, (row, _) in enumerate(islice(_records(data, separator, name), layout.start, None), layout.start + 1):
         if least <= len(row) <= width and (not misfits or filled(row)):
             if misfits:
@@ -147,6 +102,8 @@ def _read_irregular(data: bytes, separator: str, layout: Layout, name: str) -> t
             if len(rows) * width > _CHUNK_CELLS and len(rows) > 1000:
                 chunks.append(text_frame(rows, width))
                 rows = []
+        elif row and row[0].startswith("# "):
+            comments += 1
         elif filled(row):
             misfits.append(
                 ValueError(
@@ -154,9 +111,10 @@ def _read_irregular(data: bytes, separator: str, layout: Layout, name: str) -> t
                     "separator of each empty cell, quote the cells that hold one, or pass --separator."
                 )
             )
-            if is_value(row[0]) or sum(map(is_value, row)) > 1 or len(misfits) > HEAD_ROWS:
+            is_remark = not any(map(is_value, row)) or row[0].rstrip().endswith(":") or is_summary(row[0])
+            if not is_remark or len(misfits) > HEAD_ROWS:
                 raise misfits[0]
-    return pl.concat([*chunks, text_frame(rows, width)]), np.array(numbers, np.int64), len(misfits)
+    return pl.concat([*chunks, text_frame(rows, width)]), np.array(numbers, np.int64), comments + len(misfits)
 
 
 def text_frame(rows: list[Row], width: int) -> pl.DataFrame:

@@ -1,12 +1,13 @@
 """From columns to a problem. Everything is learnt from the training rows alone."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from .. import limits
 from ..arrays import Array, Indices
-from ..moments import centred, correlation, standardised
+from ..moments import centred, correlation, median, standardised
 from ..problem import Problem
 from ..settings import Settings
 from ..split import split_rows
@@ -59,6 +60,10 @@ def encode(
     units = Units(
         target.name, outcome.feature.centres.item(), outcome.feature.scales.item(), intercept, features, correlations
     )
+    if repeated := [column for column, uses in Counter(units.columns).items() if uses > 1]:
+        raise ValueError(
+            f"{name}: two columns of the model would be called {listed(repeated)}. Rename one in the table."
+        )
     X_train, y_train = X[: split.train], y[: split.train]
     X_test, y_test = (X[split.train :], y[split.train :]) if split.test else (None, None)
     notes = [*notes, *describe(columns, target, units, split, settings["scale"], sparse)]
@@ -75,7 +80,7 @@ def _learn_numbers(column: Numbers, train: Indices, settings: Settings) -> Numbe
     values, fill = column.values.take(train), None
     if np.isnan(column.values).any():
         gaps = np.isnan(values)
-        values[gaps] = fill = float(np.median(values[~gaps]))
+        values[gaps] = fill = median(values[~gaps])
     mean, spread, _ = centred(values)
     # Centring would bring back an intercept that was declined.
     centre, scale = (mean, spread) if settings["intercept"] else (0.0, float(np.hypot(mean, spread)))

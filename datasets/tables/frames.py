@@ -47,8 +47,10 @@ def _table(name: str, headings: Sequence[str], cells: Iterable[pl.Series], rows:
 def _from_pandas(column: Any) -> pl.Series:
     """Through NumPy, since polars' own conversion needs pyarrow and refuses mixed columns."""
     kind = column.dtype.kind
+    if kind in "biu" and not column.hasnans:
+        return pl.Series(column.to_numpy())
     if kind in "biuf":
-        return pl.Series(column.to_numpy(np.float64, na_value=np.nan))
+        return pl.Series(column.to_numpy(np.float64, na_value=np.nan), nan_to_null=True)
     if kind == "M":
         return pl.Series(column.to_numpy("datetime64[us]"))
     if kind == "m":

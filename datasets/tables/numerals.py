@@ -26,7 +26,7 @@ _PLAIN_FORMS = {
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD"
 _DECORATED = (
     rf"^(?<sign>[-+]?) ?(?<prefix>{_CURRENCY})? ?(?<numeral>[-+]?[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
-    r"(?<suffix> ?[%°\p{L}\p{Sc}\p{So}][\p{L}\p{Sc}\p{So}/²³. ]{0,11}[23]?)?$"
+    r"(?<suffix> ?[%°\p{L}\p{Sc}\p{So}][\p{L}\p{Sc}\p{So}/²³. ]{0,11}(?:(?:m|ft)[23])?| ?m[23])?$"
 )
 
 
@@ -63,7 +63,8 @@ def find_numerals(cells: pl.Series) -> Numerals:
     readable = _readable(cells)
     if (bare := readable["."] | readable[","]).sum() == cells.count():
         return Numerals(cells, bare, readable)
-    cells = cells.str.replace_many(_PLAIN_FORMS)
+    # Spreadsheets are told to keep 007 as text by ="007" or '007.
+    cells = cells.str.replace(r"""^="(.*)"$|^'""", "${1}").str.replace_many(_PLAIN_FORMS)
     # Accountants write -5 as (5) or 5-, and Fortran writes 1e+3 as 1D+03.
     cells = cells.str.replace(r"^\((.*)\)$|^([0-9.,]+)-$", "-${1}${2}").str.replace(
         r"([0-9.])[dD]([-+][0-9]+)$", "${1}e${2}"
@@ -80,7 +81,7 @@ def find_numerals(cells: pl.Series) -> Numerals:
     is_money = counts["unit"].str.contains(f"^(?:{_CURRENCY}|)$").all() and len(set(common) - {""}) == 1
     if is_money:
         unit, accepted = max(common), numeric
-    elif unit and not _is_measure(unit, suffixes, text):
+    elif unit and not _is_measure(unit, suffixes.filter(units == unit), text.filter(units == unit)):
         unit, accepted = "", units == ""
         common = [""]
     else:
@@ -94,5 +95,6 @@ def _readable(text: pl.Series) -> dict[str, pl.Series]:
 
 
 def _is_measure(unit: str, suffixes: pl.Series, numerals: pl.Series) -> bool:
-    """12 kg and 45% are measures. 4G and 2nd are labels, unless there are too many of them for that."""
-    return not re.fullmatch(r"[A-Za-z]+", unit) or suffixes.str.starts_with(" ").any() or numerals.n_unique() > 12
+    """12 kg, 12kg, 1.6L and 45% are measures. 4G and 2nd are labels, unless there are too many of them for that."""
+    could_be_label = re.fullmatch(r"[A-Z][A-Za-z]*|[abc]|st|nd|rd|th", unit) and not suffixes.str.starts_with(" ").any()
+    return not could_be_label or numerals.str.contains("[.,]").any() or numerals.n_unique() > 12

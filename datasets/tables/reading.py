@@ -11,12 +11,13 @@ from ..problem import Problem
 from ..settings import Settings
 from ..units import Kind
 from ..wording import counted, listed, quoted
+from .assembly import in_parallel
 from .columns import Numbers, as_labels, read_column
 from .delimited import read_delimited
 from .design import encode
 from .frames import from_frame, read_parquet
 from .labels import Labels
-from .margins import ends_in_totals, is_blank, without_margins
+from .margins import is_blank, summing_rows, without_margins
 from .table import Column, Table
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -53,11 +54,10 @@ def from_table(table: Table, settings: Settings) -> Problem:
 
     table, target = _read_target(table, settings)
     features, left_out = _read_features(table, settings)
-    numbers = [feature.values for feature in features if isinstance(feature, Numbers) and feature.kind is Kind.NUMBER]
-    if ends_in_totals([target.values, *numbers]):
-        note = f"Skipped row {table.row_numbers[-1]}, which sums the rows above it."
-        table, target = table.keep(np.arange(table.rows) < table.rows - 1), replace(target, values=target.values[:-1])
-        table = table.noting(note)
+    if (totals := summing_rows(features, target)).any():
+        numbers = listed([str(number) for number in table.row_numbers[totals]])
+        table = table.keep(~totals).noting(f"Skipped as totals of the rows above: row {numbers}.")
+        target = replace(target, values=target.values[~totals])
         features, left_out = _read_features(table, settings)
     notes = [*table.notes, *(f"Left out, {reason}: {listed(names)}." for reason, names in left_out.items())]
     return encode(table.name, features, target, settings, notes)
@@ -86,15 +86,16 @@ def _read_features(table: Table, settings: Settings) -> tuple[list[Numbers | Lab
     if target in dropped | categorical:
         raise ValueError(f"{table.name}: {quoted(target.name)} is the target, so it cannot be dropped or categorical.")
     has_header = any(column.heading for column in table.columns)
+
+    def feature_or_reason(column: Column) -> Numbers | Labels | str:
+        if column in dropped:
+            return "as asked"
+        return as_labels(column, settings) if column in categorical else _as_found(table, column, has_header, settings)
+
+    columns = [column for column in table.columns if column is not target]
     features: list[Numbers | Labels] = []
     left_out: dict[str, list[str]] = {}
-    for column in table.columns:
-        if column is target:
-            continue
-        if column in categorical - dropped:
-            features.append(as_labels(column, settings))
-            continue
-        read = "as asked" if column in dropped else _feature_or_reason(table, column, has_header, settings)
+    for column, read in zip(columns, in_parallel(feature_or_reason, columns, table.rows), strict=True):
         if isinstance(read, str):
             left_out.setdefault(read, []).append(column.name)
         else:
@@ -102,7 +103,7 @@ def _read_features(table: Table, settings: Settings) -> tuple[list[Numbers | Lab
     return features, left_out
 
 
-def _feature_or_reason(table: Table, column: Column, has_header: bool, settings: Settings) -> Numbers | Labels | str:
+def _as_found(table: Table, column: Column, has_header: bool, settings: Settings) -> Numbers | Labels | str:
     is_unnamed = has_header and column.heading in ("", "Unnamed: 0")
     if is_unnamed and 2 * is_blank(column.cells).sum() > table.rows:
         return "as remarks beside the table"

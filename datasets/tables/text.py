@@ -46,30 +46,38 @@ def find_separator(data: bytes, name: str, given: str | None) -> str:
     if declared := re.match(rb'"?sep=([!#-~\t])"?[\r\n]', data):
         return declared[1].decode()
     lines = [line for line in data[:_SAMPLE_BYTES].splitlines() if line.strip()][:_SAMPLE_LINES]
-    # Titles come first, so the later lines show what can separate the data.
-    candidates = _candidates(lines[len(lines) // 2 :])
+    candidates = _candidates([re.sub(rb'"[^"]*"', b"q", line) for line in lines])
     return _sniff(lines, candidates, name) if len(candidates) > 1 else "".join(candidates) or " "
 
 
-def _candidates(body: list[bytes]) -> list[str]:
-    """The separators that occur, less those that only stand inside numbers."""
+def _candidates(lines: list[bytes]) -> list[str]:
+    """The separators that occur, less those that only stand inside numbers and phrases."""
+    # Titles come first, so the later lines show what can separate the data.
+    body = lines[len(lines) // 2 :]
     present = [mark for mark in SEPARATORS if any(mark.encode() in line for line in body)]
+    even = [mark for mark in present if mark != " " and len({line.count(mark.encode()) for line in body}) == 1]
     if "\t" in present and all(re.search(_SPACED_NUMBERS, line) for line in body):
         return [" "]
-    if "," in present and any(_commas_are_in_numbers(body, mark.encode()) for mark in present if mark != ","):
+    header = next((line for line in reversed(lines) if not re.search(rb"\b\d", line)), b"")
+    if even == [","] and header.count(b",") == body[0].count(b","):
+        return even
+    if "," in present and any(_commas_are_in_numbers(body, header, mark.encode()) for mark in present if mark != ","):
         present.remove(",")
-    is_settled = any(len({line.count(mark.encode()) for line in body}) == 1 for mark in present if mark in "\t;|")
-    return [mark for mark in present if not (mark == " " and is_settled)]
+    return [mark for mark in present if mark != " " or not set(even) & set(present)]
 
 
-def _commas_are_in_numbers(lines: list[bytes], separator: bytes) -> bool:
+def _commas_are_in_numbers(lines: list[bytes], header: bytes, separator: bytes) -> bool:
     """1,5;2,5 splits as evenly at its commas as at its semicolon, which can mislead the sniffer."""
     rows = [line.split(None if separator == b" " else separator) for line in lines]
     fields = [field for row in rows for field in row if b"," in field]
     is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
     # "shop 1,5" is more likely a label and a number.
-    is_sure = separator != b" " or not any(row[0].isalpha() for row in rows)
-    return is_even and is_sure and all(re.fullmatch(rb"[-+ \d.'\x80-\xff]*\d,\d+\s*", field) for field in fields)
+    is_labelled = all(row[0].isalpha() and b"," in row[-1] for row in rows) and len(header.split()) != len(rows[0])
+    return (
+        is_even
+        and not (separator == b" " and is_labelled)
+        and all(re.fullmatch(rb"[-+ \d.'\x80-\xff]*\d,\d+\s*", field) for field in fields)
+    )
 
 
 def _sniff(lines: list[bytes], candidates: list[str], name: str) -> str:

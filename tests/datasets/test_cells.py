@@ -25,6 +25,10 @@ import lsqbench
         (["12,50 €", "3 €", "1.000,25 €"], [12.5, 3, 1000.25]),
         (["50%", "12.5 %", "-25%"], [0.5, 0.125, -0.25]),
         (["12 kg", "3.5 kg", "1 kg"], [12, 3.5, 1]),
+        (["12kg", "13kg", "12kg"], [12, 13, 12]),
+        (["70 m2", "85 m2", "9 m2"], [70, 85, 9]),
+        (["1.6L", "2L", "2L"], [1.6, 2, 2]),
+        (["'007", "'1", "'2"], [7, 1, 2]),
         (["1 room", "2 rooms", "3 rooms"], [1, 2, 3]),
         (["TRUE", "false", "True"], [1, 0, 1]),
         (["18:30", "6:15 AM", "12:00 am", "1:00:36 PM"], [18.5, 6.25, 0, 13.01]),
@@ -79,6 +83,10 @@ def test_a_mark_that_could_be_either_is_asked_about(read_cells, cells, separator
     mark = cells[0][1]
     assert read_cells(cells, separator, decimal=mark).X[0, 0] == 1.234
     assert read_cells(cells, separator, decimal=",."[mark == ","]).X[0, 0] == 1234
+
+
+def test_a_grouped_number_far_down_among_decimal_commas(read):
+    assert read("x;y\n" + "0,5;1\n" * 400 + "1.234;2\n").X[-1, 0] == 1234
 
 
 def test_another_column_settles_the_decimal_mark(read):
@@ -137,7 +145,8 @@ def test_labels_match_whatever_their_case_spacing_and_accents(read_cells):
 
 
 @pytest.mark.parametrize(
-    "labels", [["Q1", "Q2"], ["4G", "5G"], ["1st", "2nd", "3rd"], ["18-24", "25-34"], ["A", "B", "1"]]
+    "labels",
+    [["Q1", "Q2"], ["4G", "5G"], ["2024Q2", "2024Q3"], ["1st", "2nd", "3rd"], ["18-24", "25-34"], ["A", "B", "1"]],
 )
 def test_labels_with_digits_stay_labels(read_cells, labels):
     assert {*read_cells(labels * 3).columns} == {f"x={label}" for label in labels}
@@ -145,6 +154,8 @@ def test_labels_with_digits_stay_labels(read_cells, labels):
 
 def test_categorical_makes_labels_of_numbers(read_cells):
     assert read_cells([1, 2, "3+"] * 2, categorical="x").columns == ("x=1", "x=2", "x=3+")
+    for codes in (["007", "7"], [str(2**60), str(2**60 + 1)]):
+        assert read_cells(codes * 2, ",", categorical="x").columns == tuple(f"x={code}" for code in codes)
     assert read_cells([10, 20] * 2, ",", categorical=1).columns == ("x=10", "x=20")
 
 

@@ -26,6 +26,7 @@ X, Y = [[1, 2], [4, 5], [7, 9]], [30, 61, 92]
         f"a,b,y\n{BODY}Total,16,183\n",
         f"a,b,y\n{BODY}\nSource: our own books, as audited\n",
         f"a,b,y\n{BODY}Prices include tax,,\n",
+        "a,b,y\n1,2,30\n# recalibrated\n4,5,61\n7,9,92\n",
         f" A ,B, Y \n{BODY}  \n",
         "a,b,y\n1,2,30,\n4,5,61,\n7,9,92,\n",
         "a b\ty\n1 2\t30\n4 5\t61\n7 9\t92\n",
@@ -87,8 +88,22 @@ def test_an_unlabelled_row_of_totals_is_skipped(read):
     rows = "".join(f"{row},{row * row}\n" for row in range(1, 8))
     problem = read(f"x,y\n{rows}28,140\n")
     assert problem.rows == 7
-    assert "Skipped row 9, which sums the rows above it." in problem.notes
+    assert "Skipped as totals of the rows above: row 9." in problem.notes
     assert read(f"x,y\n{rows}28,141\n").rows == 8
+
+
+def test_subtotals_are_skipped(read):
+    rows = "a,1\na,2\na Total,3\nb,5\nb,6\nb Total,11\nGrand Total,14\n"
+    assert read(f"group,y\n{rows}").y.tolist() == [1, 2, 5, 6]
+
+
+def test_a_last_value_that_is_the_sum_by_chance_is_kept(read):
+    assert read("group,y\n" + "a,1\nb,1\n" * 15 + "a,30\n").rows == 31
+
+
+@pytest.mark.parametrize("cells", [["1 000", "2 000", "3 500"], ["3 Jan 2024", "4 Feb 2024", "5 May 2024"]])
+def test_spaces_in_every_row_are_not_separators(read, cells):
+    assert read("x,y\n" + "".join(f"{cell},{row}\n" for row, cell in enumerate(cells))).y.tolist() == [0, 1, 2]
 
 
 def test_a_label_called_total_is_kept(read):
@@ -108,6 +123,8 @@ def test_a_broken_row_is_named(read, filler, line, cause):
 def test_a_file_cut_short_is_an_error(read):
     with pytest.raises(ValueError, match="row 5: 2 fields"):
         read(f"a,b,y\n{BODY}8,1")
+    with pytest.raises(ValueError, match="row 4: 2 fields"):
+        read("town,b,y\nLyon,1,2\nLyon,3,4\nOslo,5")
 
 
 def test_unquoted_decimal_commas_between_commas_are_an_error(read):
@@ -137,6 +154,10 @@ def test_columns_go_by_name_before_number(read):
         (f"a,b,y\n{BODY}", {"cond": 10}, "no setting 'cond'"),
         (f"y,y,a\n{BODY}", {}, "several columns"),
         (BODY, {}, "no header"),
+        ('[{"x": 1, "y": 2}]', {}, "is JSON"),
+        ("<!DOCTYPE html><p>Sign in", {}, "is a web page"),
+        ("x,x=a,y\na,1,1\na,2,2\n", {}, "would be called x=a"),
+        ("x,y\n1,1\n-1.7e308,2\n", {}, "row 3.*is not within"),
         ("a,y\n1,up\n2,down\n", {}, "holds labels"),
         ("a,y\n1,\n2,NA\n", {}, "has no values"),
         ("é,y\n1,2\n".encode("cp1252"), {"encoding": "utf-8"}, "is not utf-8 text"),
