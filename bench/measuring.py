@@ -12,11 +12,11 @@ import psutil
 from threadpoolctl import ThreadpoolController
 
 from lsqbench.datasets import Problem, load
-from lsqbench.solvers.arrays import is_sparse
 
 from .cases import Case, Result, skipped
 from .crew import Allowance, Crew, Worker, out_of_memory, timed_out
-from .planning import Job, Recipe
+from .judging import problem_columns
+from .planning import Job, Recipe, stored_bytes
 from .reference import Reference, make_reference
 from .rounds import SHORT_CALL, Series, play_rounds
 from .summary.portraits import portrait
@@ -59,7 +59,9 @@ def measure_problem(job: Job, crew: Crew, deliver: Callable[[Finding], None]) ->
         for entrant in job.entrants:
             deliver(skipped(entrant.label, f"The problem could not be made: {error}"))
         return
-    deliver(_facts(job.recipe, problem, reference))
+    deliver(
+        Facts(problem_columns(problem, reference) | {"bytes": stored_bytes(problem)}, portrait(problem, reference.coef))
+    )
     quiet.settle()
     _Measurement(job, crew, problem, reference, deliver).run()
 
@@ -75,7 +77,7 @@ class _Measurement:
         self.index = 0
         self.acquainted: dict[Case, Worker] = {}
         # Around a call, the worker compares and perhaps restores the inputs, and waits for threads to sleep.
-        self.grace = 0.6 + job.recipe.size.bytes / 2e8
+        self.grace = 0.6 + job.recipe.size.bytes / 1e9
 
     def run(self) -> None:
         for case in list(self.cases.values()):
@@ -118,7 +120,9 @@ class _Measurement:
             raise out_of_memory(self.rules.memory)
         qualifies = case.columns["status"] == "ok" and case.columns["digits"] >= self.rules.digits
         case.series = [Series(label, "call", min(seconds, first.seconds), competes=qualifies)]
-        if worker.loaded[label]:
+        # Such a solver is called once for each right-hand side, so its iterates are no whole answers.
+        by_column = self.problem.y.ndim > 1 and not (case.entrant.own or case.entrant.entry.many_targets)
+        if worker.loaded[label] and not by_column:
             self._trace(case)
         if case.entrant.own:
             case.sources = worker.ask("sources", label)
@@ -271,23 +275,3 @@ def _make(recipe: Recipe) -> tuple[Problem, Reference]:
 @cache
 def _pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-def _facts(recipe: Recipe, problem: Problem, reference: Reference) -> Facts:
-    notes = list(problem.notes)
-    if reference.rank_ambiguous:
-        notes.append("A singular value lies near the cut-off, so the rank is ambiguous.")
-    columns = {
-        "rows": problem.rows,
-        "cols": problem.cols,
-        "targets": problem.y.size // problem.rows,
-        "cond": problem.cond,
-        "scaled_cond": reference.cond,
-        "rank": reference.rank,
-        "sure_digits": reference.digits,
-        "digits_basis": reference.basis,
-        "best_cost": reference.cost,
-        "bytes": recipe.size.bytes if is_sparse(problem.X) else problem.X.nbytes + problem.y.nbytes,
-        "notes": notes,
-    }
-    return Facts(columns, portrait(problem, reference.coef))

@@ -105,6 +105,12 @@ def obstacle(job: Job, free_memory: int) -> str | None:
     return identity.missing(job.recipe.source)
 
 
+def stored_bytes(problem: Problem) -> int:
+    X = problem.X
+    parts = (X.data, X.indices, X.indptr) if hasattr(X, "indptr") else (X,)
+    return sum(array.nbytes for array in (*parts, problem.y))
+
+
 class Budgets:
     """Remembers where a solver outgrew the time budget, to spare it the larger problems of that kind."""
 
@@ -152,8 +158,6 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
         label = format_label(block.label, {key: _short(value) for key, value in settings.items()})
         return Recipe(label, block.label, source, source, settings, size, identity.fingerprint(source, **settings))
 
-    import numpy as np
-
     from lsqbench.solvers.arrays import as_arrays, is_sparse, require_finite
 
     problem = load(source, **settings)
@@ -163,8 +167,7 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
     except ValueError as error:
         raise ValueError(f"{block.label}: {error}") from error
     problem = replace(problem, X=X, y=y)
-    stored = X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
-    size = catalogue.Size(problem.rows, problem.cols, stored + y.nbytes, is_sparse(X))
+    size = catalogue.Size(problem.rows, problem.cols, stored_bytes(problem), is_sparse(X))
     shown = {key: _short(value) for key, value in settings.items() if key in (*sweeps, "target", "rows", "sheet")}
     origin = str(source) if isinstance(source, Path) else None
     label = format_label(block.label, shown)

@@ -6,9 +6,8 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ from .messages import BadRequestError, Trace, Turn
 from .stopwatch import Batch, Tracer, time_batch
 
 _WARM_UP_SHARE = 0.25
-_CONTROL_BATCH = 2e-4
+_MOST_REPAIRS = 10
 
 
 @dataclass
@@ -89,21 +88,15 @@ class Desk:
             solver.overwrote.clear()
 
     def first_call(self, label: str) -> Turn:
-        return self._turn(self._solvers[label], {}, 0.0, 0.0)
+        solver, compiled = self._solvers[label], self._compile_clock()
+        batch = self._one_by_one(solver, solver.call, 0.0)
+        return self._turn(solver, batch, 0.0, compiled)
 
     def judge(self, label: str) -> dict[str, Any]:
         """The columns of the table that describe the solver's latest answer."""
         solver = self._solvers[label]
         _, problem, reference = self._problem()
-        columns = asdict(judging.judge(problem, reference, solver.answer))
-        if isinstance(solver.answer, Solution):
-            claims = solver.answer
-            columns |= {
-                "iterations": int(claims.iterations) if isinstance(claims.iterations, Integral) else None,
-                "rank": int(claims.rank) if isinstance(claims.rank, Integral) else None,
-                "vouched_digits": float(claims.digits) if isinstance(claims.digits, Real) else None,
-                "route": claims.route and str(claims.route),
-            }
+        columns = judging.case_columns(problem, reference, solver.answer)
         solver.fewest_digits = judging.score(reference, _coef(solver.answer)).digits
         quiet.settle()
         return columns
@@ -136,43 +129,36 @@ class Desk:
             seconds = tracer.solver_seconds()
         return Trace(tracer.points, tracer.iterations, tracer.done, seconds, self._compile_clock() - compiled)
 
-    def sample(self, label: str, settings: dict[str, Any], batch: float, warm: bool) -> Turn:
-        solver = self._solvers[label]
-        turn = self._turn(solver, settings, batch, _WARM_UP_SHARE * batch if warm else None)
+    def sample(self, label: str, settings: dict[str, Any], least: float, warm: bool) -> Turn:
+        """Time a batch of at least `least` seconds."""
+        solver, compiled = self._solvers[label], self._compile_clock()
+        call = partial(solver.call, **settings) if settings else solver.call
+        untimed = 0.0
+        if not solver.overwrote:
+            with self._calling(solver) as (X, y):
+                untimed = time_batch(call, X, y, _WARM_UP_SHARE * least).seconds if warm else 0.0
+                batch = time_batch(call, X, y, least)
+                solver.answer = _kept(batch.answer)
+        # If it has only now begun to overwrite its input, that batch is void.
+        if solver.overwrote:
+            batch = self._one_by_one(solver, call, least)
+        turn = self._turn(solver, batch, untimed, compiled)
         if solver.space and judging.score(self._problem()[2], _coef(solver.answer)).digits < solver.fewest_digits - 1:
             return replace(turn, worse=self.judge(label))
         return turn
 
     def time_controls(self) -> dict[str, float]:
-        seconds = {}
-        for name, work in controls.workloads().items():
-            work()
-            batch = time_batch(lambda call, _: call(), work, None, _CONTROL_BATCH)
-            seconds[name] = batch.seconds / batch.calls
-        return seconds
+        return controls.time_all()
 
-    def _turn(self, solver: _Solver, settings: dict[str, Any], least: float, warm_up: float | None) -> Turn:
-        compiled = self._compile_clock()
-        call = partial(solver.call, **settings) if settings else solver.call
-        spent = 0.0
-        if not solver.overwrote:
-            with self._calling(solver) as (X, y):
-                if least and warm_up is not None:
-                    spent += time_batch(call, X, y, warm_up).seconds
-                batch = time_batch(call, X, y, least)
-                solver.answer = _kept(batch.answer)
-            spent += batch.seconds
-        # A batch in which it overwrote its input is void, for all its calls but the first.
-        if solver.overwrote and (least or not spent):
-            batch = self._one_by_one(solver, call, least)
-            spent += batch.seconds
-        compiling = self._compile_clock() - compiled
-        return Turn(batch.seconds / batch.calls, batch.calls, spent - compiling, compiling, frozenset(solver.overwrote))
+    def _turn(self, solver: _Solver, batch: Batch, untimed: float, compiled_before: float) -> Turn:
+        compiling = self._compile_clock() - compiled_before
+        spent = untimed + batch.seconds - compiling
+        return Turn(batch.seconds / batch.calls, batch.calls, spent, compiling, frozenset(solver.overwrote))
 
     def _one_by_one(self, solver: _Solver, call: Callable[..., Any], least: float) -> Batch:
         """Repair the inputs after every call, with the clock stopped."""
         calls, seconds = 0, 0.0
-        while not calls or (seconds < least and calls < 10):
+        while not calls or (seconds < least and calls < _MOST_REPAIRS):
             with self._calling(solver) as (X, y):
                 single = time_batch(call, X, y, 0.0)
                 solver.answer = _kept(single.answer)
