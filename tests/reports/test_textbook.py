@@ -7,6 +7,7 @@ import pytest
 from made_up import case, run_of
 
 import lsqbench
+from lsqbench.planning import plan
 from lsqbench.reporting import verdict_lines
 from lsqbench.study import read_study
 from lsqbench.summary.textbook import closed_form, many_features, singular, stochastic
@@ -20,7 +21,9 @@ def descent(solver, pace, digits_a_step, most=16.0, **where):
 
 
 def test_the_study_has_the_solvers_that_each_claim_needs():
-    solvers = {block.group: {entrant.label for entrant in block.solvers} for block in read_study("textbook").blocks}
+    solvers = {
+        job.recipe.groups[0]: {entrant.label for entrant in job.entrants} for job in plan(read_study("textbook"))
+    }
     for claim in (closed_form, singular, many_features, stochastic):
         assert set(claim.NEEDS) <= solvers[claim.GROUP]
 
