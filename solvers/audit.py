@@ -15,6 +15,8 @@ from .arrays import EPS, RANK_CUTOFF, SIZE_FLOOR, Array
 from .bidiagonal import FULL_ACCURACY, solve_by_lsqr
 from .system import System, norm
 
+# "ok" needs the fitted values to within this share of the spread of y.
+FIT_ERROR = 0.03
 # Up to this width, factorising X'X is cheaper than running LSQR to full accuracy.
 _GRAM_COLS = 1000
 # SciPy's sparse product is slow enough to lose beyond this many terms.
@@ -61,11 +63,27 @@ class Audit:
         rounding = 1e-13 * (system.y_norm + size)
         return Errors(norm(correction) / floored, fit / (self._spread + rounding), sure)
 
-    def least_norm(self, coef: Array, null: NullSpace | None = None) -> Array | None:
+    def pins_fit(self, coef: Array, null: NullSpace | None) -> bool:
+        """Whether rounding leaves the fit known to a small share of the spread of y.
+
+        It blurs the fit by a thirtieth of the residual at most, which matters only if that is far above the spread:
+        when y has a large mean that X cannot fit.
+        """
+        system, allowed = self._system, FIT_ERROR * self._spread
+        if system.y_norm <= 3 * self._spread or self._spread <= 16 * EPS * system.y_norm:
+            return True
+        residual = system.sweep(coef, 1.0, system.y)[1]
+        if residual <= 3 * self._spread:
+            return True
+        null = null or (self._factor.null if self._factor else None)
+        # One random trial can show a hundredth of the worst error.
+        return residual * (FULL_ACCURACY * null.cond if null else 100 * self._recovery_error) <= allowed
+
+    def least_norm(self, coef: Array, null: NullSpace | None) -> Array | None:
         """The coefficients of least norm in the user's units that fit as `coef` does; None if they cannot be found."""
         if null is None and self._factor is not None:
             null = self._factor.null
-        if not coef.any() or (self._full_rank() if null is None else null.basis.size == 0):
+        if not coef.any() or (self._recovery_error < 1e-3 if null is None else null.basis.size == 0):
             return coef
         if null is not None and self._same_fit(coef, shortest := self._project(coef, null)):
             return shortest
@@ -93,14 +111,15 @@ class Audit:
         self._system.sweep(coef, 0.0, fitted, overwrite=True)
         return fitted
 
-    def _full_rank(self) -> bool:
-        """LSQR recovers random coefficients from their fitted values only if no others give the same."""
+    @cached_property
+    def _recovery_error(self) -> float:
+        """By how much LSQR misses random coefficients, given their fitted values: about 1 if columns are dependent."""
         system = self._system
         if system.rows < system.cols:
-            return False
+            return 1.0
         planted = np.random.default_rng(0).standard_normal(system.cols)
         found = solve_by_lsqr(system, 1 / system.norms, self._fitted(planted / system.norms), self._budget)
-        return norm(found.coef - planted) < 1e-3
+        return norm(found.coef - planted)
 
     def _project(self, coef: Array, null: NullSpace) -> Array:
         system = self._system

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Callback
-from .audit import Audit, NullSpace
+from .audit import FIT_ERROR, Audit, NullSpace
 from .settings import require_count, require_number
 from .solution import Solution, Status
 from .system import System
 
-# "ok" needs the coefficients to this relative error at worst, and the fit to this share of the spread of y.
-_WORST_COEF_ERROR, _WORST_FIT_ERROR = 8e-3, 3e-2
+# "ok" needs the coefficients to this relative error at worst.
+_WORST_COEF_ERROR = 8e-3
 
 
 class Step(NamedTuple):
@@ -101,7 +101,7 @@ class Driver:
         coef = step.coef[: self.system.cols]
         if step.distance >= self.proven_below:
             errors = self._audit.errors(coef, self._coef_limit)
-            excess = max(errors.coef / self._coef_limit, errors.fit / _WORST_FIT_ERROR)
+            excess = max(errors.coef / self._coef_limit, errors.fit / FIT_ERROR)
             if excess > 1 and step.distance > 0 and not self.absolute:
                 self.tol = step.distance * min(max(1 / excess, 1e-3), 0.9)
                 return None
@@ -110,6 +110,9 @@ class Driver:
                 message = f"The stopping rule was met, but the answer {doubt}. Lower tol, or use 'auto'."
                 return self._end(coef, Status.NOT_CONVERGED, message)
 
+        if not self._audit.pins_fit(coef, self.null):
+            message = "The mean of y swamps its spread, and X is ill-conditioned. Add an intercept, or use 'auto'."
+            return self._end(coef, Status.REFUSED, message)
         shortest = coef if self.keeps_least_norm else self._audit.least_norm(coef, self.null)
         if shortest is None:
             message = "The fit is the best, but columns may be dependent, and the least norm was not found. Use 'auto'."

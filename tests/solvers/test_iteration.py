@@ -150,6 +150,20 @@ def test_a_small_gradient_is_not_taken_for_an_answer(solver, offset, either_audi
     assert solution.status != "ok" or solution.coef[1] == pytest.approx(3, rel=1e-2)
 
 
+@every_solver
+def test_a_mean_that_x_cannot_fit_hides_no_wrong_fit(solver, either_audit):
+    """The residual is a million times the spread of y, and so is the scale of the rounding in X'r."""
+    random = np.random.default_rng(0)
+    left, right = (np.linalg.qr(random.normal(size=shape))[0] for shape in ((500, 3), (3, 3)))
+    y = 1e6 + random.normal(size=500)
+    for least in (0.5, 1e-8, 1e-10, 1e-12):
+        X = left * [1, 1, least] @ right
+        solution = bind(solver)(X, y, max_iter=300)
+        misfit = np.linalg.norm(X @ (solution.coef - exact_solution(X, y)))
+        assert solution.status != "ok" or misfit < 0.1 * np.linalg.norm(y - y.mean())
+        assert solution.status == "ok" or least < 0.5 or solver.startswith("sgd")
+
+
 @pytest.mark.parametrize("solver", ["gd[momentum=true]", "sgd", "svrg", "lsqr[tol=1e-4]"])
 def test_ok_means_two_digits_at_any_condition(solver, either_audit):
     statuses = set()
