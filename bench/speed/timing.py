@@ -47,7 +47,8 @@ def careful_timeit(call: Callable[[], object]) -> float:
 def agreement() -> None:
     """The harness's median over timeit's, which runs in this process with the libraries' default settings."""
     shapes = {"numpy-normal": [(100, 20), (1e5, 50)], "cholesky": [(1e3, 20), (1e5, 20), (1e6, 20)]}
-    shapes |= {"auto": [(1e4, 20)], "lstsq": [(100, 5), (1e4, 20), (1e5, 20), (2e5, 100)]}
+    shapes |= {"auto": [(1e4, 20)], "lstsq": [(100, 5), (1e4, 20), (1e5, 20), (3e5, 120)]}
+    shapes |= {peer: [(5e4, 50)] for peer in ("scipy-gelsy", "sklearn", "statsmodels", "intelex", "polars-ds")}
     for solver, sizes in shapes.items():
         for rows, cols in sizes:
             (ours,) = timed_run(solvers=[solver], rows=rows, cols=cols)[0].table["seconds"]
