@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +45,17 @@ class Ledger:
     @pytest.hookimpl(tryfirst=True)
     def pytest_benchmark_group_stats(self, benchmarks: list[dict[str, Any]], group_by: str) -> None:
         """The table has no place for `extra_info`, so the digits go beside the name. The JSON is written by now."""
-        ours = [row for row in benchmarks if row["fullname"] in self._benchmarks and "digits" in row["extra_info"]]
-        # Where names make the groups, changing them would part a test from its saved twin.
-        fields = [field for field in ("name", "fullname") if field not in group_by.split(",")]
-        for field in fields:
-            width = max((len(row[field]) for row in ours), default=0)
+        groups = defaultdict(list)
+        for row in benchmarks:
             # Rows with a path come from an earlier run, but carry this run's `extra_info`.
-            for row in (row for row in ours if not row["path"]):
-                row[field] = f"{row[field]:{width}}  {_label(row['extra_info'])}"
+            if row["fullname"] in self._benchmarks and "digits" in row["extra_info"] and not row["path"]:
+                groups[row["group"]].append(row)
+        # Where names make the groups, changing them would part a test from its saved twin.
+        for field in {"name", "fullname"} - set(group_by.split(",")):
+            for rows in groups.values():
+                width = max(len(row[field]) for row in rows)
+                for row in rows:
+                    row[field] = f"{row[field]:{width}}  {_label(row['extra_info'])}"
 
     def pytest_benchmark_update_machine_info(self, machine_info: dict[str, Any]) -> None:
         machine_info["lsqbench"] = machine.describe()

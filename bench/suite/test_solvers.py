@@ -1,27 +1,50 @@
 """Every solver over sizes and datasets, a group a problem: `pytest bench`."""
 
+import math
+
 import pytest
 
 from lsqbench.solvers.catalogue import SOLVERS
 
 pytestmark = pytest.mark.benchmark(max_time=0.05, min_rounds=5, min_time=1e-4)
 
-# The digits that each kind of solver must reach where the data is well-conditioned.
-DIGITS = {"auto": 14, "gd": 6, "svrg": 6, "sgd": 1.5, "sklearn-sgd": 1}
-USUAL_DIGITS = 10
 SHAPES = [(100, 20), (10_000, 20), (100_000, 20), (10_000, 5), (10_000, 100)]
-every_solver = pytest.mark.parametrize("solver", SOLVERS)
+# Where the data is well-conditioned a solver must reach ten digits, unless it is named here.
+DIGITS = {"auto": 14, "gd": 6, "svrg": 6, "sgd": 1.5, "sklearn-sgd": 1}
+
+NORMAL_EQUATIONS = {"inv", "pinv", "cholesky", "numpy-normal", "intelex", "polars-ds"}
+NEED_FULL_RANK = {"inv", "cholesky", "qr", "numpy-normal", "polars-ds", "scipy-gelsy"}
+# On ames, or at high condition, these would only spend their whole iteration limit.
+DESCENT = {"gd", "sgd", "svrg", "sklearn-sgd"}
+WITHOUT_DESCENT = [solver for solver in SOLVERS if solver not in DESCENT]
+HOUSING = [(data, solver) for data in ("prices", "california") for solver in SOLVERS]
+HOUSING += [("ames", solver) for solver in WITHOUT_DESCENT]
 
 
-@every_solver
+def measure(lsq_benchmark, solver, data, digits, **settings):
+    """With `digits=None` the method is not meant for the problem. Ours must then still not pass off a wrong fit."""
+    judgement = lsq_benchmark(solver, data, digits=digits, **settings)
+    assert judgement.status != "wrong" or SOLVERS[solver].bare, judgement.message
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(("rows", "cols"), SHAPES)
 def test_size(lsq_benchmark, solver, rows, cols):
-    lsq_benchmark(solver, "synthetic", rows=rows, cols=cols, cond=2, digits=DIGITS.get(solver, USUAL_DIGITS))
+    measure(lsq_benchmark, solver, "synthetic", DIGITS.get(solver, 10), rows=rows, cols=cols, cond=2)
 
 
-@every_solver
-@pytest.mark.parametrize(
-    "data", ["prices", "ames", "california", "synthetic[rows=2000,cond=1e4]", "synthetic[rows=2000,cond=1e8]"]
-)
-def test_data(lsq_benchmark, solver, data):
-    lsq_benchmark(solver, data, digits=None)
+@pytest.mark.parametrize("solver", WITHOUT_DESCENT)
+@pytest.mark.parametrize("cond", [1e4, 1e8], ids=["1e4", "1e8"])
+def test_condition(lsq_benchmark, solver, cond):
+    lost = math.log10(cond) * (2 if solver in NORMAL_EQUATIONS else 0 if solver == "auto" else 1)
+    # scikit-learn drops singular values below a millionth of the largest.
+    hopeless = lost > 14 or (solver == "sklearn" and cond > 1e6)
+    measure(lsq_benchmark, solver, "synthetic", None if hopeless else 14 - lost, rows=2000, cond=cond)
+
+
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+@pytest.mark.parametrize(("data", "solver"), HOUSING)
+def test_housing(lsq_benchmark, data, solver):
+    # Both large tables keep every category, so their columns are dependent.
+    hopeless = solver == "sklearn-sgd" or (solver in NEED_FULL_RANK and data != "prices")
+    measure(lsq_benchmark, solver, data, None if hopeless else DIGITS.get(solver, 9))
