@@ -20,7 +20,7 @@ from lsqbench.solvers.catalogue import DEFAULT_SOLVER
 from .data_options import add_data_options, data_settings
 
 if TYPE_CHECKING:
-    from ..fitting import Fit
+    from ..fitting import Fit, Scores
 
 _MOST_LINES = 60
 
@@ -86,17 +86,10 @@ def _lines(fit: Fit) -> Iterator[str]:
     yield ""
     yield from _coefficient_lines(fit)
     yield ""
-    scores = [
-        [
-            name,
-            f"{part.rows:,}",
-            *(_number(value, ",.7g") for value in (part.mse, part.rmse, part.cost)),
-            _number(part.r2, ".6f"),
-        ]
-        for name, part in (("train", fit.train), ("test", fit.test))
-        if part
-    ]
+    scores = [_score_cells(name, part) for name, part in (("train", fit.train), ("test", fit.test)) if part]
     yield from _aligned([["", "rows", "MSE", "RMSE", "cost", "R²"], *scores])
+    if fit.problem.units and fit.problem.units.target_scale != 1:
+        yield "MSE and RMSE are in the target's units; the cost is that of the scaled target."
     yield ""
     rank = "" if fit.rank is None else f" Rank {fit.rank:,} of {fit.problem.cols:,} columns."
     is_deficient = fit.rank is not None and fit.rank < fit.problem.cols
@@ -120,8 +113,13 @@ def _coefficient_lines(fit: Fit) -> Iterator[str]:
         yield f"These are the {_MOST_LINES} most correlated of {len(names):,} columns; --json gives them all."
 
 
+def _score_cells(name: str, scores: Scores) -> list[str]:
+    errors = [_number(scores.mse, ",.12g" if scores.mse > 1e6 else "#,.7g"), _number(scores.rmse, "#,.7g")]
+    return [name, f"{scores.rows:,}", *errors, _number(scores.cost, "#.6g"), _number(scores.r2, ".6f")]
+
+
 def _number(value: float, form: str) -> str:
-    return "-" if math.isnan(value) else format(value, form)
+    return "-" if math.isnan(value) else format(value, form).removesuffix(".")
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

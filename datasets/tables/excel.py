@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from .. import files, limits
 from ..settings import Settings
 from ..wording import listed, quoted
+from .cells import is_value, is_word
 from .delimited import text_frame
 from .layout import HEAD_ROWS, Row, find_layout
 from .table import Table, key, named_columns
@@ -26,7 +27,7 @@ def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
             _require_room(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         # calamine does not know the merged cells of an OpenDocument file.
-        sheet = _choose_sheet(book, settings["sheet"], name, with_merges=b"opendocument" not in data[:100])
+        sheet = _choose_sheet(book, settings, name, with_merges=b"opendocument" not in data[:100])
     except (CalamineError, *files.DAMAGE) as error:
         raise ValueError(f"{name} cannot be read as a workbook: {error}. Is it damaged, or locked?") from error
     decimal = settings["decimal"] or "."
@@ -52,9 +53,9 @@ def _require_room(data: bytes, name: str) -> None:
                 limits.require_memory(_BYTES_A_CELL * rows * cols, f"{name}, whose cells span {rows:,} x {cols:,},")
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: object, name: str, with_merges: bool) -> CalamineSheet:
+def _choose_sheet(book: CalamineWorkbook, settings: Settings, name: str, with_merges: bool) -> CalamineSheet:
     titles, open_sheet = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=with_merges)
-    if wanted is not None:
+    if (wanted := settings["sheet"]) is not None:
         found = [title for title in titles if key(title) == key(str(wanted))]
         found += [title for number, title in enumerate(titles, 1) if str(number) == str(wanted)]
         if not found:
@@ -65,8 +66,17 @@ def _choose_sheet(book: CalamineWorkbook, wanted: object, name: str, with_merges
     if not used:
         raise ValueError(f"{name} is empty.")
     if len(used) > 1:
+        used = [sheet for sheet in used if _could_hold(sheet, str(settings["target"]))] or used
+    if len(used) > 1:
         raise ValueError(f"{name} has data on several sheets: {listed([sheet.name for sheet in used])}. Pass --sheet.")
     return used[0]
+
+
+def _could_hold(sheet: CalamineSheet, target: str) -> bool:
+    """Whether a sheet has a table with that target, as a page of remarks or a list of the columns has not."""
+    cells = [str(cell) for row in sheet.to_python(nrows=HEAD_ROWS) for cell in row]
+    has_target = not is_word(target) or key(target) in map(key, cells)
+    return sheet.width > 1 and has_target and any(map(is_value, cells))
 
 
 def _text(cell: Any, decimal: str) -> str:

@@ -13,7 +13,7 @@ from .table import name_key
 
 Row = list[str]
 HEAD_ROWS = 300
-_UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥₹%°]\w?|")
+_UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥₹%°]\w?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +152,7 @@ class _Head:
         below = self.rows[index + 1 :]
         if any(is_word(cell) and cell == under for other in below for cell, under in zip(row, other, strict=False)):
             return False
-        return words > 1 or all(_UNIT.fullmatch(cell.strip()) for cell in row)
+        return words > 1 or all(is_gap(cell) or _UNIT.fullmatch(cell.strip()) for cell in row)
 
     def headings(self, index: int, name: str) -> Row:
         row = self.rows[index]

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, Mask
+from ..arrays import Array, Indices, Mask
 from ..units import Kind
 from ..wording import quoted
 from .cells import is_summary, is_word
@@ -44,7 +44,7 @@ def _subtotals(labels: Labels, target: Array) -> Mask:
     marked: Mask = np.array([is_summary(level.rpartition(" ")[2]) for level in labels.levels])[labels.codes]
     if not marked.any():
         return marked
-    groups = np.cumsum(marked) - marked
+    groups: Indices = np.cumsum(marked) - marked
     sums = np.bincount(groups, np.where(marked, 0, target))[: marked.sum()]
     return marked & bool(marked.sum() < len(target) / 2 and np.allclose(sums, target[marked], rtol=_ROUNDING, atol=0))
 

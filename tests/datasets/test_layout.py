@@ -22,7 +22,7 @@ X, Y = [[1, 2], [4, 5], [7, 9]], [30, 61, 92]
         f"```csv\na,b,y\n{BODY}```\n",
         f"Inputs,Inputs,Output\na,b,y\n{BODY}",
         f"a,b,y\nm2,kg,EUR\n{BODY}",
-        f"a,b,y\n,,$\n{BODY}",
+        f"a,b,y\n,-,$\n{BODY}",
         f"a,b,y\n{BODY}Total,16,183\n",
         f"a,b,y\n{BODY}\nSource: our own books, as audited\n",
         f"a,b,y\n{BODY}Prices include tax,,\n",
@@ -186,6 +186,13 @@ def test_several_sheets_are_asked_about(tmp_path):
     for sheet in ("south", 2):
         problem = lsqbench.load(path, target="y", sheet=sheet, test_size=0, scale=False)
         assert (problem.X[:, 1].tolist(), problem.y.tolist()) == ([1.234, 2.5], [6, 8])
+
+
+def test_sheets_that_cannot_hold_the_table_are_passed_over(tmp_path):
+    sheets = {"Columns": [["y", "the price"]], "Costs": [["a", "b"], [7, 8]], "Sales": [["x", "y"], [1, 2], [3, 4]]}
+    problem = lsqbench.load(write_workbook(tmp_path / "book.xlsx", sheets), target="y", test_size=0, scale=False)
+    assert problem.y.tolist() == [2, 4]
+    assert '"Sales"' in problem.notes[0]
 
 
 def test_a_merged_cell_holds_for_all_its_rows(tmp_path):
