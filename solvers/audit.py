@@ -66,11 +66,15 @@ class Audit:
     def pins_fit(self, coef: Array, null: NullSpace | None) -> bool:
         """Whether rounding leaves the fit known to a small share of the spread of y.
 
-        It blurs the fit by a thirtieth of the residual at most, which matters only if that is far above the spread:
-        when y has a large mean that X cannot fit.
+        Rounding in `X @ coef` grows with the coefficients. That in X'r blurs the fit by a thirtieth of the residual at
+        most, which matters only when y has a large mean that X cannot fit.
         """
         system, allowed = self._system, FIT_ERROR * self._spread
-        if system.y_norm <= 3 * self._spread or self._spread <= 16 * EPS * system.y_norm:
+        if self._spread <= 16 * EPS * system.y_norm:
+            return True
+        if 4 * FULL_ACCURACY * norm(coef * system.norms) > allowed:
+            return False
+        if system.y_norm <= 3 * self._spread:
             return True
         residual = system.sweep(coef, 1.0, system.y)[1]
         if residual <= 3 * self._spread:

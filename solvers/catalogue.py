@@ -73,6 +73,7 @@ _ENTRIES = (
     _peer("statsmodels", "statsmodels_ols", "statsmodels' OLS", "statsmodels"),
     _peer("intelex", "intelex", "scikit-learn-intelex's LinearRegression: normal equations", "sklearnex"),
     _peer("polars-ds", "polars_ds_lr", "the LR of polars-ds: normal equations", "polars_ds", many_targets=False),
+    _peer("numpy-inv", "numpy_inv", "numpy.linalg.inv(X.T @ X) @ X.T @ y"),
 )
 
 SOLVERS = {entry.name: entry for entry in _ENTRIES}

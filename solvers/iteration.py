@@ -110,13 +110,13 @@ class Driver:
                 message = f"The stopping rule was met, but the answer {doubt}. Lower tol, or use 'auto'."
                 return self._end(coef, Status.NOT_CONVERGED, message)
 
-        if not self._audit.pins_fit(coef, self.null):
-            message = "The mean of y swamps its spread, and X is ill-conditioned. Add an intercept, or use 'auto'."
-            return self._end(coef, Status.REFUSED, message)
         shortest = coef if self.keeps_least_norm else self._audit.least_norm(coef, self.null)
         if shortest is None:
             message = "The fit is the best, but columns may be dependent, and the least norm was not found. Use 'auto'."
             return self._end(coef, Status.REFUSED, message)
+        if not self._audit.pins_fit(shortest, self.null):
+            message = "X is so ill-conditioned that rounding blurs the fit. Centre y and the columns, or use 'auto'."
+            return self._end(shortest, Status.REFUSED, message)
         if not self.system.fits_float64(shortest):
             return self._end(shortest, Status.REFUSED, "The coefficients lie outside float64's range. Rescale X or y.")
         return self._end(shortest, Status.OK, "")
