@@ -141,6 +141,8 @@ class Worker:
                 if not message.active and compiling_since is not None:
                     paused = min(time.monotonic() - compiling_since, compile_time_left)
                     deadline, compile_time_left = deadline + paused, compile_time_left - paused
+                    # The compiler's memory is not the solver's.
+                    resident = self._resident(allowance.count_children)
                 compiling_since = time.monotonic() if message.active else None
             if time.monotonic() > deadline + (0 if compiling_since is None else compile_time_left):
                 self.close()
@@ -149,7 +151,7 @@ class Worker:
             if memory is None:
                 memory = int((1 - _SPARE_MEMORY) * (free_memory() + grown))
                 memory = min(memory, allowance.memory or memory)
-            if grown > memory:
+            if grown > memory and compiling_since is None:
                 self.close()
                 raise out_of_memory(memory)
 

@@ -3,6 +3,7 @@
 import inspect
 import os
 import pickle
+import pkgutil
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -35,6 +36,7 @@ class Space:
     def __init__(self, file: Path | None) -> None:
         self.file = file
         self.modules: dict[str, ModuleType] = {}
+        self._neighbours = {module.name for module in pkgutil.iter_modules([str(file.parent)])} if file else set()
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -42,18 +44,21 @@ class Space:
         home = Path.cwd()
         folder = str(self.file.parent if self.file else home)
         sys.path.insert(0, folder)
+        hidden = {name: sys.modules.pop(name) for name in self._namesakes()}
         sys.modules.update(self.modules)
-        count = len(sys.modules)
+        present = sys.modules.copy()
         # Bytecode is checked by the second, so a quick edit could be measured as the old code.
         before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
             with np.errstate(), warnings.catch_warnings():
                 yield
         finally:
-            if self.file and len(sys.modules) != count:
-                self.modules = {name: module for name, module in sys.modules.copy().items() if self._owns(name, module)}
+            if self.file and len(sys.modules) != len(present):
+                imported = {name: module for name, module in sys.modules.copy().items() if name not in present}
+                self.modules |= {name: module for name, module in imported.items() if self._is_beside(name, module)}
             for name in self.modules:
                 sys.modules.pop(name, None)
+            sys.modules.update(hidden)
             if folder in sys.path:
                 sys.path.remove(folder)
             sys.dont_write_bytecode = before
@@ -64,12 +69,22 @@ class Space:
         files = {_file(module) for module in self.modules.values()} | _shared_files(len(sys.modules))
         return {file: _first_stamp(file) for file in files if file}
 
-    def _owns(self, name: str, module: ModuleType) -> bool:
+    def _namesakes(self) -> list[str]:
+        """Local modules from elsewhere that another solver has imported under the name of one beside this file."""
+        clashes = {
+            name
+            for name in self._neighbours - _OUR_MODULES
+            if (file := _file(sys.modules.get(name)))
+            and not (is_installed(file) or self._is_beside(name, sys.modules[name]))
+        }
+        return [name for name in sys.modules.copy() if name.partition(".")[0] in clashes] if clashes else []
+
+    def _is_beside(self, name: str, module: ModuleType) -> bool:
         assert self.file is not None
         file, home = _file(module), str(self.file.parent / name.partition(".")[0])
+        # A namespace package has folders and no file.
         places = [file] if file else list(vars(module).get("__path__", ())) if type(module) is ModuleType else []
-        beside = any(place == home or place.startswith((f"{home}/", f"{home}.")) for place in places)
-        return file == str(self.file) or (beside and name not in _OUR_MODULES and not name.startswith("lsqbench"))
+        return file == str(self.file) or any(f"{place}/".startswith((f"{home}/", f"{home}.")) for place in places)
 
 
 @cache

@@ -1,5 +1,6 @@
 """Every way to bring a solver, in one run; then the same run again after a change."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -47,7 +48,10 @@ def runs(tmp_path_factory):
     (home / "plug-1.0.dist-info/METADATA").write_text("Name: plug\nVersion: 1.0\n")
     (home / "plug-1.0.dist-info/entry_points.txt").write_text("[lsqbench.solvers]\nplugged = scipy.linalg:lstsq\n")
     (home / "broken.py").write_text("import absent_library\n")
+    (home / "shared.py").write_text(SOLVER)
+    (home / "helper.py").write_text("FACTOR = 1 + 1e-3\n")
     solvers = {
+        "module": "shared:solve",
         "old": f"{home}/old/mine.py:solve",
         "new": f"{home}/new/mine.py:solve",
         "broken": f"{home}/broken.py:solve",
@@ -89,7 +93,13 @@ def test_an_entry_point_is_found_by_its_name(runs):
 
 
 def test_files_of_one_name_keep_their_own_helpers(runs):
-    assert cases(runs[0]).loc["old", "digits"] == pytest.approx(4, abs=0.01)
+    assert list(cases(runs[0]).loc[["module", "old"], "digits"]) == pytest.approx([3, 4], abs=0.01)
+
+
+def test_a_modules_files_are_watched_although_a_solvers_file_lies_beside_them(runs):
+    with closing(sqlite3.connect(runs[0].folder / "run.sqlite")) as record:
+        (sources,) = record.execute("SELECT sources FROM cases WHERE solver = 'module'").fetchone()
+    assert {str(runs[0].folder.with_name(name)) for name in ("shared.py", "helper.py")} <= set(json.loads(sources))
 
 
 def test_sparse_data_reaches_the_solver(runs):
