@@ -30,7 +30,10 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
         headline, details = _one_contest(*next(iter(verdicts.items())), condition), []
     else:
         headline, details = _overall(verdicts, condition), list(_by_region(findings, verdicts))
-    details += filter(None, [_against_baseline(verdicts), _fast_but_wrong(findings, verdicts), _failures(findings)])
+    details += filter(
+        None,
+        [_against_baseline(verdicts), _fast_but_wrong(findings, verdicts), _failures(findings), _absences(findings)],
+    )
     if findings.unjudged:
         details.append(f"Accuracy was not judged on {counted(len(findings.unjudged), 'problem')}: time alone decides.")
     blocks: list[Paragraph | Bullets | Listing] = [Paragraph(headline, prominent=True)]
@@ -81,7 +84,7 @@ def _overall(verdicts: Verdicts, condition: str) -> str:
         return f"Use {code(safest)}: it is {qualified} on {share(wins[safest])}."
     worst = factor(max(1.0, *(standing.ratio.value for standing in standings[safest])))
     right = f"is right on {share(len(standings[safest]))} and " if condition else ""
-    winners = listed((f"{code(solver)} on {count}" for solver, count in wins.most_common()), 4)
+    winners = listed((f"{code(solver)} on {count}" for solver, count in wins.most_common()), 5)
     return (
         f"For one solver throughout{condition.replace(' with', ', with', 1)}, use {code(safest)}: it {right}takes at "
         f"most {worst} the best time. {fastest.capitalize()} {'is' if len(wins) == 1 else 'are'} {winners}."
@@ -142,9 +145,11 @@ def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
         rival = code(behind[0].solver) if len({standing.solver for standing in behind}) == 1 else "the next"
         otherwise = "otherwise " if any(standing.solver in ties for standing in behind) else ""
         parts.append(f"{otherwise}{span((standing.ratio.value for standing in behind), factor)} as fast as {rival}")
+    if unrivalled := sum(len(verdict.ranking) == 1 for verdict in verdicts):
+        parts.append(f"{'at times ' * (unrivalled < len(verdicts))}the only one that qualifies")
     if any(standing.to_digits for verdict in verdicts for standing in verdict.ranking if standing.solver == solver):
         parts.append("if stopped at those digits")
-    return ", ".join(parts) or "the only one that qualifies"
+    return ", ".join(parts)
 
 
 def _why(undecided: Sequence[Verdict]) -> str:
@@ -211,6 +216,18 @@ def _failures(findings: Findings) -> str:
         where = f" on {counted(statuses.total(), 'problem')}" if len(findings.contests) > 1 else ""
         failed.append(f"{code(solver)}{where} ({', '.join(statuses)})")
     return f"{strong('Failed:')} {listed(failed, 5)}." if faults else ""
+
+
+def _absences(findings: Findings) -> str:
+    """A win counts for less where rivals did not take part."""
+    entered = (
+        {solver for solver, case in cases.items() if case["status"] != "skipped"} for cases in findings.cases.values()
+    )
+    absences = Counter(solver for present in entered for solver in findings.solvers if solver not in present)
+    if not absences:
+        return ""
+    where = f" on {span(absences.values(), wording.whole)} of the problems" if len(findings.contests) > 1 else ""
+    return f"{strong('Not run')}{where}: {listed(map(code, absences), 5)}."
 
 
 def _fastest(verdict: Verdict) -> list[str]:

@@ -83,11 +83,8 @@ def _png(figure: Figure) -> bytes:
     """With a palette, which takes a third of the bytes."""
     figure.set_dpi(DOTS_PER_INCH)
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    image = Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(128, method=Image.Quantize.FASTOCTREE)
-    # The octree averages white with the palest greys, which would show as a tinted box on a page.
-    palette = bytes(image.getpalette() or ())
-    colours = (palette[start : start + 3] for start in range(0, len(palette), 3))
-    image.putpalette(b"".join(b"\xff\xff\xff" if min(colour) >= 250 else colour for colour in colours))
+    # Pillow's default method drops the rarer colours, and its octree merges pale tints.
+    image = Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(192, method=Image.Quantize.MAXCOVERAGE)
     buffer = io.BytesIO()
     image.save(buffer, "png", dpi=(DOTS_PER_INCH, DOTS_PER_INCH))
     return buffer.getvalue()

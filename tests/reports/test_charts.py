@@ -129,3 +129,11 @@ def test_the_callers_matplotlib_settings_neither_matter_nor_change():
         assert matplotlib.rcParams["font.size"] == 30
     assert usual["pdf"].startswith(b"%PDF")
     assert Image.open(io.BytesIO(usual["png"])).convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+
+
+def test_the_palette_of_a_png_keeps_pale_tints_apart():
+    run = run_of([case("qr", 1.0, rows=10, cond=1.0), case("auto", 1.0, rows=20, cond=10.0)])
+    pixels = np.asarray(Image.open(io.BytesIO(export(charts_of(run)["winners"])["png"])).convert("RGB"))
+    for look in Findings(run).looks.values():
+        tint = 255 * (0.8 + 0.2 * np.array(matplotlib.colors.to_rgb(look.colour)))
+        assert (np.abs(pixels - tint).max(axis=2) < 5).sum() > 5000

@@ -83,7 +83,7 @@ def test_the_answers_on_the_housing_data(public_data, tmp_path):
         group = "singular"
         name = "california"
         shuffle = [1, 2, 3]
-        solvers = ["inv", "auto", { name = "gd", label = "textbook gd", gram = true }]
+        solvers = ["numpy-inv", "auto", { name = "gd", label = "textbook gd", gram = true }]
         """
     )
     run = lsqbench.run(study, out=tmp_path / "run")

@@ -90,3 +90,8 @@ def test_a_notebook_shows_the_verdict_the_notes_and_the_ranking():
     assert "The machine was &lt;noisy&gt;." in html
     assert html.count("<tr>") == 5
     assert "<script" not in html
+
+
+def test_the_verdict_says_who_did_not_take_part():
+    cases = [*field(rows=10), case("qr", 1e-3, rows=20), failed("gd", "skipped", rows=20)]
+    assert "Not run on 1 of the problems: cholesky, lstsq and gd." in verdict(run_of(cases))

@@ -1,5 +1,7 @@
 """Why descent seems to fit the California data better than the inverse of X'X does."""
 
+import math
+
 import pandas as pd
 
 from lsqbench.reports import wording
@@ -11,7 +13,9 @@ from ..contests import Contest
 from ..figures import chart
 from ..findings import Findings
 
-GROUP, NEEDS = "singular", ("inv", "auto", "textbook gd")
+GROUP, NEEDS = "singular", ("auto", "textbook gd")
+# Not among the needs, since a failure of it is part of the answer.
+FORMULA = "numpy-inv"
 HEADING = "A better fit by descent"
 CLAIM = "Gradient descent fits the California data a little better than the normal equations."
 
@@ -19,16 +23,18 @@ CLAIM = "Gradient descent fits the California data a little better than the norm
 def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block]]:
     cases = findings.frame(contests)
     r2 = cases.pivot(index="problem", columns="solver", values="test_r2")
+    r2[FORMULA] = r2.get(FORMULA, math.nan)
     truth, cost = r2["auto"].median(), cases.loc[cases["solver"] == "auto", "test_cost"].median()
-    others = [solver for solver in cases["solver"].unique() if solver != "inv"]
+    others = [solver for solver in cases["solver"].unique() if solver != FORMULA]
     apart = (r2[others] - truth).abs().max().max()
-    lucky = r2["inv"].dropna()
+    lucky = r2[FORMULA].dropna()
     unanswered = f", and no answer in {len(r2) - len(lucky)}" if len(lucky) < len(r2) else ""
     finding = (
         f"X has {whole(contests[0].number('cols'))} columns and rank {whole(contests[0].number('rank'))}, so X'X has "
-        f"no inverse, and what {code('inv')} returns is rounding luck. Over {wording.counted(len(r2), 'order')} of the "
-        f"same rows it gives a test R² of {span(lucky, lambda value: fixed(value, 4))}{unanswered}; descent beats it "
-        f"in {(r2['textbook gd'] > r2['inv']).sum()}. With the rank handled there is no difference: "
+        f"no inverse, and {code('inv(X.T @ X) @ X.T @ y')} returns rounding luck. Over "
+        f"{wording.counted(len(r2), 'order')} of the same rows it gives a test R² of "
+        f" {span(lucky, lambda value: fixed(value, 4))}{unanswered}; descent beats it "
+        f"in {(r2['textbook gd'] > r2[FORMULA]).sum()}. With the rank handled there is no difference: "
         f"{listed(map(code, others))} all give {fixed(truth, 4)}, to within {wording.significant(apart, 1)}."
     )
     reason = (
