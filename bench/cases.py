@@ -13,6 +13,7 @@ from .worker.stopwatch import Point
 
 # The median absolute deviation of a normal distribution, in standard deviations.
 _MAD = 0.6745
+_THREADED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Case:
         series: The whole call first; then, for a built-in iterative solver, the call cut short at the study's digits.
         traced_seconds: The solver's time in the call that gave `points`.
         first_iteration_seconds: Of a call cut short after one iteration.
+        helper_shares: For each turn, the CPU time of other threads over the time in the solver.
     """
 
     entrant: Entrant
@@ -54,12 +56,14 @@ class Case:
     first_iteration_seconds: float = 0.0
     sources: dict[str, str] = field(default_factory=dict)
     overwrote: set[str] = field(default_factory=set)
+    helper_shares: list[float] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     def account(self, turn: Turn) -> None:
         self.columns["spent_seconds"] += turn.spent
         self.columns["compile_seconds"] += turn.compile_seconds
         self.overwrote |= turn.overwrote
+        self.helper_shares.append(turn.helper_seconds / max(turn.spent, turn.seconds))
         if turn.worse and _is_worse(turn.worse, self.columns):
             self.columns |= turn.worse
             self.remarks.append("Its answer varies from call to call; this is the worst one checked.")
@@ -90,6 +94,7 @@ class Case:
             "seconds_high": seconds.high,
             "samples": len(whole.samples),
             "noise": median(deviations) / _MAD,
+            "threaded": median(self.helper_shares or [0.0]) > _THREADED_SHARE,
         }
         if reached := self.reached(digits):
             columns["iterations_to_digits"] = reached.iteration

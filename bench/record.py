@@ -16,7 +16,7 @@ _TEXT = (
     *("solver", "dataset", "source", "status", "message", "digits_basis", "problem", "route"),
     *("machine", "measured_at", "series", "control"),
 )
-_FLAGS = ("own", "reused", "sparse")
+_FLAGS = ("own", "reused", "sparse", "threaded")
 _JSON = ("settings", "groups", "sweeps", "notes")
 
 _TABLE = """

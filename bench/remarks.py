@@ -21,6 +21,13 @@ def about(table: pd.DataFrame, unreached: int, machines: Mapping[str, Mapping[st
     return notes + _reuse(table) + _noise(table, machines)
 
 
+def is_crowded(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> "pd.Series[bool]":
+    """For each case, whether other work took over half a core that its threads needed."""
+    processors = table["machine"].map({name: machine.get("processors") for name, machine in machines.items()})
+    spare = (processors.astype(float) - table["threads"].astype(float)).clip(lower=0)
+    return table["other_load"].astype(float) > spare + 0.5
+
+
 def _reuse(table: pd.DataFrame) -> list[str]:
     dates = sorted(table.loc[table["reused"], "measured_at"].str[:16].str.replace("T", " "))
     if not dates:
@@ -39,8 +46,7 @@ def _noise(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> li
     notes = []
     if (timed["threads"] > cores).any():
         notes.append(f"Some cases ran on more threads than the {cores.min():.0f} cores, so their threads took turns.")
-    processors = timed["machine"].map({name: machine["processors"] for name, machine in machines.items()})
-    crowded = timed["other_load"] > (processors.astype(float) - timed["threads"]).clip(lower=0) + 0.5
+    crowded = is_crowded(timed, machines)
     scattered = timed["noise"] > _NOISY_SPREAD
     if crowded.mean() > _NOISY_SHARE:
         notes.append(

@@ -25,6 +25,8 @@ _MOST_SKIPS = 4
 
 def print_closing(run: Run, has_report: bool) -> None:
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
+    for line in _readings(run):
+        console.print(_printable(line), soft_wrap=True)
     verdicts = run.verdicts()
     if len(run.table) <= _MOST_CASES_IN_FULL:
         for verdict in verdicts:
@@ -45,6 +47,13 @@ def print_closing(run: Run, has_report: bool) -> None:
     ):
         for line in lines:
             console.print(_printable(line), style=style, soft_wrap=True)
+
+
+def _readings(run: Run) -> Iterator[str]:
+    """What was read from the user's data and what was done to it, once for each source."""
+    for dataset, problems in run.problems[run.problems["own"]].groupby("dataset", sort=False):
+        if notes := problems["notes"].iloc[-1]:
+            yield from [str(dataset), *(f"  {note}" for note in notes), ""]
 
 
 def _cases(run: Run, verdict: Verdict) -> Table:

@@ -4,6 +4,7 @@ import gc
 import math
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -88,9 +89,9 @@ class Desk:
             solver.overwrote.clear()
 
     def first_call(self, label: str) -> Turn:
-        solver, compiled = self._solvers[label], self._compile_clock()
+        solver, before = self._solvers[label], self._meters()
         batch = self._one_by_one(solver, solver.call, 0.0)
-        return self._turn(solver, batch, 0.0, compiled)
+        return self._turn(solver, batch, 0.0, before)
 
     def judge(self, label: str) -> dict[str, Any]:
         """The columns of the table that describe the solver's latest answer."""
@@ -131,7 +132,7 @@ class Desk:
 
     def sample(self, label: str, settings: dict[str, Any], least: float, warm: bool) -> Turn:
         """Time a batch of at least `least` seconds."""
-        solver, compiled = self._solvers[label], self._compile_clock()
+        solver, before = self._solvers[label], self._meters()
         call = partial(solver.call, **settings) if settings else solver.call
         untimed = 0.0
         if not solver.overwrote:
@@ -142,7 +143,7 @@ class Desk:
         # If it has only now begun to overwrite its input, that batch is void.
         if solver.overwrote:
             batch = self._one_by_one(solver, call, least)
-        turn = self._turn(solver, batch, untimed, compiled)
+        turn = self._turn(solver, batch, untimed, before)
         if solver.space and judging.score(self._problem()[2], _coef(solver.answer)).digits < solver.fewest_digits - 1:
             return replace(turn, worse=self.judge(label))
         return turn
@@ -150,10 +151,14 @@ class Desk:
     def time_controls(self) -> dict[str, float]:
         return controls.time_all()
 
-    def _turn(self, solver: _Solver, batch: Batch, untimed: float, compiled_before: float) -> Turn:
-        compiling = self._compile_clock() - compiled_before
+    def _meters(self) -> tuple[float, float]:
+        """The seconds so far of numba's compiler, and of the CPU time of the other threads."""
+        return self._compile_clock(), time.process_time() - time.thread_time()
+
+    def _turn(self, solver: _Solver, batch: Batch, untimed: float, before: tuple[float, float]) -> Turn:
+        compiling, helpers = (now - then for now, then in zip(self._meters(), before, strict=True))
         spent = untimed + batch.seconds - compiling
-        return Turn(batch.seconds / batch.calls, batch.calls, spent, compiling, frozenset(solver.overwrote))
+        return Turn(batch.seconds / batch.calls, batch.calls, spent, compiling, helpers, frozenset(solver.overwrote))
 
     def _one_by_one(self, solver: _Solver, call: Callable[..., Any], least: float) -> Batch:
         """Repair the inputs after every call, with the clock stopped."""

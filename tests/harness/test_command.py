@@ -1,5 +1,6 @@
 """`lsqbench run` as a process: its exit status, and what is left when it is stopped."""
 
+import io
 import os
 import signal
 import sqlite3
@@ -104,6 +105,16 @@ def test_a_failed_solver_of_the_users_exits_1_and_a_sweep_sets_the_threads(tmp_p
     assert "2}" in run.table["message"][2]
     assert "needs about" in run.table["message"][1]
     assert "--out" not in run.command
+
+
+def test_what_was_done_to_a_table_is_printed_whatever_the_encoding(tmp_path, monkeypatch):
+    (tmp_path / "sales.csv").write_text("面积,price\n1,2\n2,4\n,5\n4,9\n5,9\n6,13\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    data = ["--data", str(tmp_path / "sales.csv"), "--target", "price", "--test-size", "0"]
+    assert main(["run", *data, "--solver", "lstsq", "--no-report", "--out", str(tmp_path)]) == 0
+    (notes,) = read_run(tmp_path).problems["notes"]
+    assert any("面积" in note for note in notes)
+    assert all(note.encode("ascii", "backslashreplace") in sys.stdout.buffer.getvalue() for note in notes)
 
 
 def test_a_misspelt_function_is_bad_input_and_leaves_no_folder(tmp_path, capsys):

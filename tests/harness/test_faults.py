@@ -26,6 +26,7 @@ EXPECTED = {
     "reshapes": ("ok", r"overwrote its input \(y\)"),
     "tampers": ("ok", "^$"),
     "checks_its_surroundings": ("ok", "^$"),
+    "uses_a_thread": ("ok", "^$"),
     "litters": ("ok", "^$"),
     "allocates[megabytes=20]": ("ok", "^$"),
     "allocates[megabytes=100]": ("ok", "^$"),
@@ -86,3 +87,7 @@ def test_nothing_outlives_the_run(table, left_behind):
 def test_peak_memory_sees_native_allocations(table, megabytes):
     assert table.loc[f"allocates[megabytes={megabytes}]", "peak_bytes"] == pytest.approx(megabytes * 2**20, rel=0.1)
     assert table.loc["sound", "peak_bytes"] < 2**20
+
+
+def test_work_on_another_thread_is_noticed(table):
+    assert list(table.loc[["uses_a_thread", "sound"], "threaded"]) == [True, False]

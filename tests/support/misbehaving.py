@@ -150,6 +150,13 @@ def keeps_spinning(X, y):
     return sound(X, y)
 
 
+def uses_a_thread(X, y):
+    helper = threading.Thread(target=sum, args=[range(200_000)])
+    helper.start()
+    helper.join()
+    return sound(X, y)
+
+
 def allocates(X, y, megabytes):
     """Out of tracemalloc's sight."""
     with mmap.mmap(-1, megabytes * MEGABYTES, mmap.MAP_PRIVATE) as block:
