@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from statistics import geometric_mean
 
@@ -77,7 +77,7 @@ def _overall(verdicts: Verdicts, condition: str) -> str:
     def merit(solver: str) -> tuple[float, float]:
         return len(standings[solver]), -geometric_mean(standing.ratio.value for standing in standings[solver])
 
-    wins, safest = _wins(verdicts), max(standings, key=merit)
+    wins, safest = _wins(verdicts.values()), max(standings, key=merit)
     fastest = "the fastest" + (", alone or tied," if any(verdict.ties for verdict in verdicts.values()) else "")
     if wins[safest] == sum(bool(verdict.ranking) for verdict in verdicts.values()):
         qualified = fastest.replace("fastest", f"fastest{condition}")
@@ -93,18 +93,17 @@ def _overall(verdicts: Verdicts, condition: str) -> str:
 
 def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
     """A sentence for the longest sweep along each axis, then one for each winner among the contests left."""
-    wins = _wins(verdicts)
     longest = {sweep.axis: sweep for sweep in reversed(findings.sweeps)}
     for sweep in (longest[axis] for axis in AXES if axis in longest):
-        yield f"{strong('By ' + AXES[sweep.axis])} ({sweep.title}): {'; '.join(_stretches(sweep, verdicts, wins))}."
+        yield f"{strong('By ' + AXES[sweep.axis])} ({sweep.title}): {'; '.join(_stretches(sweep, verdicts))}."
 
     swept = {contest for sweep in longest.values() for contest in sweep.contests}
     left = [contest for contest in verdicts if contest not in swept]
     undecided = [contest for contest in left if not verdicts[contest].ranking]
     decided = [contest for contest in left if verdicts[contest].ranking]
     for _ in range(_MOST_WINNERS):
-        if contenders := Counter(solver for contest in decided for solver in _fastest(verdicts[contest])):
-            _, _, solver = max((count, wins[solver], solver) for solver, count in contenders.items())
+        if decided:
+            solver = _most_often_fastest([verdicts[contest] for contest in decided])
             won = [contest for contest in decided if solver in _fastest(verdicts[contest])]
             decided = [contest for contest in decided if solver not in _fastest(verdicts[contest])]
             margin = _margin(solver, [verdicts[contest] for contest in won])
@@ -116,17 +115,27 @@ def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
         yield f"On {_region(undecided, findings.contests)}: no winner ({reason})."
 
 
-def _stretches(sweep: Sweep, verdicts: Verdicts, wins: Counter[str]) -> Iterator[str]:
+def _stretches(sweep: Sweep, verdicts: Verdicts) -> Iterator[str]:
     """Cut a sweep into as few stretches as there can be, each with a solver that is fastest or tied all along it."""
     start, fastest = 0, [_fastest(verdicts[contest]) or [""] for contest in sweep.contests]
     while start < len(fastest):
-        lengths = {name: _streak(name, fastest[start:]) for name in fastest[start]}
-        length, _, solver = max((length, wins[name], name) for name, length in lengths.items())
-        where = extent(sweep.axis, sweep.values[start : start + length])
-        here = [verdicts[contest] for contest in sweep.contests[start : start + length]]
-        reason = _margin(solver, here) if solver else _why(here)
-        yield f"{code(solver) if solver else 'no winner'} at {where} ({reason})"
-        start += length
+        end = start + max(_streak(solver, fastest[start:]) for solver in fastest[start])
+        where, here = (
+            extent(sweep.axis, sweep.values[start:end]),
+            [verdicts[each] for each in sweep.contests[start:end]],
+        )
+        if here[0].ranking:
+            solver = _most_often_fastest(here)
+            yield f"{code(solver)} at {where} ({_margin(solver, here)})"
+        else:
+            yield f"no winner at {where} ({_why(here)})"
+        start = end
+
+
+def _most_often_fastest(verdicts: Sequence[Verdict]) -> str:
+    """Ties count; of solvers that are equal in that, the one that most often has the best time."""
+    fastest, outright = _wins(verdicts), Counter(verdict.winner for verdict in verdicts)
+    return max(fastest, key=lambda solver: (fastest[solver], outright[solver]))
 
 
 def _streak(solver: str, fastest: Sequence[Sequence[str]]) -> int:
@@ -135,19 +144,25 @@ def _streak(solver: str, fastest: Sequence[Sequence[str]]) -> int:
 
 def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
     """By how much a solver leads, and who ties with it, on contests where it is fastest or tied."""
-    behind = [verdict.runner_up for verdict in verdicts if verdict.runner_up]
+    own = [next(standing for standing in verdict.ranking if standing.solver == solver) for verdict in verdicts]
+    # Ratios are to the winner's time, which may be that of a solver tied with this one.
+    behind = [
+        (rival.solver, rival.ratio.value / standing.ratio.value)
+        for verdict, standing in zip(verdicts, own, strict=True)
+        if (rival := verdict.runner_up)
+    ]
     ties = Counter(other for verdict in verdicts for other in _fastest(verdict) if other != solver)
     parts = []
     if ties:
         often = "" if min(ties.values()) == len(verdicts) else "at times "
         parts.append(f"{often}tied with {listed((code(other) for other, _ in ties.most_common()), 3)}")
     if behind:
-        rival = code(behind[0].solver) if len({standing.solver for standing in behind}) == 1 else "the next"
-        otherwise = "otherwise " if any(standing.solver in ties for standing in behind) else ""
-        parts.append(f"{otherwise}{span((standing.ratio.value for standing in behind), factor)} as fast as {rival}")
+        rivals, leads = zip(*behind, strict=True)
+        name = code(rivals[0]) if len(set(rivals)) == 1 else "the next"
+        parts.append(f"{'otherwise ' * any(map(ties.get, rivals))}{span(leads, factor)} as fast as {name}")
     if unrivalled := sum(len(verdict.ranking) == 1 for verdict in verdicts):
         parts.append(f"{'at times ' * (unrivalled < len(verdicts))}the only one that qualifies")
-    if any(standing.to_digits for verdict in verdicts for standing in verdict.ranking if standing.solver == solver):
+    if any(standing.to_digits for standing in own):
         parts.append("if stopped at those digits")
     return ", ".join(parts)
 
@@ -234,5 +249,5 @@ def _fastest(verdict: Verdict) -> list[str]:
     return [standing.solver for standing in verdict.ranking if standing.tied]
 
 
-def _wins(verdicts: Verdicts) -> Counter[str]:
-    return Counter(solver for verdict in verdicts.values() for solver in _fastest(verdict))
+def _wins(verdicts: Iterable[Verdict]) -> Counter[str]:
+    return Counter(solver for verdict in verdicts for solver in _fastest(verdict))

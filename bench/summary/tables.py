@@ -110,7 +110,7 @@ def _outcome(verdict: Verdict) -> list[Value]:
         return ["none", "", "", "", "", ""]
     winner, runner_up = verdict.ranking[0], verdict.runner_up
     behind = f"{code(runner_up.solver)} {wording.factor(runner_up.ratio.value)}" if runner_up else ""
-    ties, wrong = (", ".join(map(code, solvers)) for solvers in (verdict.ties, verdict.fast_but_wrong))
+    ties, wrong = (wording.listed(map(code, solvers), 4) for solvers in (verdict.ties, verdict.fast_but_wrong))
     return [code(winner.solver), *_time_and_digits(winner), ties, behind, wrong]
 
 

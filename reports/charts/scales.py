@@ -30,8 +30,8 @@ def plain(value: float) -> str:
 
 def power(value: float) -> str:
     """As a power of ten, or a multiple of one."""
-    if value in (1, 10):
-        return plain(value)
+    if 1 <= value < 100:
+        return plain(float(f"{value:.3g}"))
     mantissa, exponent = f"{value:.2e}".split("e")
     multiple = "" if float(mantissa) == 1 else f"{float(mantissa):g}{wording.TIMES}"
     return multiple + wording.power_of_ten(int(exponent))
