@@ -23,11 +23,15 @@ def centred(values: Array, centre: bool = True) -> tuple[float, float, Array]:
     return first + shift, spread, deviations
 
 
-def median(values: Array) -> float:
-    """Reorders `values`. NumPy's asks for several ranks at once, which rules out its vectorised selection."""
-    middle = len(values) // 2
+def fill_with_median(values: Array) -> float:
+    """Put the median in place of each NaN, and return it. This reorders `values`."""
+    known = len(values) - np.count_nonzero(np.isnan(values))
+    middle = known // 2
+    # One rank only: asking for several, as np.median does, rules out the vectorised selection.
     values.partition(middle)
-    return float(values[middle] if len(values) % 2 else values[:middle].max() / 2 + values[middle] / 2)
+    median = float(values[middle] if known % 2 else values[:middle].max() / 2 + values[middle] / 2)
+    np.copyto(values, median, where=np.isnan(values))
+    return median
 
 
 def standardised(values: Array) -> Array:
@@ -39,9 +43,21 @@ def standardised(values: Array) -> Array:
 
 def correlation(values: Array, standard: Array) -> float:
     """Pearson's r with a standardised target, over the rows where `values` is not NaN."""
-    if (gaps := np.isnan(values)).any():
-        values, standard = values[~gaps], standardised(standard[~gaps])
-    return float(np.clip(dot(standardised(values), standard) / len(values), -1, 1))
+    gaps = np.flatnonzero(np.isnan(values))
+    lost = standard[gaps]
+    rows = len(values) - len(gaps)
+    variance = (len(values) - dot(lost, lost)) / rows - (lost.sum() / rows) ** 2
+    if variance < 0.5:
+        # Taking the gaps' share from the target's sums would cancel, so start again without those rows.
+        rest = standardised(np.delete(standard, gaps))
+        return correlation(np.delete(values, gaps), rest)
+    if len(gaps):
+        # At the mean of the others, a gap adds nothing to any sum.
+        values = values.copy()
+        values[gaps] = first = values[np.argmin(np.isnan(values))]
+        values -= first
+        values[gaps] = values.sum() / rows
+    return float(np.clip(dot(standardised(values), standard) / math.sqrt(len(values) * rows * variance), -1, 1))
 
 
 def column_correlations(X: Matrix, standard: Array) -> list[float]:

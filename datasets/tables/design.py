@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array, Indices
-from ..moments import centred, correlation, median, standardised
+from ..moments import centred, correlation, fill_with_median, standardised
 from ..problem import Problem
 from ..settings import Settings
 from ..split import split_rows
@@ -77,10 +77,8 @@ def _is_unknown(values: Array, train: Indices) -> bool:
 
 
 def _learn_numbers(column: Numbers, train: Indices, settings: Settings) -> NumberBlock:
-    values, fill = column.values.take(train), None
-    if np.isnan(column.values).any():
-        gaps = np.isnan(values)
-        values[gaps] = fill = median(values[~gaps])
+    values = column.values.take(train)
+    fill = fill_with_median(values) if np.isnan(column.values).any() else None
     mean, spread, _ = centred(values)
     # Centring would bring back an intercept that was declined.
     centre, scale = (mean, spread) if settings["intercept"] else (0.0, float(np.hypot(mean, spread)))

@@ -35,6 +35,14 @@ def test_the_split_the_fill_and_the_scaling_are_scikit_learns(frame, seed, share
         np.testing.assert_allclose(np.column_stack([X, y]), np.insert(peer.transform(rows), 0, 1, axis=1), atol=1e-13)
 
 
+@pytest.mark.parametrize("share", [0.02, 0.5, 0.97])
+def test_correlations_are_over_the_rows_that_have_the_column(frame, share):
+    frame.loc[frame.y.abs() > frame.y.abs().quantile(1 - share), "a"] = np.nan
+    frame.loc[frame.index < 200 * share, "b"] = np.nan
+    expected = frame.corr()["y"].drop("y").to_dict()
+    assert lsqbench.load(frame, target="y").units.correlations == pytest.approx(expected, rel=1e-11)
+
+
 def test_nothing_is_learnt_from_the_test_rows(frame):
     frame["town"] = ["Lyon", "Oslo"] * 100
     frame.loc[::7, "b"] = np.nan
