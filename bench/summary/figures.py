@@ -148,7 +148,7 @@ def _profile(findings: Findings) -> Iterator[Chart]:
     if len(shared) < 3 or len(findings.solvers) < 2:
         return
     cases = findings.frame(shared)
-    ratios = cases.assign(ratio=cases["slowdown"].where(cases["right"])).pivot(
+    ratios = cases.assign(ratio=cases["slowdown"].where(cases["ranked"])).pivot(
         index="title", columns="solver", values="ratio"
     )
     if ratios.notna().any(axis=None):

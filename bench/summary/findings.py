@@ -71,8 +71,8 @@ class Findings:
     def cases(self) -> dict[Contest, dict[str, Case]]:
         """The rows of the run's table by contest and solver.
 
-        Each also has its contest's `title`, whether it is `right` at the report's digits, and its `slowdown` against
-        the winner.
+        Each also has its contest's `title`, its `slowdown` against the winner, and whether, at the report's digits, it
+        is `ranked` and its answer is `right`. An iterative solver may be ranked for what it reaches past its tolerance.
         """
         cases: dict[Contest, dict[str, Case]] = {contest: {} for contest in self.contests}
         for case in self._table.to_dict("records"):
@@ -81,7 +81,8 @@ class Findings:
             standing = next((standing for standing in ranking if standing.solver == case["solver"]), None)
             whole_call = case["seconds"] / ranking[0].seconds if ranking else math.nan
             slowdown = max(1.0, standing.ratio.value) if standing else whole_call
-            added = {"title": contest.title, "right": standing is not None, "slowdown": slowdown}
+            right = standing is not None and not case["digits"] < self.digits
+            added = {"title": contest.title, "ranked": standing is not None, "right": right, "slowdown": slowdown}
             cases[contest][case["solver"]] = {**case, **added}
         return cases
 

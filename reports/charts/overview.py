@@ -57,7 +57,8 @@ def digits_matrix(title: str, cases: pd.DataFrame) -> Figure:
 
 
 def slowdown_matrix(title: str, cases: pd.DataFrame) -> Figure:
-    """As `digits_matrix`, with `slowdown`: the case's time over the winner's."""
+    """As `digits_matrix`, with `slowdown`, the case's time over the winner's, and whether it is `ranked`."""
+    cases = cases.assign(right=cases["ranked"])
     slowdown = cases["slowdown"]
     text = slowdown.map(lambda ratio: wording.significant(ratio, 2) if ratio < 1e4 else wording.condition(ratio))
     return _matrix(title, cases, slowdown, text, (1 - np.log10(slowdown) / 1.7).clip(0, 1))

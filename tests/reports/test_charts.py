@@ -137,3 +137,8 @@ def test_the_palette_of_a_png_keeps_pale_tints_apart():
     for look in Findings(run).looks.values():
         tint = 255 * (0.8 + 0.2 * np.array(matplotlib.colors.to_rgb(look.colour)))
         assert (np.abs(pixels - tint).max(axis=2) < 5).sum() > 5000
+
+
+def test_an_answer_short_of_the_digits_is_hollow_even_if_its_trace_goes_on_to_them():
+    run = run_of([case("gd", 1e-3, 7.0, trace=[(1e-3, 7.0), (2e-3, 9.0)])])
+    assert drawn(run, "time", "gd")[1][0].get_markerfacecolor() == PAPER

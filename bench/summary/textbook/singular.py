@@ -32,7 +32,7 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
     finding = (
         f"X has {whole(contests[0].number('cols'))} columns and rank {whole(contests[0].number('rank'))}, so X'X has "
         f"no inverse, and {code('inv(X.T @ X) @ X.T @ y')} returns rounding luck. Over "
-        f"{wording.counted(len(r2), 'order')} of the same rows it gives a test R² of "
+        f"{wording.counted(len(r2), 'order')} of the same rows it gives a test R² of"
         f" {span(lucky, lambda value: fixed(value, 4))}{unanswered}; descent beats it "
         f"in {(r2['textbook gd'] > r2[FORMULA]).sum()}. With the rank handled there is no difference: "
         f"{listed(map(code, others))} all give {fixed(truth, 4)}, to within {wording.significant(apart, 1)}."
