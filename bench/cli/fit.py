@@ -114,7 +114,7 @@ def _coefficient_lines(fit: Fit) -> Iterator[str]:
 
 
 def _score_cells(name: str, scores: Scores) -> list[str]:
-    errors = [_number(scores.mse, ",.12g" if scores.mse > 1e6 else "#,.7g"), _number(scores.rmse, "#,.7g")]
+    errors = [_number(scores.mse, ",.0f" if 1e6 < scores.mse < 1e16 else "#,.7g"), _number(scores.rmse, "#,.7g")]
     return [name, f"{scores.rows:,}", *errors, _number(scores.cost, "#.6g"), _number(scores.r2, ".6f")]
 
 
