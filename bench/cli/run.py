@@ -60,9 +60,10 @@ def main(args: argparse.Namespace) -> int:
 
 def _numbers(text: str) -> list[float]:
     try:
-        return [float(item) for item in text.split(",")]
+        numbers = [float(item) for item in text.split(",")]
     except ValueError:
         raise argparse.ArgumentTypeError(f"'{text}' is not a list of numbers such as 10,1e3") from None
+    return [int(number) if number.is_integer() else number for number in numbers]
 
 
 def _repeating_command(words: list[str]) -> str:

@@ -11,6 +11,7 @@ import lsqbench
 TIMEOUT = 1.5
 EXPECTED = {
     "raises": ("error", r"^RuntimeError: boom \(misbehaving.py, line \d+\)$"),
+    "hangs": ("timeout", "more than 1.5 s"),
     "hangs_natively": ("timeout", "more than 1.5 s"),
     "aborts": ("crashed", r"SIGABRT \(misbehaving.py, line \d+\).*giving up"),
     "exits": ("crashed", r"sys.exit\(3\)"),
