@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from . import machine
+from . import machine, remarks
 from .benchmark_json import read_benchmarks
 from .record import read_run
 from .results import CASE_KEY, FAULTS, Run
@@ -150,9 +150,10 @@ def _timings(run: Run) -> dict[Key, Timing]:
     controls: dict[Key, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for *when, control, seconds in run.controls[[*occasion, "control", "seconds"]].itertuples(index=False):
         controls[tuple(when)][control].append(seconds)
+    crowded = remarks.is_crowded(run.table, run.machines)
     return {
-        key: Timing(own, controls[tuple(case[name] for name in occasion)])
-        for key, case in _cases(run).items()
+        key: Timing(own, controls[tuple(case[name] for name in occasion)], case["threaded"] == 1, was_crowded)
+        for (key, case), was_crowded in zip(_cases(run).items(), crowded, strict=True)
         if (own := samples[tuple(case[name] for name in CASE_KEY)])
     }
 
@@ -219,6 +220,8 @@ def _memory_findings(row: dict[str, Any], tolerances: Tolerances) -> list[_Findi
 def _time_findings(slowdown: Slowdown, tolerances: Tolerances) -> list[_Finding]:
     if slowdown.exceeds(tolerances.time):
         return [_Finding("slower", True)]
+    if slowdown.ratio.low == 0:
+        return [_Finding("time not judged")]
     return [_Finding("faster")] if slowdown.inverse().exceeds(tolerances.time) else []
 
 
@@ -251,7 +254,7 @@ def _doubts(each: list[Slowdown], controlled: bool) -> list[str]:
         notes.append(f"The control workloads took {drift:.2f} times as long in the new run; the ratios allow for that.")
     if blind := sum(slowdown.ratio.low < slowdown.ratio.value / 2 for slowdown in each):
         notes.append(
-            f"{blind} of {len(each)} timings are too noisy to show a doubling on their own. "
-            "Use a quieter machine or more rounds."
+            f"{blind} of {len(each)} timings could not show a doubling: their samples are few or scattered, or other "
+            "work took their cores. Close other programs, or leave them a core with --threads, and measure again."
         )
     return notes

@@ -42,7 +42,8 @@ def as_text(comparison: Comparison) -> str:
 def _headline(comparison: Comparison) -> str:
     cases = wording.counted(len(comparison.table), "case")
     if not comparison.regressed:
-        return f"No regression in {cases}."
+        unjudged = (comparison.table["ratio_low"] == 0).sum()
+        return f"No regression in {cases}" + (f", but the time of {unjudged} could not be judged." if unjudged else ".")
     count, solvers = comparison.table["regressed"].sum(), comparison.solvers["regressed"].sum()
     places = [
         f"{count} of {cases}" if count else "",

@@ -14,6 +14,7 @@ from lsqbench.solvers.arrays import Array
 
 from .worker.stopwatch import time_batch
 
+THREADS = "threads"
 _BATCH_SECONDS = 2e-4
 
 
@@ -37,7 +38,7 @@ def workloads() -> dict[str, Callable[[], object]]:
         "interpreter": partial(_small_calls, np.ones(8)),
         "arithmetic": partial(_products, square, np.empty_like(square)),
         "memory": stream.max,
-        "threads": partial(_on_two_threads, stream),
+        THREADS: partial(_on_two_threads, stream),
     }
     for call in calls.values():
         call()

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import fields
@@ -27,6 +28,7 @@ from .worker.stopwatch import time_batch
 
 _CONTROL_ROUNDS = 4
 _WARM_UP_SECONDS = 0.005
+_THREADED = 1.05
 # An iterative solver's limits are arbitrary, so the digits alone decide whether stopping at them matters.
 _ACCEPTABLE = ("ok", "inaccurate", "not_converged")
 
@@ -105,7 +107,9 @@ class SolverBenchmark:
                 call(X, y)
             time_batch(call, X, y, _WARM_UP_SECONDS)
             self._info.update(first_call_seconds=first.seconds, peak_bytes=peak.bytes)
+        process, thread = time.process_time(), time.thread_time()
         last = self._benchmark(call, X, y)
+        self._info["threaded"] = time.process_time() - process > _THREADED * (time.thread_time() - thread)
         _require_untouched(problem, X, y)
         if timed:
             timings.append(_time_controls())

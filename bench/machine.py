@@ -2,12 +2,12 @@
 
 import os
 import platform
-import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module, metadata
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -123,7 +123,7 @@ def _library_versions() -> dict[str, str]:
 def _best_seconds(work: Callable[[], object], repeats: int = 4) -> float:
     seconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = perf_counter()
         work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(perf_counter() - start)
     return min(seconds)

@@ -1,7 +1,8 @@
 """How often `lsqbench compare` cries wolf, and how often it catches one: `python bench/speed/gate.py FOLDER`.
 
 It takes `quick` runs, each in a new process: two unchanged for each pair, and a third in which one solver really takes
-1.5 times as long. Runs already in the folder are kept, so it can be stopped and resumed. docs/ci.md holds the figures.
+1.5 times as long. A few more are taken unchanged, beside a process that keeps one core busy. Runs already in the
+folder are kept, so it can be stopped and resumed. docs/ci.md holds the figures.
 """
 
 import argparse
@@ -15,14 +16,16 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 import lsqbench
+from lsqbench.comparison import Comparison
+from lsqbench.record import read_run
+from lsqbench.results import Run
 from lsqbench.solvers.dispatch import bind
 
 SLOWDOWN = 1.5
-KINDS = ("baseline", "unchanged", "slowed")
 SOLVERS = tomllib.loads((files("lsqbench") / "studies/quick.toml").read_text())["solvers"]
 bound = cache(bind)
 
@@ -50,27 +53,37 @@ def take(folder: Path, kind: str, pair: int) -> None:
                 "--solver",
                 f"{solver}={__file__}:slowed[solver={solver}]" if solver == victim(pair) else solver,
             ]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass" if kind == "crowded" else ""]) as rival:
+        try:
+            subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        finally:
+            rival.kill()
     unfinished.rename(folder / f"{kind}-{pair}")
 
 
-def analyse(folder: Path, pairs: int) -> None:
-    from lsqbench.record import read_run
+def false_alarms(baselines: list[Run], unchanged: list[Run]) -> None:
+    comparisons = list(map(lsqbench.compare, baselines, unchanged))
+    print(f"False alarms: {sum(each.regressed for each in comparisons)} of {len(comparisons)} pairs")
+    print(f"  a plain 20% rule on the medians would fail {sum(map(fails_plain_rule, comparisons))}")
+    every = list(itertools.starmap(lsqbench.compare, itertools.permutations(baselines + unchanged, 2)))
+    print(f"  between any two of those runs: {sum(each.regressed for each in every)} of {len(every)}")
+    print(f"  the plain rule: {sum(map(fails_plain_rule, every))}")
 
-    runs = {kind: [read_run(folder / f"{kind}-{pair}") for pair in range(pairs)] for kind in KINDS}
-    unchanged = list(map(lsqbench.compare, runs["baseline"], runs["unchanged"]))
-    print(f"False alarms: {sum(comparison.regressed for comparison in unchanged)} of {pairs} pairs")
-    ratios = [ratio for c in unchanged for ratio in (c.table["new_seconds"] / c.table["old_seconds"]).dropna()]
-    moved = sum(abs(math.log(ratio)) > math.log(1.2) for ratio in ratios)
-    naive = sum((c.table["new_seconds"] > 1.2 * c.table["old_seconds"]).any() for c in unchanged)
-    print(f"  {moved} of {len(ratios)} medians moved by over 20%; a plain 20% rule would fail {naive} pairs")
-    every = [
-        lsqbench.compare(*two).regressed for two in itertools.permutations(runs["baseline"] + runs["unchanged"], 2)
-    ]
-    print(f"  between any two unchanged runs, either way round: {sum(every)} of {len(every)}")
 
-    caught, blamed, cases, sizes = 0, 0, [], []
-    for pair, comparison in enumerate(map(lsqbench.compare, runs["baseline"], runs["slowed"])):
+def false_alarms_when_crowded(baselines: list[Run], crowded: list[Run]) -> None:
+    every = list(itertools.starmap(lsqbench.compare, itertools.product(baselines, crowded)))
+    unjudged = fmean((each.table["ratio_low"] == 0).mean() for each in every)
+    print(f"False alarms beside a busy process: {sum(each.regressed for each in every)} of {len(every)}")
+    print(f"  the plain rule: {sum(map(fails_plain_rule, every))}; timings not judged: {unjudged:.0%}")
+
+
+def fails_plain_rule(comparison: Comparison) -> bool:
+    return bool((comparison.table["new_seconds"] > 1.2 * comparison.table["old_seconds"]).any())
+
+
+def detections(baselines: list[Run], slowed_runs: list[Run]) -> None:
+    caught, blamed, cases, ratios = 0, 0, [], []
+    for pair, comparison in enumerate(map(lsqbench.compare, baselines, slowed_runs)):
         own = comparison.table[comparison.table["solver"] == victim(pair)]
         slower = {
             solver
@@ -79,9 +92,9 @@ def analyse(folder: Path, pairs: int) -> None:
         }
         caught, blamed = caught + (victim(pair) in slower), blamed + bool(slower - {victim(pair)})
         cases += own["finding"].str.contains("slower").tolist()
-        sizes += own["ratio"].tolist()
-    print(f"Slowdowns of {SLOWDOWN}x caught: {caught} of {pairs}; another solver was blamed in {blamed}")
-    print(f"  single cases caught: {sum(cases)} of {len(cases)}; their median ratio: {median(sizes):.2f}")
+        ratios += own["ratio"].tolist()
+    print(f"Slowdowns of {SLOWDOWN}x caught: {caught} of {len(slowed_runs)}; another solver was blamed in {blamed}")
+    print(f"  single cases caught: {sum(cases)} of {len(cases)}; their median ratio: {median(ratios):.2f}")
 
 
 def main() -> None:
@@ -92,13 +105,19 @@ def main() -> None:
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + args.seconds
+    counts = {"baseline": args.pairs, "unchanged": args.pairs, "slowed": args.pairs, "crowded": 1 + args.pairs // 5}
+    runs: dict[str, list[Run]] = {kind: [] for kind in counts}
     # Kind after kind, so that the runs of a pair lie minutes apart and the machine has time to drift.
-    for kind, pair in itertools.product(KINDS, range(args.pairs)):
-        if not (args.folder / f"{kind}-{pair}").exists():
-            if time.monotonic() > deadline:
-                sys.exit(f"Stopped before {kind}-{pair}. Run the same command to go on.")
-            take(args.folder, kind, pair)
-    analyse(args.folder, args.pairs)
+    for kind, count in counts.items():
+        for pair in range(count):
+            if not (args.folder / f"{kind}-{pair}").exists():
+                if time.monotonic() > deadline:
+                    sys.exit(f"Stopped before {kind}-{pair}. Run the same command to go on.")
+                take(args.folder, kind, pair)
+            runs[kind].append(read_run(args.folder / f"{kind}-{pair}"))
+    false_alarms(runs["baseline"], runs["unchanged"])
+    detections(runs["baseline"], runs["slowed"])
+    false_alarms_when_crowded(runs["baseline"], runs["crowded"])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,221 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+import lsqbench
+from lsqbench.cli import main
+from lsqbench.results import CONTROL_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, Run
+
+SOLVERS = ("a", "b", "c", "d")
+CONTROLS = ("interpreter", "arithmetic", "memory", "threads")
+MACHINE = {"cpu": "one", "cores": 2, "processors": 2, "libraries": {"numpy": "2.3"}}
+
+
+def fake_run(seed, slow=lambda name, problem: 1, noise=0.03, problems=6, **columns):
+    """Times on a fake clock: each round, each process and each run adds noise of its own."""
+    random = np.random.default_rng(seed)
+    cases, samples, controls = [], [], []
+    for problem in (f"p{number}" for number in range(problems)):
+        for name in SOLVERS + CONTROLS:
+            logs = noise * (random.normal() + random.normal(size=(2, 1)) + random.normal(size=(2, 6))) / 2
+            times = 1e-4 * slow(name, problem) * np.exp(logs)
+            if name in CONTROLS:
+                controls += [(problem, 2, name, *place, seconds) for place, seconds in np.ndenumerate(times)]
+                continue
+            samples += [(problem, 2, name, "call", *place, 1, seconds) for place, seconds in np.ndenumerate(times)]
+            case = {"problem": problem, "threads": 2, "solver": name, "seconds": np.median(times), "machine": "m"}
+            case |= {"status": "ok", "message": "", "digits": 14.0, "digits_basis": "coefficients"}
+            cases.append(case | {"peak_bytes": 5e7, "threaded": name == "d", "other_load": 0.0} | columns)
+    return Run(
+        pd.DataFrame(cases, columns=TABLE_COLUMNS),
+        pd.DataFrame({"problem": [f"p{number}" for number in range(problems)]}).assign(
+            rows=9, cols=2, targets=1, settings=None
+        ),
+        samples=pd.DataFrame(samples, columns=SAMPLE_COLUMNS),
+        controls=pd.DataFrame(controls, columns=CONTROL_COLUMNS),
+        machines={"m": MACHINE},
+    )
+
+
+def edited(run, **cells):
+    """With other values in its first case, that of solver a on p0."""
+    table = run.table.copy()
+    for column, value in cells.items():
+        table.loc[0, column] = value
+    timed = cells.get("status") not in ("skipped", "error")
+    return replace(run, table=table, samples=run.samples if timed else run.samples.iloc[12:])
+
+
+def blamed(comparison):
+    return {
+        solver for table in (comparison.table, comparison.solvers) for solver in table["solver"][table["regressed"]]
+    }
+
+
+OLD, NEW = fake_run(0), fake_run(1)
+
+
+@pytest.mark.parametrize(("noise", "problems"), [(0.03, 6), (0.15, 6), (0.15, 25)])
+def test_noise_alone_rarely_fails_however_many_cases_there_are(noise, problems):
+    runs = [fake_run(seed, noise=noise, problems=problems) for seed in range(21)]
+    alarms = [lsqbench.compare(*pair, time_tolerance=0).regressed for pair in pairwise(runs)]
+    assert sum(alarms) <= 1
+
+
+def test_one_slowed_solver_is_caught_and_no_other_is_blamed():
+    for seed in range(20):
+        victim = SOLVERS[seed % 4]
+        new = fake_run(seed + 100, lambda name, _, victim=victim: 1.5 if name == victim else 1, noise=0.06)
+        assert blamed(lsqbench.compare(fake_run(seed, noise=0.06), new)) == {victim}
+
+
+def test_one_slowed_case_is_caught_and_its_interval_holds_the_truth():
+    comparison = lsqbench.compare(OLD, fake_run(1, lambda *case: 1.5 if case == ("b", "p3") else 1))
+    (row,) = comparison.table[comparison.table["regressed"]].itertuples()
+    assert (row.solver, row.problem, row.finding) == ("b", "p3", "slower")
+    assert 1 < row.ratio_low < 1.5 < row.ratio_high
+
+
+@pytest.mark.parametrize(
+    ("solvers", "controls", "regressed"),
+    [(2, 2, False), (2, 1, True), (1, 0.5, False), (3, 1.5, True), (0.5, 1, False)],
+)
+def test_the_controls_tell_a_slower_machine_from_slower_code(solvers, controls, regressed):
+    comparison = lsqbench.compare(OLD, fake_run(1, lambda name, _: solvers if name in SOLVERS else controls))
+    assert blamed(comparison) == (set(SOLVERS) if regressed else set())
+    assert comparison.table["ratio"].median() == pytest.approx(solvers / controls, rel=0.05)
+    assert ("control workloads took" in str(comparison)) == (controls != 1)
+
+
+def test_a_solver_may_drift_as_far_as_any_one_control():
+    assert not lsqbench.compare(OLD, fake_run(1, lambda name, _: 1.6 if name in ("a", "memory") else 1)).regressed
+
+
+@pytest.mark.parametrize(("handover", "load"), [(20, 0.0), (1, 1.5)])
+def test_other_work_excuses_threaded_solvers_only(handover, load):
+    factors = {"threads": handover, "d": 100}
+    comparison = lsqbench.compare(OLD, fake_run(1, lambda name, _: factors.get(name, 1), other_load=load))
+    assert str(comparison).endswith("No regression in 24 cases, but the time of 6 could not be judged.")
+    factors["a"] = 1.5
+    assert blamed(lsqbench.compare(OLD, fake_run(1, lambda name, _: factors.get(name, 1), other_load=load))) == {"a"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "regressed", "finding"),
+    [
+        ({"digits": 12.5}, True, "1.5 digits fewer"),
+        ({"digits": 13.2}, False, ""),
+        ({"digits": 15.6}, False, "1.6 digits more"),
+        ({"digits": 9.0, "digits_basis": "fitted"}, False, "another basis"),
+        ({"peak_bytes": 6.5e7}, True, "more memory"),
+        ({"peak_bytes": 5.5e7}, False, ""),
+        ({"peak_bytes": np.nan}, False, ""),
+        ({"status": "not_converged", "message": "Ran out."}, True, "now not_converged: Ran out."),
+        ({"status": "error", "digits": np.nan, "message": "Boom"}, True, "now error: Boom"),
+        ({"status": "skipped", "message": "It outgrew the time budget of 1 s."}, False, "time budget"),
+        ({"status": "skipped", "message": "It needs sklearn."}, True, "missing: It needs sklearn."),
+        ({"solver": "renamed"}, True, "missing"),
+    ],
+)
+def test_changes_in_one_case(cells, regressed, finding):
+    comparison = lsqbench.compare(OLD, edited(NEW, **cells))
+    assert comparison.regressed == regressed
+    assert finding in comparison.table["finding"][0] if finding else not comparison.table["finding"][0]
+    assert not comparison.table["regressed"][1:].any()
+
+
+@pytest.mark.parametrize("status", ["wrong", "error", "skipped"])
+def test_what_was_already_broken_is_no_regression(status):
+    old = edited(OLD, status=status, digits=np.nan)
+    assert not lsqbench.compare(old, edited(NEW, status=status, digits=np.nan)).regressed
+    assert not lsqbench.compare(old, NEW).regressed
+
+
+def test_small_memory_is_within_the_allocators_noise():
+    assert not lsqbench.compare(edited(OLD, peak_bytes=0), edited(NEW, peak_bytes=5e5)).regressed
+
+
+def test_tolerances_can_be_set():
+    new = edited(fake_run(1, lambda name, _: 1.5 if name == "a" else 1), digits=12, peak_bytes=9e7)
+    loose = {"time_tolerance": 1, "digits_tolerance": 3, "memory_tolerance": 1}
+    assert not lsqbench.compare(OLD, new, **loose).regressed
+    for name in loose:
+        assert lsqbench.compare(OLD, new, **{key: loose[key] for key in loose.keys() - {name}}).regressed
+    with pytest.raises(ValueError, match="time tolerance"):
+        lsqbench.compare(OLD, NEW, time_tolerance=float("nan"))
+
+
+def test_other_machines_libraries_and_data_are_named():
+    machine = MACHINE | {"cpu": "two", "libraries": {"numpy": "2.4"}}
+    text = str(lsqbench.compare(OLD, replace(NEW, machines={"m": machine}, problems=NEW.problems.assign(rows=10))))
+    assert "cpu: one -> two; numpy: 2.3 -> 2.4" in text
+    assert "The data differs" in text
+    assert lsqbench.compare(OLD, NEW).notes == ()
+
+
+def test_names_and_messages_stay_text():
+    nasty = "a|b `c` <img src=x>\n# [d](e) \x1b[2J @all"
+    comparison = lsqbench.compare(edited(OLD, solver=nasty), edited(NEW, solver=nasty, status="error", message=nasty))
+    html = MarkdownIt("commonmark").enable("table").render(comparison.markdown())
+    assert not any(markup in html for markup in ("<img", "<a ", "\x1b"))
+    assert html.count("<td") == 24 * 9 + 4 * 3
+    assert "\x1b" not in str(comparison)
+
+
+def write_json(path, **medians):
+    entries = []
+    for name, median in medians.items():
+        data = (median * np.random.default_rng(len(path.name)).lognormal(0, 0.02, 200)).tolist()
+        stats = {"median": float(np.median(data)), "rounds": 200, "iterations": 1, "data": data}
+        entries.append({"name": name, "fullname": f"t.py::{name}", "group": None, "extra_info": {}, "stats": stats})
+    path.write_text(json.dumps({"benchmarks": entries, "machine_info": {}}))
+    return str(path)
+
+
+@pytest.mark.parametrize(
+    ("new", "status"),
+    [({"one": 1.05, "two": 2}, 0), ({"one": 1.5, "two": 2}, 1), ({"one": 1, "zwei": 2}, 1), ({"one": 1, "two": 1}, 0)],
+)
+def test_json_from_plain_pytest_benchmark(tmp_path, capsys, new, status):
+    files = write_json(tmp_path / "before.json", one=1, two=2), write_json(tmp_path / "after.json", **new)
+    assert main(["compare", *files, "--markdown"]) == status
+    assert capsys.readouterr().out.startswith("# lsqbench compare")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", "{}", '{"benchmarks": []}', '{"benchmarks": [1]}', '{"benchmarks": [{"name": "a"}]}', "\x80"]
+)
+def test_a_file_that_is_no_result_is_bad_input(tmp_path, capsys, text):
+    (tmp_path / "bad.json").write_text(text, "latin-1")
+    assert main(["compare", write_json(tmp_path / "good.json", one=1), str(tmp_path / "bad.json")]) == 2
+    assert "bad.json is not a pytest-benchmark result" in capsys.readouterr().err
+
+
+def test_comparisons_that_could_never_fail_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="measured no case"):
+        lsqbench.compare(replace(OLD, table=OLD.table.assign(status="skipped")), NEW)
+    with pytest.raises(ValueError, match="same kind"):
+        lsqbench.compare(OLD, write_json(tmp_path / "new.json", one=1))
+    with pytest.raises(ValueError, match="not a run"):
+        lsqbench.compare(tmp_path, tmp_path)
+
+
+def test_real_runs_in_which_a_solver_lost_digits(tmp_path):
+    for name, dtype in (("old", "float64"), ("new", "float32")):
+
+        def solve(X, y, dtype=dtype):
+            return np.linalg.lstsq(X, y)[0].astype(dtype)
+
+        lsqbench.run(solvers=[solve], data=["prices"], out=tmp_path / name, report=False)
+    assert not lsqbench.compare(tmp_path / "old", tmp_path / "old").regressed
+    code = "import sys; from lsqbench.cli import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", code, "compare", "old", "new"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 1
+    assert b"digits fewer" in done.stdout
