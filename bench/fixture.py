@@ -72,7 +72,8 @@ class SolverBenchmark:
         settings = {key: catalogue.complete(data, {key: value})[key] for key, value in settings.items()}
         named = catalogue.is_named(data)
         if named:
-            self._info.update(dataset=data, problem=format_label(data, settings))
+            brief = {key: f"{value:g}" if isinstance(value, float) else value for key, value in settings.items()}
+            self._info.update(dataset=data, problem=format_label(data, brief))
             if reason := identity.missing(data):
                 pytest.skip(reason)
             problem, reference = _named(data, _Settings(settings))
