@@ -4,7 +4,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from .answers import answer, rank_remark, vouched
-from .arrays import RANK_CUTOFF, SIZE_FLOOR, Array, Matrix, Sparse, require_finite, to_dense
+from .arrays import RANK_CUTOFF, SIZE_FLOOR, Array, Matrix, Sparse, to_dense
 from .catalogue import unknown
 from .factors import Factor, Spectrum, full_rank_factor, gram_basis_factor, gram_factor, qr_factor
 from .kernels.correction import GOAL, SURELY_FULL_RANK, row_bound
@@ -111,7 +111,6 @@ def _by_rows(rows: Rows) -> Solution | None:
     norms = np.sqrt(np.einsum("ij,ij->j", X, X, dtype=np.float64))
     sizes = np.abs(y).max(axis=0)
     if not (norms.max() < 1e50 and sizes.max() < 1e50):
-        require_finite(X, y)
         return None
     transposed = Rows(X.T, np.empty((rows.cols, 0)))
     factor = full_rank_factor(transposed)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .answers import answer
-from .arrays import RANK_CUTOFF, Array, Matrix, require_finite
+from .arrays import RANK_CUTOFF, Array, Matrix
 from .factors import Factor
 from .kernels.correction import begin
 from .kernels.triangular import backward, forward
@@ -30,7 +30,7 @@ def qr(X: Matrix, y: Array) -> Solution:
 
 def _wide(rows: Rows) -> Solution:
     """With R from the QR of X', the least-norm solution is `X' (R'R)^-1 y`."""
-    require_finite(rows.X, rows.y)
+    rows.require_finite()
     transposed = Rows(rows.X.T, np.empty((rows.cols, 0)))
     factor = Factor(transposed, transposed.lower, from_gram=False)
     with np.errstate(all="ignore"):

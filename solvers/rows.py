@@ -69,6 +69,9 @@ class Rows:
         arguments = layout(self.X), layout(self.y), self._scales, targets, coef, exact, out
         return _merged(over_rows(gradient_of_rows, self.count, work, *arguments, align=HEIGHT))
 
+    def require_finite(self) -> None:
+        require_finite(self.X, self.y[:, 0] if len(self.coef_shape) == 1 else self.y)
+
     def gram(self) -> tuple[Array, Array]:
         """`[X y]' X` and the columns' sums of squares, in the present units whether or not they are in range."""
         self._require_room_for_gram()
@@ -88,7 +91,7 @@ class Rows:
         result, squares = reduce()
         if not all_within(squares, SAFE_LOW, SAFE_HIGH):
             if not np.isfinite(squares).all():
-                require_finite(self.X, self.y)
+                self.require_finite()
             unsafe = np.flatnonzero(~((squares > SAFE_LOW) & (squares < SAFE_HIGH)))
             largest = np.array([self.largest(column) for column in unsafe.tolist()])
             if largest.any():

@@ -1,0 +1,120 @@
+"""The numerical character of each direct solver, and the kernels under them."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from exact import digits, exact_solution
+from problems import conditioned, one_hot
+
+from lsqbench import solve
+from lsqbench.solvers.kernels import threads
+from lsqbench.solvers.kernels.gram import normal_equations
+
+pytestmark = pytest.mark.filterwarnings("ignore::lsqbench.solvers.SolverWarning")
+
+
+@pytest.fixture(params=[1, 3])
+def any_thread_count(request):
+    before = threads.thread_count()
+    threads.set_thread_count(request.param)
+    yield
+    threads.set_thread_count(before)
+
+
+@pytest.mark.usefixtures("any_thread_count")
+def test_the_gram_kernel_is_exact_on_whole_numbers_of_any_shape_and_layout():
+    rng = np.random.default_rng(0)
+    shapes = [(rng.integers(1, 600), cols) for cols in range(1, 35)] + [(50_001, 23), (3000, 130)]
+    for rows, cols in shapes:
+        X, y = rng.integers(-99, 99, (rows, cols)), rng.integers(-99, 99, (rows, rng.integers(1, 12)))
+        for dtype, order in [(np.float64, "C"), (np.float64, "F"), (np.float32, "C"), (np.float32, "F")]:
+            gram, moment = normal_equations(X.astype(dtype, order), y.astype(np.float64, order))
+            np.testing.assert_array_equal(np.hstack([gram, moment]), X.T @ np.hstack([X, y]))
+
+
+@pytest.mark.usefixtures("any_thread_count")
+@pytest.mark.parametrize("solver", ["auto", "auto[route=qr]", "qr", "svd", "cholesky"])
+def test_planted_whole_coefficients_come_back_at_any_shape(solver):
+    rng = np.random.default_rng(1)
+    for rows, cols in [(3 * cols + 9, cols) for cols in range(1, 27)] + [(100_003, 9), (4000, 131)]:
+        X, planted = rng.integers(-99, 99, (rows, cols)), rng.integers(1, 9, (cols, rng.integers(1, 11)))
+        np.testing.assert_allclose(solve(X, X @ planted, solver).coef, planted, rtol=1e-12)
+
+
+@pytest.mark.parametrize(("solver", "power"), [("inv", 2), ("pinv", 2), ("cholesky", 2), ("qr", 1), ("svd", 1)])
+@pytest.mark.parametrize("exponent", [3, 5])
+def test_the_digits_lost_are_those_of_the_textbook(solver, power, exponent):
+    X, y = conditioned(np.random.default_rng(exponent), 200, 8, 10.0**exponent, residual=0)
+    solution = solve(X, y, solver)
+    assert solution.status == "ok"
+    assert digits(X, solution.coef, exact_solution(X, y)) == pytest.approx(16.5 - power * exponent, abs=1.5)
+
+
+@pytest.mark.parametrize("solver", ["inv", "pinv", "cholesky"])
+def test_the_normal_equations_refuse_once_their_digits_are_gone(solver):
+    solution = solve(*conditioned(np.random.default_rng(2), 200, 8, 1e9), solver)
+    assert solution.status == "refused"
+    assert "'auto'" in solution.message
+
+
+@pytest.mark.parametrize("solver", ["inv", "cholesky", "qr"])
+def test_dependent_columns_are_refused_even_when_nothing_breaks_down(solver):
+    for seed in range(20):
+        assert solve(*one_hot(np.random.default_rng(seed), 300, [5]), solver).status == "refused"
+
+
+@pytest.mark.parametrize("solver", ["pinv", "svd"])
+def test_dependent_columns_get_the_least_norm(solver):
+    X, y = one_hot(np.random.default_rng(3), 300, [3, 5])
+    solution = solve(X, y, solver)
+    assert (solution.status, solution.rank) == ("ok", 9)
+    np.testing.assert_allclose(solution.coef, exact_solution(X, y), rtol=1e-10)
+
+
+def test_the_rank_does_not_depend_on_the_number_of_rows():
+    X, y = one_hot(np.random.default_rng(4), 3_000_000, [3], numbers=0)
+    solution = solve(X, y, "svd")
+    assert solution.rank == 3
+    assert "ambiguous" not in solution.message
+
+
+def run_python(code, **environment):
+    done = subprocess.run([sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_a_tall_problem_is_not_copied():
+    code = """
+import re, numpy as np, lsqbench
+from pathlib import Path
+peak = lambda: 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
+X = np.random.default_rng(0).random((400_000, 40))
+forms = X, X.reshape(40, -1).T, X.astype(np.float32)
+y, solvers = X[:, 0] + 1, ["auto", "auto[route=qr]", "cholesky", "qr"]
+for solver in solvers:
+    lsqbench.solve(X[:20_000], y[:20_000], solver)
+Path("/proc/self/clear_refs").write_text("5")
+before = peak()
+for solver in solvers:
+    for form in forms:
+        lsqbench.solve(form, y, solver)
+print((peak() - before) / X.nbytes)
+"""
+    assert float(run_python(code)) < 0.02
+
+
+def test_kernels_compiled_for_a_cpu_without_fma_or_wide_vectors_are_right(tmp_path):
+    X, y = conditioned(np.random.default_rng(5), 700, 13, 1e8, residual=1)
+    np.save(tmp_path / "problem.npy", np.c_[X, y])
+    code = f"""
+import numpy as np, lsqbench
+data = np.load({str(tmp_path / "problem.npy")!r})
+print(*lsqbench.solve(data[:, :-1], data[:, -1]).coef.tolist())
+"""
+    coef = np.array(run_python(code, NUMBA_CPU_NAME="generic").split(), float)
+    assert digits(X, coef, exact_solution(X, y)) >= 14
