@@ -10,6 +10,8 @@ from dataclasses import astuple, dataclass
 from itertools import pairwise
 from statistics import NormalDist, fmean, median
 
+import numpy as np
+
 from .controls import THREADS
 from .intervals import CONFIDENCE, Estimate, Samples, estimate
 
@@ -25,6 +27,8 @@ _FEWEST_TO_POOL = 3
 # A call shorter than the scheduler's slice mostly runs undisturbed, however much other work is waiting.
 _SHORT_CALL = 1e-3
 _STALL = 2.5
+# When a host moves two virtual cores apart, the threads control slows by 1.4 and threaded LAPACK by up to 2.2.
+_HANDOVER_GAIN = 2.5
 
 
 @dataclass(frozen=True)
@@ -110,14 +114,13 @@ def slowdowns(pairs: Sequence[tuple[str, Timing, Timing]]) -> tuple[list[Slowdow
 def _shift(old: Timing, new: Timing, usual_handover: float) -> _Shift:
     before, after = estimate(old.samples), estimate(new.samples)
     threaded = old.threaded or new.threaded
-    drifts = {
-        name: math.log(median(new.controls[name]) / median(old.controls[name]))
-        for name in old.controls.keys() & new.controls.keys()
-        if threaded or name != THREADS
-    }
-    drift = median([each for name, each in drifts.items() if name != THREADS] or [0.0])
+    shared = old.controls.keys() & new.controls.keys()
+    drifts = [math.log(median(new.controls[name]) / median(old.controls[name])) for name in shared - {THREADS}]
+    drift = median(drifts or [0.0])
+    if threaded and THREADS in shared:
+        drifts += [drift + _HANDOVER_GAIN * (change - drift) for change in _handover_changes(old, new)]
     # Nobody knows which control a solver resembles, so it may have drifted as far as any of them.
-    most, least = max(drifts.values(), default=0.0), min(drifts.values(), default=0.0)
+    most, least = max(drifts, default=0.0), min(drifts, default=0.0)
     return _Shift(
         change=math.log(after.value / before.value) - drift,
         error=math.hypot(_error(before), _error(after)),
@@ -126,6 +129,12 @@ def _shift(old: Timing, new: Timing, usual_handover: float) -> _Shift:
         excuse=math.inf if _is_disturbed(new, before.value, usual_handover) else most - drift,
         hidden=math.inf if _is_disturbed(old, after.value, usual_handover) else drift - least,
     )
+
+
+def _handover_changes(old: Timing, new: Timing) -> tuple[float, float]:
+    """The least and the most. The cost jumps between levels, so a solver's median and the control's can part."""
+    before, after = (np.quantile(timing.controls[THREADS], [0.25, 0.75]) for timing in (old, new))
+    return math.log(after[0] / before[1]), math.log(after[1] / before[0])
 
 
 def _is_disturbed(timing: Timing, other_seconds: float, usual_handover: float) -> bool:

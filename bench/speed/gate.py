@@ -84,7 +84,7 @@ def fails_plain_rule(comparison: Comparison) -> bool:
 def detections(baselines: list[Run], slowed_runs: list[Run]) -> None:
     caught, blamed, cases, ratios = 0, 0, [], []
     for pair, comparison in enumerate(map(lsqbench.compare, baselines, slowed_runs)):
-        own = comparison.table[comparison.table["solver"] == victim(pair)]
+        own = comparison.table[comparison.table["solver"] == victim(pair)].dropna(subset="ratio")
         slower = {
             solver
             for table in (comparison.table, comparison.solvers)

@@ -98,6 +98,12 @@ def test_a_solver_may_drift_as_far_as_any_one_control():
     assert not lsqbench.compare(OLD, fake_run(1, lambda name, _: 1.6 if name in ("a", "memory") else 1)).regressed
 
 
+@pytest.mark.parametrize(("factor", "regressed"), [(2.1, False), (5, True)])
+def test_a_threaded_solver_suffers_more_than_the_control_when_cores_move_apart(factor, regressed):
+    new = fake_run(1, lambda name, _: {"threads": 1.4, "d": factor}.get(name, 1))
+    assert lsqbench.compare(OLD, new).regressed == regressed
+
+
 @pytest.mark.parametrize(("handover", "load"), [(20, 0.0), (1, 1.5)])
 def test_other_work_excuses_threaded_solvers_only(handover, load):
     factors = {"threads": handover, "d": 100}
