@@ -43,6 +43,6 @@ $(CORE): pyproject.toml | $(BIN)/python
 	touch $@
 
 $(DEV): pyproject.toml | $(BIN)/python
-	$(INSTALL) ".[dev,peers]"
+	$(INSTALL) ".[cluster,dev,peers]"
 	rm -f $(VENV)/core-* $(VENV)/dev-*
 	touch $(CORE) $@

@@ -20,6 +20,10 @@ _SMALL_WORK = 1.5e7
 # A sparse X is factorised while the dense factor takes seconds.
 _MOST_SPARSE_COLS = 5000
 _MOST_SPARSE_WIDE_ENTRIES = 25e6
+# Scaling rows does nothing for columns in unlike units. Past this error, the route that scales those does better.
+_WIDE_ERROR = 3e-14
+# Cholesky does not pivot. A basis that makes the step to the least norm cancel more is replaced by the SVD's.
+_MOST_CANCELLATION = 30
 _ROUTES = {True: "gram", False: "qr"}
 
 
@@ -34,12 +38,12 @@ def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
     """
     if route not in (None, "qr"):
         raise ValueError(unknown("route", str(route), ["qr"]))
-    if route is None and type(X) is np.ndarray and y.ndim == 1 and (solution := _small(X, y)):
+    if route is None and type(X) is np.ndarray and y.size == len(y) and (solution := _small(X, y)):
         return solution
     rows = rows_of(X, y)
     wide = rows.count < rows.cols
     if isinstance(rows, SparseRows):
-        if rows.count * rows.cols > _MOST_SPARSE_WIDE_ENTRIES if wide else rows.cols > _MOST_SPARSE_COLS:
+        if too_large_to_factorise(rows):
             from .large_sparse import solve_large_sparse
 
             return solve_large_sparse(rows)
@@ -61,6 +65,12 @@ def solve_by_qr(rows: Rows) -> Solution:
     return _on_basis(rows, spectrum.factor(rows), facts)[0]
 
 
+def too_large_to_factorise(rows: SparseRows) -> bool:
+    if rows.count < rows.cols:
+        return bool(rows.count * rows.cols > _MOST_SPARSE_WIDE_ENTRIES)
+    return bool(rows.cols > _MOST_SPARSE_COLS)
+
+
 def _small(X: Matrix, y: Array) -> Solution | None:
     rows, cols = X.shape
     wide = rows < cols
@@ -72,7 +82,8 @@ def _small(X: Matrix, y: Array) -> Solution | None:
     # The general route bounds a wide problem's error more tightly.
     if passes == 0 or (wide and not error < 4 * GOAL):
         return None
-    return Solution(coef[0], rank=rank, iterations=passes, route=_ROUTES[from_gram], cond=cond, digits=vouched(error))
+    shaped = coef[0] if y.ndim == 1 else coef.T
+    return Solution(shaped, rank=rank, iterations=passes, route=_ROUTES[from_gram], cond=cond, digits=vouched(error))
 
 
 def _by_gram(rows: Rows) -> Solution | None:
@@ -80,8 +91,8 @@ def _by_gram(rows: Rows) -> Solution | None:
         return _full_rank(rows, factor)
     if factor := gram_basis_factor(rows):
         facts = {"route": "gram", "cond": factor.cond, "message": rank_remark(len(factor.basis), rows)}
-        solution, leak = _on_basis(rows, factor, facts)
-        if leak < RANK_CUTOFF * factor.largest / 3:
+        solution, sound = _on_basis(rows, factor, facts)
+        if sound:
             return solution
     return None
 
@@ -92,17 +103,21 @@ def _full_rank(rows: Rows, factor: Factor) -> Solution:
     return answer(rows, fits.coef, _relative(fits.errors, fits.sizes), **facts)
 
 
-def _on_basis(rows: Rows, factor: Factor, facts: dict[str, object]) -> tuple[Solution, float]:
-    """The least-norm solution, and a bound on the singular values that it takes for zero."""
+def _on_basis(rows: Rows, factor: Factor, facts: dict[str, object]) -> tuple[Solution, bool]:
+    """The least-norm solution, and whether the basis served: it spans the other columns, and little cancelled."""
     k = rows.width - rows.cols
     fits = refine(rows, factor)
     known = Dependencies(factor.basis, factor.dependent, fits.coef[k:], fits.errors[k:])
+    # A bound on the singular values that are taken for zero.
     leak = float(norm(fits.misfits[k:] / rows.units[factor.dependent]))
     # Where a dependency holds only to rounding, truncating the SVD tilts the range a little differently.
     tilt = leak * factor.inverse * (fits.sizes[:k] + factor.inverse * fits.misfits[:k])
     coef, errors = least_norm(rows, known, fits.coef[:k], fits.errors[:k] + tilt)
     sizes = np.maximum(norm(coef * rows.norms[: rows.cols], axis=1), SIZE_FLOOR * rows.norms[rows.cols :])
-    return answer(rows, coef, _relative(errors, sizes), rank=len(factor.basis), iterations=fits.passes, **facts), leak
+    terms = np.abs(coef[:, known.dependent]) @ np.abs(known.weights) * factor.norms
+    sound = leak < RANK_CUTOFF * factor.largest / 3 and (norm(terms, axis=1) <= _MOST_CANCELLATION * sizes).all()
+    facts = facts | {"rank": len(factor.basis), "iterations": fits.passes}
+    return answer(rows, coef, _relative(errors, sizes), **facts), bool(sound)
 
 
 def _by_rows(rows: Rows) -> Solution | None:
@@ -121,6 +136,8 @@ def _by_rows(rows: Rows) -> Solution | None:
         return None
     fits = refine_wide(transposed, factor, np.ascontiguousarray(y.T), GOAL / amplified)
     errors = fits.errors * norms.max() / norm(fits.coef * norms, axis=1)
+    if not errors.max() < _WIDE_ERROR:
+        return None
     facts = {"rank": rows.count, "iterations": fits.passes, "route": _ROUTES[factor.from_gram], "cond": factor.cond}
     return answer(rows, fits.coef, errors, **facts)
 

@@ -33,6 +33,7 @@ class Solution:
         message: The cause of a status other than "ok" and the next step, or a remark on the answer.
         route: The way taken, by a solver that has several.
         cond: The condition number of X with unit columns, over the singular values that count towards the rank.
+            An estimate, but for `svd`; docs/solvers.md says of what.
         digits: How many digits of `coef` the solver vouches for.
     """
 

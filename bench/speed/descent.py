@@ -12,19 +12,17 @@ from functools import partial
 
 import numpy as np
 import scipy.sparse.linalg
-from interleave import interleave
+from interleave import LARGE_SHAPES, interleave
 
 from lsqbench.datasets import load
 from lsqbench.solvers.arrays import Array, Matrix
 from lsqbench.solvers.dispatch import bind
 
-SHAPES = [(1_000_000, 8), (1_000_000, 20), (200_000, 100), (50_000, 500)]
-
 
 def large_problems() -> Iterator[tuple[str, Array, Array]]:
     """Standardised columns, which is what scikit-learn's SGD asks for."""
     random = np.random.default_rng(0)
-    for rows, cols in SHAPES:
+    for rows, cols in LARGE_SHAPES:
         X = random.standard_normal((rows, cols))
         y = X @ random.standard_normal(cols) / cols**0.5 + 0.5 * random.standard_normal(rows)
         yield f"{rows:>9,} x {cols:<3}", X, y
@@ -128,7 +126,7 @@ def lsqr() -> None:
 def sketch() -> None:
     ratios = []
     print("sketch against numpy.linalg.lstsq, at a condition of 1e10")
-    for rows, cols in SHAPES:
+    for rows, cols in LARGE_SHAPES:
         problem = load("synthetic", rows=rows, cols=cols, cond=1e10)
         seconds = interleave(
             {name: partial(bind(name), problem.X, problem.y) for name in ("sketch", "lstsq")}, rounds=3

@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 
+LARGE_SHAPES = [(1_000_000, 8), (1_000_000, 20), (200_000, 100), (50_000, 500)]
 _BATCH_SECONDS = 0.005
 
 

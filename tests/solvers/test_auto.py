@@ -55,7 +55,7 @@ def test_wide_problems_get_the_least_norm(seed):
         cols = rows + rng.integers(1, 12)
         cond = 10 ** rng.uniform(0, 11)
         X, y = conditioned(rng, rows, cols, cond, spectrum=rng.choice(SPECTRA))
-        X *= 10 ** (rng.uniform(-6, 6, cols) * rng.integers(2))
+        X *= 10 ** (rng.uniform(-10, 10, cols) * rng.integers(2))
         solution, _, achieved = vouching_is_honest(X, y, route="qr" if trial % 4 == 0 else None)
         assert solution.rank == rows
         assert achieved >= 14 or cond > 1e8
@@ -95,6 +95,14 @@ def test_one_hot_tables_stay_on_the_gram_route(tiny):
     solution, exact, _ = vouching_is_honest(X, y)
     assert (solution.route, solution.rank) == ("gram", X.shape[1] - 3)
     np.testing.assert_allclose(solution.coef, exact, rtol=1e-13)
+
+
+def test_nearly_parallel_columns_do_not_spoil_the_least_norm():
+    rng = np.random.default_rng(12)
+    a, b = rng.integers(-9, 10, (2, 40))
+    X = np.c_[2001 * a + b, 2000 * a, 1999 * b] * 1.0
+    _, _, achieved = vouching_is_honest(X, rng.standard_normal(40))
+    assert achieved >= 14
 
 
 def test_a_close_dependency_is_not_taken_for_an_exact_one():
@@ -161,11 +169,11 @@ def tall_sparse(rng, rows, cols):
 
 def test_a_sparse_problem_too_large_to_make_dense():
     rng = np.random.default_rng(9)
-    half = tall_sparse(rng, 150_000, 20_000)
-    planted, noise = rng.integers(1, 99, 20_000) * 1.0, rng.integers(-99, 99, 150_000)
+    half = tall_sparse(rng, 50_000, 12_000)
+    planted, noise = rng.integers(1, 99, 12_000) * 1.0, rng.integers(-99, 99, 50_000)
     # Opposite noise on equal rows leaves the solution as planted.
     solution = solve(scipy.sparse.vstack([half, half]), np.append(half @ planted + noise, half @ planted - noise))
-    assert (solution.route, solution.rank) == ("cg", 20_000)
+    assert (solution.route, solution.rank) == ("cg", 12_000)
     assert solution.digits >= 14
     np.testing.assert_allclose(solution.coef, planted, rtol=1e-14)
 

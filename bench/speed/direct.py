@@ -1,0 +1,115 @@
+"""The direct solvers against their rivals: `python bench/speed/direct.py [cholesky] [shapes] [targets] [kernels]`.
+
+Given the folder of a `peers` run instead, it prints that run's ratios. Our times are whole calls of `lsqbench.solve`,
+with the checks in them. Each ratio comes from one interleaved run.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+from interleave import LARGE_SHAPES, interleave
+
+from lsqbench import load, solve
+from lsqbench.machine import measure_rates
+from lsqbench.record import read_run
+from lsqbench.solvers.arrays import Array, Matrix
+from lsqbench.solvers.rows import Rows
+
+STABLE = ["lstsq", "scipy-gelsy", "sklearn", "statsmodels"]
+NORMAL = ["numpy-normal", "intelex", "polars-ds"]
+CONTESTS = [
+    ("auto", "well-conditioned", STABLE),
+    ("auto", "well-conditioned", NORMAL),
+    ("auto", "one-hot", ["lstsq"]),
+    ("auto", "ill-conditioned", ["lstsq"]),
+    ("qr", "well-conditioned", ["lstsq", "scipy-gelsy"]),
+    ("cholesky", "well-conditioned", NORMAL),
+]
+ODD_SHAPES = [(100, 5), (5, 100), (137, 6), (23, 23), (400, 400), (40, 3000), (1000, 10), (70_001, 33), (1_000_000, 1)]
+
+random = np.random.default_rng(0)
+
+
+def numpy_normal(X: Array, y: Array) -> object:
+    return np.linalg.solve(X.T @ X, X.T @ y)
+
+
+def over_lstsq(X: Matrix, y: Matrix) -> str:
+    seconds = interleave({"ours": partial(solve, X, y), "numpy": partial(np.linalg.lstsq, X, y)}, rounds=3)
+    return f"{seconds['numpy'] / seconds['ours']:6.2f}x"
+
+
+def cholesky() -> None:
+    print("cholesky against numpy.linalg.solve(X.T @ X, X.T @ y)")
+    ratios = []
+    for rows, cols in LARGE_SHAPES:
+        X, y = random.random((rows, cols)), random.random(rows)
+        seconds = interleave({"ours": partial(solve, X, y, "cholesky"), "numpy": partial(numpy_normal, X, y)}, rounds=5)
+        ratios.append(seconds["numpy"] / seconds["ours"])
+        print(f"{rows:>9,} x {cols:<4} {1e3 * seconds['ours']:7.1f} ms {ratios[-1]:6.2f}x")
+    print(f"geometric mean {geometric_mean(ratios):.2f}x")
+
+
+def shapes() -> None:
+    print("auto against numpy.linalg.lstsq: row-major float64, column-major float64, row-major float32")
+    for rows, cols in ODD_SHAPES:
+        X, y = random.standard_normal((rows, cols)), random.standard_normal(rows)
+        forms: list[tuple[Matrix, Matrix]] = [
+            (X, y),
+            (np.asfortranarray(X), y),
+            (X.astype(np.float32), y.astype(np.float32)),
+        ]
+        print(f"{rows:>9,} x {cols:<4}", *(over_lstsq(*form) for form in forms))
+    for label, name, settings in [("cond 1e10", "synthetic", {"cond": 1e10}), ("one-hot", "one-hot", {})]:
+        for rows, cols in [(100, 5), (1000, 10), (5000, 14)]:
+            problem = load(name, rows=rows, cols=cols, **settings)
+            print(f"{rows:>9,} x {cols:<4}", over_lstsq(problem.X, problem.y), label)
+
+
+def targets() -> None:
+    print("auto against numpy.linalg.lstsq, with many right-hand sides")
+    for rows, cols, counts in [(100, 5, [2, 10]), (50_000, 50, [10, 100])]:
+        X = random.standard_normal((rows, cols))
+        for k in counts:
+            print(f"{rows:>9,} x {cols:<4} k = {k:<4}", over_lstsq(X, random.standard_normal((rows, k))))
+
+
+def kernels() -> None:
+    rates = measure_rates()
+    print(f"share of {rates['bandwidth'] / 1e9:.0f} GB/s and of {rates['gemm'] / 1e9:.0f} GFLOP/s")
+    for rows, cols in LARGE_SHAPES:
+        X, y = random.random((rows, cols)), random.random(rows)
+        coef = random.random((2, 1, cols))
+        passes = {
+            "gram": Rows(X, y).gram,
+            "qr": partial(lambda X, y: Rows(X, y).lower, X, y),
+            "residual": partial(Rows(X, y).gradient, np.array([cols]), coef, 1),
+        }
+        # A doubled product and sum take 9 instructions, each in the place of a two-flop fma, and a pass has two.
+        flops = {"gram": X.size * cols, "qr": 2 * X.size * cols, "residual": 36 * X.size}
+        reading = (X.nbytes + y.nbytes) / rates["bandwidth"]
+        shares = [
+            f"{name} {reading / seconds:4.0%} {flops[name] / rates['gemm'] / seconds:4.0%}"
+            for name, seconds in interleave(passes, rounds=3).items()
+        ]
+        print(f"{rows:>9,} x {cols:<4}", *shares, sep="   ")
+
+
+def peers(folder: Path) -> None:
+    run = read_run(folder)
+    seconds = run.table.pivot_table(index="problem", columns="solver", values="seconds", sort=False)
+    groups = run.problems.set_index("problem")["groups"]
+    for ours, group, rivals in CONTESTS:
+        times = seconds[[group in groups[problem] for problem in seconds.index]]
+        ratios = times.filter(rivals).min(axis=1) / times[ours]
+        by_shape = " ".join(f"{ratio:5.1f}" for ratio in ratios)
+        print(f"{geometric_mean(ratios):5.1f}x ({by_shape})  {ours}, {group}, against {', '.join(rivals)}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (cholesky, shapes, targets, kernels)}
+    for word in sys.argv[1:] or parts:
+        parts.get(word, partial(peers, Path(word)))()
