@@ -38,7 +38,7 @@ def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
     """
     if route not in (None, "qr"):
         raise ValueError(unknown("route", str(route), ["qr"]))
-    if route is None and type(X) is np.ndarray and y.size == len(y) and (solution := _small(X, y)):
+    if route is None and type(X) is np.ndarray and (solution := _small(X, y)):
         return solution
     rows = rows_of(X, y)
     wide = rows.count < rows.cols
@@ -75,9 +75,10 @@ def _small(X: Matrix, y: Array) -> Solution | None:
     rows, cols = X.shape
     wide = rows < cols
     rank = rows if wide else cols
-    if rows * cols * (rank + 32) > _SMALL_WORK:
+    k = y.size // rows
+    if rows * cols * (rank + 32 * k) > _SMALL_WORK:
         return None
-    coef = np.empty((1, cols))
+    coef = np.empty((k, cols))
     passes, from_gram, cond, error = solve_small(layout(X.T if wide else X), layout(y), max(rows, cols), wide, coef)
     # The general route bounds a wide problem's error more tightly.
     if passes == 0 or (wide and not error < 4 * GOAL):
@@ -134,7 +135,7 @@ def _by_rows(rows: Rows) -> Solution | None:
     amplified = row_bound(factor.norms, norms.max(), factor.inverse, rows.cols)
     if not amplified < SURELY_FULL_RANK:
         return None
-    fits = refine_wide(transposed, factor, np.ascontiguousarray(y.T), GOAL / amplified)
+    fits = refine_wide(transposed, factor, y.T, GOAL / amplified)
     errors = fits.errors * norms.max() / norm(fits.coef * norms, axis=1)
     if not errors.max() < _WIDE_ERROR:
         return None

@@ -8,7 +8,7 @@ from .arrays import EPS, Array
 from .factors import Factor
 from .kernels.correction import ERROR, GOAL, MISFIT, MOST_PASSES, SIZE, begin, correct
 from .kernels.doubled import NO_TARGET, Indices, merge_sums
-from .kernels.triangular import forward
+from .kernels.triangular import with_projections
 from .rows import Rows
 
 
@@ -59,11 +59,9 @@ def refine_wide(transposed: Rows, factor: Factor, y: Array, goal: float) -> Fits
         goal: The relative error that is good enough.
     """
     k, rows = y.shape
-    wanted, projected = np.zeros((2, k, rows)), y.copy()
+    wanted = np.zeros((2, k, rows))
     wanted[0] = y
-    for row in projected:
-        forward(factor.lower, row)
-    u, progress = begin(np.vstack([factor.lower, projected]), factor.basis, rows)
+    u, progress = begin(with_projections(factor.lower, wanted), factor.basis, rows)
     targets = np.full(k, NO_TARGET)
     passes = _iterate(transposed, factor, factor.basis, targets, k, np.full(k, goal), u, progress, wanted)
     coef = np.empty((k, transposed.count))

@@ -61,6 +61,23 @@ def backward(lower: Array, x: Array) -> None:
 
 
 @kernel()
+def with_projections(lower: Array, doubled: Array) -> Array:
+    """The triangle L with `L^-1 b` below it for each b in `doubled[0]`, where a tall problem's trapezoid has Q'y."""
+    _, k, cols = doubled.shape
+    longer, x = np.zeros((cols + k, cols)), np.zeros(cols)
+    for i in range(cols):
+        for j in range(i + 1):
+            longer[i, j] = lower[i, j]
+    for t in range(k):
+        for j in range(cols):
+            x[j] = doubled[0, t, j]
+        forward(lower, x)
+        for j in range(cols):
+            longer[cols + t, j] = x[j]
+    return longer
+
+
+@kernel()
 def extremes(lower: Array, norms: Array) -> tuple[float, float]:
     """Estimate, from below, the 2-norms of R and of its inverse once its columns are divided by `norms`."""
     cols = len(norms)

@@ -97,6 +97,16 @@ def test_one_hot_tables_stay_on_the_gram_route(tiny):
     np.testing.assert_allclose(solution.coef, exact, rtol=1e-13)
 
 
+@pytest.mark.parametrize("shape", [(40, 5), (5, 40), (30, 9000)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_many_targets_get_what_each_gets_alone(shape, order):
+    rng = np.random.default_rng(13)
+    X, _ = conditioned(rng, *shape, 1e7)
+    targets = np.asarray(rng.standard_normal((len(X), 3)) * [1e-9, 1, 1e9], order=order)
+    for together, y in zip(solve(X, targets).coef.T, targets.T, strict=True):
+        assert digits(X, together, solve(X, y).coef) >= 15
+
+
 def test_nearly_parallel_columns_do_not_spoil_the_least_norm():
     rng = np.random.default_rng(12)
     a, b = rng.integers(-9, 10, (2, 40))
