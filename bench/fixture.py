@@ -27,8 +27,9 @@ from .worker import linux, own, quiet
 from .worker.stopwatch import time_batch
 
 _CONTROL_ROUNDS = 4
-_WARM_UP_SECONDS = 0.005
-_THREADED = 1.05
+_WARM_UP_SECONDS = 0.01
+# A pool's threads can wake on the caller's core, and take turns with it until the scheduler parts them.
+_THREADED_WARM_UP_SECONDS = 0.2
 # An iterative solver's limits are arbitrary, so the digits alone decide whether stopping at them matters.
 _ACCEPTABLE = ("ok", "inaccurate", "not_converged")
 
@@ -101,21 +102,22 @@ class SolverBenchmark:
         # pytest-benchmark would choose its number of rounds by a call that compiles.
         first = time_batch(call, X, y, 0.0)
         _require_untouched(problem, X, y)
-        answers = [case_columns(problem, reference, first.answer)]
+        clocks = time.process_time(), time.thread_time()
         if timed:
             gc.collect(1)
             with linux.peak_memory() as peak:
                 call(X, y)
-            time_batch(call, X, y, _WARM_UP_SECONDS)
             self._info.update(first_call_seconds=first.seconds, peak_bytes=peak.bytes)
-        process, thread = time.process_time(), time.thread_time()
+            time_batch(call, X, y, _WARM_UP_SECONDS)
+            if _used_threads_since(*clocks):
+                time_batch(call, X, y, _THREADED_WARM_UP_SECONDS)
         last = self._benchmark(call, X, y)
-        self._info["threaded"] = time.process_time() - process > _THREADED * (time.thread_time() - thread)
+        self._info["threaded"] = _used_threads_since(*clocks)
         _require_untouched(problem, X, y)
         if timed:
             timings.append(_time_controls())
             self._info["controls"] = {name: timings[0][name] + timings[1][name] for name in timings[0]}
-        answers.append(case_columns(problem, reference, last))
+        answers = [case_columns(problem, reference, answer) for answer in (first.answer, last)]
         pools = machine.thread_pools()
         self._info.update(min(answers, key=lambda columns: (columns["status"] == "ok", columns["digits"])))
         self._info.update(pools=pools, threads=max(pool["threads"] for pool in pools))
@@ -148,6 +150,10 @@ def _loaded(solver: Any, folder: Path) -> Iterator[Callable[..., Any]]:
         return
     with chdir(Path.cwd()), own.space_of(entrant.file).entered():
         yield own.load(entrant, own.space_of(entrant.file))
+
+
+def _used_threads_since(process: float, thread: float) -> bool:
+    return time.process_time() - process > 1.05 * (time.thread_time() - thread)
 
 
 def _time_controls() -> dict[str, list[float]]:

@@ -81,7 +81,7 @@ def make_reference(X: Any, y: Any) -> Reference:
     """
     X, y = as_arrays(X, y)
     rows = rows_of(X, y)
-    if isinstance(rows, SparseRows) and _too_large_to_factorise(rows.count, rows.cols):
+    if isinstance(rows, SparseRows) and _svd_costs_too_much(rows.count, rows.cols):
         solution = auto(X, y, route="qr")
         rows.measure()
         geometry = Unfactorised(rows.scaled()[0].multiply(1 / rows.units).tocsr())
@@ -94,7 +94,7 @@ def make_reference(X: Any, y: Any) -> Reference:
     return _assemble(rows, solution, factorised, spectrum.rank, spectrum.cond, spectrum.ambiguous)
 
 
-def _too_large_to_factorise(rows: int, cols: int) -> bool:
+def _svd_costs_too_much(rows: int, cols: int) -> bool:
     return rows * cols > _MOST_SPARSE_WIDE_ENTRIES if rows < cols else cols > _MOST_SPARSE_COLS
 
 
