@@ -5,7 +5,7 @@ FOLDERS := bench solvers datasets reports
 
 # The editable install is a tree of links, one a file, so it is redone whenever the list of files changes.
 FILES := $(shell find $(FOLDERS) -type f -not -path '*/__pycache__/*' -not -path 'reports/generated/*' | sort | cksum | cut -d' ' -f1)
-INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --editable
+INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --editable
 CORE := $(VENV)/core-$(FILES)
 DEV := $(VENV)/dev-$(FILES)
 
