@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lsqbench.datasets import Problem, load
     from lsqbench.solvers import Solution, SolverWarning, Status
-    from lsqbench.solvers.dispatch import solve
 
     from .comparison import compare
     from .fitting import fit
     from .reporting import report
     from .running import run
+    from .solving import solve
 
 __all__ = ["Problem", "Solution", "SolverWarning", "Status", "compare", "fit", "load", "report", "run", "solve"]
 
@@ -28,7 +28,7 @@ _HOMES = {
     "load": "datasets",
     "report": "reporting",
     "run": "running",
-    "solve": "solvers.dispatch",
+    "solve": "solving",
 }
 
 

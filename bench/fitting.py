@@ -103,7 +103,7 @@ def fit(
     units = problem.units or plain_units(problem.X, problem.y, problem.columns)
     row, notes = _row_to_predict(units, predict, settings) if predict else (None, ())
 
-    from lsqbench.solvers.dispatch import solve
+    from .solving import solve
 
     solution = solve(problem.X, problem.y, solver)
     coef = solution.coef

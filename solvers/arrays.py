@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,26 +28,46 @@ class TooLargeError(ValueError):
     """The solver would need more memory than there is."""
 
 
+class Fault(NamedTuple):
+    """A cell that is not finite. Of several, the least is the one to report."""
+
+    name: str
+    place: tuple[int, ...]
+    cause: str
+
+    def error(self) -> ValueError:
+        return ValueError(f"{_cell(self.name, self.place)} is {self.cause}. Fill that cell or drop the row.")
+
+
 def is_sparse(X: object) -> bool:
     # Nobody holds a sparse matrix without having imported the module, and importing it is slow.
     sparse = sys.modules.get("scipy.sparse")
     return type(X) is not np.ndarray and sparse is not None and bool(sparse.issparse(X))
 
 
-def as_arrays(X: Any, y: Any) -> tuple[Matrix | Sparse, Array]:
-    """Check types and shapes. The values are left to `require_finite`, which costs a pass over the data."""
-    X = _as_csr(X) if is_sparse(X) else _as_floats(X, "X")
-    y = _as_floats(y.toarray() if is_sparse(y) else y, "y").astype(np.float64, copy=False)
-    if X.ndim != 2:
-        hint = " For a single feature, pass X.reshape(-1, 1)." if X.ndim == 1 else ""
-        raise ValueError(f"X must have the shape (rows, cols), not {X.shape}.{hint}")
-    if y.ndim not in (1, 2) or y.shape[1:] == (0,):
-        raise ValueError(f"y must have the shape (rows,) or (rows, k), not {y.shape}.")
-    if 0 in X.shape:
-        raise ValueError(f"X has no {'rows' if X.shape[0] == 0 else 'columns'}: its shape is {X.shape}.")
-    if X.shape[0] != len(y):
-        raise ValueError(f"X has {X.shape[0]} rows but y has {len(y)}.")
+def as_arrays(X: Any, y: Any, first: int = 0) -> tuple[Matrix | Sparse, Array]:
+    """Check types and shapes. The values are left to `require_finite`, which costs a pass over the data.
+
+    Args:
+        first: The number that errors give to the first row, if these rows are a block of a larger X.
+    """
+    X = _as_csr(X) if is_sparse(X) else as_floats(X, "X", first)
+    y = as_floats(y, "y", first).astype(np.float64, copy=False)
+    require_shapes(X, y)
     return X, y
+
+
+def require_shapes(X: Any, y: Any) -> None:
+    shape = X.shape
+    if len(shape) != 2:
+        hint = " For a single feature, pass X.reshape(-1, 1)." if X.ndim == 1 else ""
+        raise ValueError(f"X must have the shape (rows, cols), not {shape}.{hint}")
+    if y.ndim != 1 and (y.ndim != 2 or y.shape[1] == 0):
+        raise ValueError(f"y must have the shape (rows,) or (rows, k), not {y.shape}.")
+    if 0 in shape:
+        raise ValueError(f"X has no {'rows' if shape[0] == 0 else 'columns'}: its shape is {shape}.")
+    if shape[0] != len(y):
+        raise ValueError(f"X has {shape[0]} rows but y has {len(y)}.")
 
 
 def require_finite(X: Matrix | Sparse, y: Array) -> None:
@@ -55,6 +75,12 @@ def require_finite(X: Matrix | Sparse, y: Array) -> None:
 
     Our solvers call this only once their own first pass has given something that is not finite.
     """
+    if fault := first_fault(X, y):
+        raise fault.error()
+
+
+def first_fault(X: Matrix | Sparse, y: Array, first: int = 0) -> Fault | None:
+    """The first NaN or inf in X, or else in y, with rows numbered from `first`."""
     for name, values in (("X", X), ("y", y)):
         stored: Any = values.data if is_sparse(values) else values
         if stored.size == 0 or (np.isfinite(stored.min()) and np.isfinite(stored.max())):
@@ -63,8 +89,8 @@ def require_finite(X: Matrix | Sparse, y: Array) -> None:
         value = stored[place]
         if stored is not values:
             place = tuple(axis[place[0]] for axis in cast(Sparse, X).tocoo().coords)
-        cause = "NaN" if np.isnan(value) else str(value)
-        raise ValueError(f"{_cell(name, place)} is {cause}. Fill that cell or drop the row.")
+        return Fault(name, _moved(place, first), "NaN" if np.isnan(value) else str(value))
+    return None
 
 
 def to_dense(X: Sparse) -> Matrix:
@@ -73,7 +99,7 @@ def to_dense(X: Sparse) -> Matrix:
     return dense
 
 
-def require_memory(needed: float, purpose: str) -> None:
+def require_memory(needed: float, purpose: str, remedy: str = "'auto' and 'lsqr' solve such problems in less.") -> None:
     """Refuse what would take over half of the free memory, before the system kills the process for it."""
     if needed < 1e8:
         return
@@ -81,19 +107,17 @@ def require_memory(needed: float, purpose: str) -> None:
 
     free = psutil.virtual_memory().available
     if needed > free / 2:
-        raise TooLargeError(
-            f"{purpose} would take {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
-            "'auto' and 'lsqr' solve such problems in less."
-        )
+        raise TooLargeError(f"{purpose} would take {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. {remedy}")
 
 
-def _as_floats(values: Any, name: str) -> Matrix:
+def as_floats(values: Any, name: str, first: int = 0) -> Matrix:
     if type(values) is np.ndarray and (values.dtype is _FLOAT64 or values.dtype is _FLOAT32) and values.flags.aligned:
         return values
     if isinstance(values, np.ma.MaskedArray) and values.mask.any():
-        raise ValueError(f"{_cell(name, tuple(np.argwhere(values.mask)[0]))} is masked. Fill it or drop the row.")
+        place = _moved(tuple(np.argwhere(values.mask)[0]), first)
+        raise ValueError(f"{_cell(name, place)} is masked. Fill it or drop the row.")
     try:
-        array = np.asarray(values)
+        array = np.asarray(values.toarray() if is_sparse(values) else values)
     except ValueError as error:
         raise ValueError(f"The rows of {name} have unequal lengths.") from error
     if array.dtype.kind in "biuf":
@@ -104,7 +128,7 @@ def _as_floats(values: Any, name: str) -> Matrix:
     strangers = {kind for kind in set(map(type, array.flat)) if not _is_real(kind)}
     if strangers:
         place, cell = next((place, cell) for place, cell in np.ndenumerate(array) if type(cell) in strangers)
-        raise ValueError(f"{_cell(name, place)} is {cell!r}, which is not a real number.")
+        raise ValueError(f"{_cell(name, _moved(place, first))} is {cell!r}, which is not a real number.")
     return array.astype(np.float64)
 
 
@@ -127,6 +151,10 @@ def _as_csr(X: Any) -> Sparse:
 def _not_real(name: str, dtype: np.dtype[Any]) -> ValueError:
     held = {"c": "complex numbers", "U": "text", "S": "text", "M": "dates"}.get(dtype.kind, f"values of type {dtype}")
     return ValueError(f"{name} holds {held}; least squares here takes real numbers.")
+
+
+def _moved(place: tuple[Any, ...], rows: int) -> tuple[int, ...]:
+    return tuple(int(index) + (rows if axis == 0 else 0) for axis, index in enumerate(place))
 
 
 def _cell(name: str, place: tuple[Any, ...]) -> str:

@@ -14,6 +14,7 @@ class Entry:
         function: `module:function` within this package.
         bare: Another library's solver, called and timed as its users call it, with no guard of ours.
         sparse: It takes a sparse X. The others get a dense copy.
+        blocks: It is built from the passes of `Rows` alone, so it takes a Dask array or a file too large to load.
         many_targets: It takes `y` of shape `(rows, k)`. The others are called once a column.
         passes: Passes over X in one iteration. None for a solver without a trace.
         requires: The module that an optional peer needs.
@@ -24,6 +25,7 @@ class Entry:
     summary: str
     bare: bool = False
     sparse: bool = False
+    blocks: bool = False
     many_targets: bool = True
     passes: float | None = None
     requires: str | None = None
@@ -53,13 +55,13 @@ def _peer(name: str, module: str, summary: str, requires: str | None = None, **a
 
 
 _ENTRIES = (
-    Entry("auto", "auto:auto", "the cheapest route that it can show to be right", sparse=True),
-    Entry("inv", "inv:inv", "normal equations by the inverse of X'X", sparse=True),
-    Entry("pinv", "pinv:pinv", "normal equations by the pseudo-inverse of X'X", sparse=True),
-    Entry("cholesky", "cholesky:cholesky", "normal equations by the Cholesky factor of X'X", sparse=True),
+    Entry("auto", "auto:auto", "the cheapest route that it can show to be right", sparse=True, blocks=True),
+    Entry("inv", "inv:inv", "normal equations by the inverse of X'X", sparse=True, blocks=True),
+    Entry("pinv", "pinv:pinv", "normal equations by the pseudo-inverse of X'X", sparse=True, blocks=True),
+    Entry("cholesky", "cholesky:cholesky", "normal equations by the Cholesky factor of X'X", sparse=True, blocks=True),
     Entry("lstsq", "lstsq:lstsq", "numpy.linalg.lstsq: LAPACK's SVD driver", bare=True),
-    Entry("qr", "qr:qr", "threaded tall-skinny Householder QR"),
-    Entry("svd", "svd:svd", "SVD of QR's triangular factor; least norm where the rank falls short"),
+    Entry("qr", "qr:qr", "threaded tall-skinny Householder QR", blocks=True),
+    Entry("svd", "svd:svd", "SVD of QR's triangular factor; least norm where the rank falls short", blocks=True),
     _iterative("gd", "batch gradient descent", passes=1),
     _iterative("sgd", "stochastic gradient descent, averaged", passes=1),
     _iterative("svrg", "variance-reduced stochastic descent, to full accuracy", passes=2),

@@ -1,7 +1,6 @@
 """From a solver's name to a call."""
 
 import inspect
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -11,41 +10,24 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, as_arrays, is_sparse, require_finite, to_dense
-from .catalogue import DEFAULT_SOLVER, Entry, lookup, unknown
+from .catalogue import Entry, lookup, unknown
 from .labels import parse_label
-from .solution import Solution, SolverWarning, Status
+from .solution import Solution, Status
 
 
-def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solution:
-    """Minimise `|X w - y|`. No intercept is added.
-
-    Args:
-        X: `(rows, cols)`: anything array-like, or a SciPy sparse matrix. It is never changed.
-        y: `(rows,)` or `(rows, k)`. The coefficients follow its shape.
-        solver: A name from `lsqbench list`, perhaps with settings: `"gd[momentum=true]"`.
-        **settings: The solver's settings, which override those in its name.
-
-    Raises:
-        ValueError: For NaN, inf, complex or masked cells, no rows, unequal lengths, or an unknown name.
-
-    Warns:
-        SolverWarning: If the status is not "ok".
-    """
-    entry, function = _resolve(solver, settings)
+def call_checked(entry: Entry, function: Callable[..., Solution], X: Any, y: Any) -> Solution:
+    """Call a resolved solver on data in memory, with the checks that other libraries' solvers lack."""
     X, y = as_arrays(X, y)
     if entry.bare:
         # An inf can hang LAPACK's SVD.
         require_finite(X, y)
         X = X.astype(np.float64, copy=False)
-    solution = _call(entry, function, X, y)
-    if solution.status is not Status.OK:
-        warnings.warn(f"{entry.name}: {solution.status}: {solution.message}", SolverWarning, stacklevel=2)
-    return solution
+    return _call(entry, function, X, y)
 
 
 def bind(solver: str, **settings: Any) -> Callable[..., Solution]:
     """The call `f(X, y, **more_settings)` that the harness times: ours with their checks, other libraries' bare."""
-    entry, function = _resolve(solver, settings)
+    entry, function = resolve(solver, settings)
 
     def call(X: Any, y: Any, **more: Any) -> Solution:
         if not entry.bare:
@@ -55,7 +37,7 @@ def bind(solver: str, **settings: Any) -> Callable[..., Solution]:
     return call
 
 
-def _resolve(label: str, overrides: dict[str, Any]) -> tuple[Entry, Callable[..., Solution]]:
+def resolve(label: str, overrides: dict[str, Any]) -> tuple[Entry, Callable[..., Solution]]:
     entry, function, known, settings = _load(label)
     if not settings and not overrides:
         return entry, function

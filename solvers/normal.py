@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import EPS, Array, Matrix, Sparse, require_finite
+from .arrays import EPS, Array, Matrix, Sparse
 from .kernels.correction import all_within
 from .kernels.triangular import solve_by_cholesky
 from .rows import rows_of
@@ -20,13 +20,13 @@ class NormalEquations:
     """X'X and X'y as the textbook forms them: in float64, unscaled, and free to overflow."""
 
     def __init__(self, X: Matrix | Sparse, y: Array) -> None:
-        rows = rows_of(X, y)
+        self.rows = rows = rows_of(X, y)
         self.cols, self.shape = rows.cols, rows.coef_shape
         self.products, self.squares = rows.gram()
         self.in_range = all_within(self.squares, _LEAST_SQUARE, _MOST_SQUARE)
         if not self.in_range:
             if not np.isfinite(self.squares).all():
-                require_finite(X, y)
+                rows.require_finite()
             underflowed = any(map(rows.largest, np.flatnonzero(self.squares <= _LEAST_SQUARE).tolist()))
             self.in_range = bool(self.squares.max() < _MOST_SQUARE and not underflowed)
 

@@ -3,7 +3,9 @@
 import numpy as np
 
 from .arrays import EPS, RANK_CUTOFF, Array, Matrix, Sparse
+from .kernels.doubled import NO_TARGET
 from .normal import TRUSTED_ERROR, NormalEquations
+from .rows import Rows
 from .solution import Solution
 
 # The default of numpy.linalg.pinv, which does not tell what it dropped.
@@ -27,17 +29,17 @@ def pinv(X: Matrix | Sparse, y: Array) -> Solution:
     if rank == len(values) or not equations.in_range:
         return equations.checked(coef)
     doubt = 4 * EPS * values[0] / values[rank - 1] if rank else 0.0
-    if doubt < TRUSTED_ERROR and _is_null_space(X, equations.norms, right[rank:].T, doubt):
+    if doubt < TRUSTED_ERROR and _is_null_space(equations.rows, equations.norms, right[rank:].T, doubt):
         return Solution(coef.reshape(equations.shape), rank=rank)
     return equations.refused(coef, _TRUNCATED)
 
 
-def _is_null_space(X: Matrix | Sparse, norms: Array, dropped: Array, doubt: float) -> bool:
+def _is_null_space(rows: Rows, norms: Array, dropped: Array, doubt: float) -> bool:
     """Ask X itself: X'X looks the same whether the dropped directions are null or merely weak."""
     units = np.where(norms > 0, norms, norms.max() or 1)[:, None]
     orthonormal = np.linalg.qr(dropped * units)[0]
     # A random mixture of the directions shows any that is not null, at the cost of one.
     mixture = orthonormal @ np.random.default_rng(0).standard_normal(dropped.shape[1]) / units[:, 0]
-    step = max(1, 2**20 // len(norms)) if X.dtype != np.float64 else X.shape[0]
-    leak = np.linalg.norm([np.linalg.norm(X[start : start + step] @ mixture) for start in range(0, X.shape[0], step)])
+    coef = np.array([[mixture], [np.zeros_like(mixture)]])
+    leak = np.sqrt(rows.gradient(np.array([NO_TARGET]), coef, 0)[0, 0, -1])
     return bool(leak <= np.sqrt(dropped.shape[1]) * min(RANK_CUTOFF + doubt, 1e-11))

@@ -7,7 +7,7 @@ from .arrays import RANK_CUTOFF, Array, Matrix
 from .factors import Factor
 from .kernels.correction import begin
 from .kernels.triangular import backward, forward
-from .rows import Rows
+from .rows import Rows, rows_of
 from .solution import Solution, Status
 
 _SINGULAR = "R is singular to working precision. 'auto' and 'svd' handle dependent columns and rows."
@@ -18,7 +18,7 @@ def qr(X: Matrix, y: Array) -> Solution:
 
     Backward stable, at about twice the cost of `cholesky`. It does not pivot, so it refuses a deficient rank.
     """
-    rows = Rows(X, y)
+    rows = rows_of(X, y)
     if rows.count < rows.cols:
         return _wide(rows)
     factor = Factor(rows, rows.lower, from_gram=False)

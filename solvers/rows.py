@@ -14,7 +14,7 @@ from .kernels.householder import merge_triangles, triangle
 from .kernels.panel import HEIGHT, layout, unscaled
 from .kernels.threads import over_rows, thread_count
 
-_NOWHERE = np.zeros((0, 0))
+NOWHERE = np.zeros((0, 0))
 
 
 class Rows:
@@ -32,6 +32,7 @@ class Rows:
 
     def __init__(self, X: Matrix | Sparse, y: Array) -> None:
         self.X, self.y = X, y[:, None] if y.ndim == 1 else y
+        self.y_as_given = y
         self.coef_shape = (X.shape[1], *y.shape[1:])
         self.count, self.cols = X.shape
         self.width = self.cols + self.y.shape[1]
@@ -63,14 +64,14 @@ class Rows:
         whole = np.hstack([to_dense(self.X) if is_sparse(self.X) else self.X, self.y])
         return self._in_range(lambda: _with_squares(whole * self._scales[: self.width]))
 
-    def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = _NOWHERE) -> Array:
+    def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         """`gradient_of_rows` over all rows."""
         work = self.count * self.cols * 2 * len(targets)
         arguments = layout(self.X), layout(self.y), self._scales, targets, coef, exact, out
-        return _merged(over_rows(gradient_of_rows, self.count, work, *arguments, align=HEIGHT))
+        return merged_sums(over_rows(gradient_of_rows, self.count, work, *arguments, align=HEIGHT))
 
     def require_finite(self) -> None:
-        require_finite(self.X, self.y[:, 0] if len(self.coef_shape) == 1 else self.y)
+        require_finite(self.X, self.y_as_given)
 
     def gram(self) -> tuple[Array, Array]:
         """`[X y]' X` and the columns' sums of squares, in the present units whether or not they are in range."""
@@ -108,10 +109,10 @@ class SparseRows(Rows):
 
     X: Sparse
 
-    def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = _NOWHERE) -> Array:
+    def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         X, y = self.scaled()
         arguments = X.indptr, X.indices, X.data, y, targets, coef
-        return _merged(over_rows(gradient_of_sparse_rows, self.count, 16 * X.nnz * len(targets), *arguments))
+        return merged_sums(over_rows(gradient_of_sparse_rows, self.count, 16 * X.nnz * len(targets), *arguments))
 
     def scaled(self) -> tuple[Sparse, Array]:
         """X and y in working units."""
@@ -156,7 +157,9 @@ class SparseRows(Rows):
         return np.asarray(abs(self.X).max(axis=0).toarray()).ravel()
 
 
-def rows_of(X: Matrix | Sparse, y: Array) -> Rows:
+def rows_of(X: Matrix | Sparse | Rows, y: Array) -> Rows:
+    if isinstance(X, Rows):
+        return X
     return SparseRows(X, y) if is_sparse(X) else Rows(X, y)
 
 
@@ -164,7 +167,8 @@ def _with_squares(values: Array) -> tuple[Array, Array]:
     return values, np.einsum("ij,ij->j", values, values)
 
 
-def _merged(parts: list[Array]) -> Array:
+def merged_sums(parts: list[Array]) -> Array:
+    """Add up results of `gradient`, into the first."""
     for part in parts[1:]:
         merge_sums(parts[0], part)
     return parts[0]

@@ -6,7 +6,7 @@ from .answers import answer, rank_remark
 from .arrays import EPS, Array, Matrix
 from .factors import Spectrum, others
 from .least_norm import Dependencies, least_norm
-from .rows import Rows
+from .rows import Rows, rows_of
 from .solution import Solution
 
 
@@ -16,7 +16,7 @@ def svd(X: Matrix, y: Array) -> Solution:
     As accurate as `qr`, and a little slower. Choose it for the exact rank and condition, or for dependent columns,
     where it gives the solution of least norm.
     """
-    rows = Rows(X, y)
+    rows = rows_of(X, y)
     spectrum = Spectrum.of(rows)
     targets = rows.reduced[:, rows.cols :]
     coef = (targets.T @ spectrum.left / spectrum.values) @ spectrum.right / rows.units

@@ -1,0 +1,106 @@
+"""Memory maps, and the passes by blocks that they share with Dask."""
+
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from exact import digits, exact_solution
+from problems import conditioned, one_hot
+
+from lsqbench import solve
+from lsqbench.solvers import blocks
+from lsqbench.solvers.arrays import TooLargeError
+from lsqbench.solvers.catalogue import SOLVERS
+from lsqbench.solvers.fingerprint import fingerprint
+
+
+@pytest.fixture
+def mapped(tmp_path):
+    def save(values, name="X"):
+        np.save(tmp_path / f"{name}.npy", values)
+        return np.load(tmp_path / f"{name}.npy", mmap_mode="r")
+
+    return save
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_ENTRIES", 1)
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("dtype", ["f8", "f4", "f2", ">f8", "g", "i1", "u2", ">i4", "i8", "?"])
+@pytest.mark.parametrize("order", "CF")
+def test_a_map_of_any_type_gets_the_exact_solution(mapped, dtype, order):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 4, (700, 4)).astype(dtype, order), rng.integers(0, 99, 700).astype(dtype)
+    assert digits(X, solve(mapped(X), mapped(y, "y")).coef, exact_solution(X, y)) > 15
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("solver", [name for name, entry in SOLVERS.items() if entry.blocks] + ["gd", "lstsq"])
+def test_solvers_agree_with_themselves_in_memory(mapped, solver):
+    X, y = conditioned(np.random.default_rng(1), 900, 5, 3)
+    y = np.column_stack([y, X[:, 0] ** 2])
+    np.testing.assert_allclose(solve(mapped(X), y.tolist(), solver).coef, solve(X, y, solver).coef, rtol=1e-9)
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("solver", ["auto", "auto[route=qr]", "svd", "pinv"])
+def test_dependent_columns_get_the_least_norm(mapped, solver):
+    X, y = one_hot(np.random.default_rng(2), 2000, [3, 4])
+    solution = solve(mapped(X), y, solver)
+    assert solution.rank == X.shape[1] - 2
+    assert digits(X, solution.coef, exact_solution(X, y)) > (14.5 if "auto" in solver else 12)
+
+
+def test_a_wide_map_gets_the_least_norm(mapped):
+    np.testing.assert_allclose(solve(mapped([[1, 1, 0], [0, 1, 1]]), [2, 2]).coef, [2 / 3, 4 / 3, 2 / 3], rtol=1e-15)
+
+
+def test_a_map_of_integers_is_never_converted_whole(mapped):
+    X = np.random.default_rng(3).integers(-9, 9, (1_000_000, 16), np.int8)
+    X, y = mapped(X), mapped(X[:, 0] - 2 * X[:, 5], "y")
+    solve(X[:100], y[:100])
+    tracemalloc.start()
+    coef = solve(X, y).coef
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.size
+    np.testing.assert_allclose(coef, np.eye(16)[0] - 2 * np.eye(16)[5], atol=1e-15)
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("solver", ["auto", "qr", "cholesky"])
+def test_the_first_bad_cell_is_named_by_its_row_in_the_file(mapped, solver):
+    X, y = conditioned(np.random.default_rng(4), 900, 3, 3)
+    y[333] = np.nan
+    with pytest.raises(ValueError, match=r"y\[333\] .* is NaN"):
+        solve(mapped(X), y, solver)
+    X[[702, 880], [2, 0]] = -np.inf, np.nan
+    with pytest.raises(ValueError, match=r"X\[702, 2\] .* is -inf"):
+        solve(mapped(X, "other"), y, solver)
+
+
+def test_a_map_too_large_to_load_is_refused_by_a_solver_that_would(mapped):
+    huge = np.broadcast_to(mapped(np.ones((1, 1000))), (10**10, 1000), subok=True)
+    with pytest.raises(TooLargeError, match=r"'lstsq' cannot work on a block .* auto"):
+        solve(huge, np.broadcast_to(1.0, 10**10), "lstsq")
+
+
+def test_a_fingerprint_sees_any_change_but_that_of_the_order_of_rows():
+    X, y = np.arange(1.0, 901).reshape(300, 3), np.ones((300, 1))
+    flipped, swapped, nudged = X.copy(), X.copy(), X.copy()
+    flipped[7, :2] *= -1
+    swapped[[0, 299], 1] = X[[299, 0], 1]
+    nudged[299, 2] = np.nextafter(900, 0)
+    changes = [(X, y), (-X, y), (X, -y), (X[:, ::-1], y), (flipped, y), (swapped, y), (nudged, y), (X[1:], y[1:])]
+    assert len({fingerprint(*change) % 2**64 for change in changes}) == len(changes)
+    assert (fingerprint(X[:9], y[:9]) + fingerprint(X[:8:-1], y[9:]) - fingerprint(X, y)) % 2**64 == 0
+
+
+def test_a_solve_in_memory_does_not_import_dask():
+    code = "import sys, lsqbench; lsqbench.solve([[1], [2]], [1, 2]); sys.exit('dask' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
