@@ -1,5 +1,8 @@
 """How large data may be."""
 
+from contextlib import suppress
+from pathlib import Path
+
 MOST_COLUMNS = 50_000
 # Leaves room to centre a column.
 LARGEST_CELL = 1e300
@@ -9,16 +12,27 @@ MOST_EXPANSION = 200
 ALWAYS_FITS = 1 << 28
 # A table is held as bytes, as cells and as a matrix at once.
 COPIES_OF_A_FILE = 4
+_CONTROL_GROUP = Path("/sys/fs/cgroup")
+# In versions 2 and 1: the file with the cap, and the lines of memory.stat that count against it.
+_CAPS = {"memory.max": ("anon", "shmem"), "memory/memory.limit_in_bytes": ("total_rss", "total_shmem")}
+
+
+def free_memory() -> int:
+    """Bytes that this process can still take, under a container's cap too. The page cache counts as free."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    for file, uses in _CAPS.items():
+        with suppress(OSError, ValueError):
+            cap = _CONTROL_GROUP / file
+            used = dict(line.split() for line in cap.with_name("memory.stat").read_text().splitlines())
+            free = min(free, int(cap.read_text()) - sum(int(used.get(use, 0)) for use in uses))
+    return free
 
 
 def require_memory(needed: float, what: str) -> None:
     """Refuse `what` if it needs more bytes than are free."""
-    if needed <= ALWAYS_FITS:
-        return
-    import psutil
-
-    free = psutil.virtual_memory().available
-    if needed > free:
+    if needed > ALWAYS_FITS and needed > (free := free_memory()):
         raise ValueError(
             f"{what} would take {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. Use less data."
         )
