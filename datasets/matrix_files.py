@@ -1,7 +1,9 @@
 """Matrix Market, .npz and .npy files."""
 
+import codecs
 import io
 import math
+import re
 import zipfile
 from pathlib import Path
 from typing import IO, Any
@@ -11,9 +13,11 @@ import numpy as np
 from . import files, limits
 from .arrays import Matrix
 from .identity import existing
-from .wording import listed
+from .wording import listed, quoted
 
 _NPY = b"\x93NUMPY"
+_MARKET_HEADER = re.compile(rb"(?:\s*%.*\n)*\s*.*")
+_MARKET_VALUE = rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
 
 
 def read_pair(path: Path, rhs: str | Path | None) -> tuple[Matrix, Matrix | None]:
@@ -44,7 +48,7 @@ def _described(arrays: dict[str, Matrix]) -> str:
 
 
 def _read(path: Path) -> dict[str, Matrix]:
-    data = files.read_bytes(path)
+    data = files.read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:
         if data.startswith(files.ZIP):
             return _read_npz(data)
@@ -92,13 +96,31 @@ def _read_npy(file: IO[bytes], size: int) -> Any:
 def _read_market(data: bytes) -> Matrix:
     from scipy.io import mminfo, mmread
 
-    rows, cols, entries, layout, _, symmetry = mminfo(io.BytesIO(data))
+    rows, cols, entries, layout, field, symmetry = mminfo(io.BytesIO(data))
     entries = rows * cols if layout == "array" else entries
     # An entry takes two bytes or more, and a symmetric array stores half of them.
     if entries > len(data) * (1 if symmetry == "general" else 2):
         raise ValueError(f"its header claims {entries:,} entries, but the file has only {len(data):,} bytes")
     _require_room(rows, cols, entries=entries)
-    return mmread(io.BytesIO(data), spmatrix=False)
+    matrix = mmread(io.BytesIO(_with_plain_entries(data, layout, field)), spmatrix=False)
+    if symmetry != "general" and layout != "array" and matrix.tocsr().nnz < matrix.nnz:
+        raise ValueError(f"it is {symmetry}, yet lists an entry twice. Keep one triangle, or call it general")
+    return matrix
+
+
+def _with_plain_entries(data: bytes, layout: str, field: str) -> bytes:
+    """SciPy reads as much of a line as it can and ignores the rest, so that 1,5 and 1D+03 would both be 1."""
+    header = _MARKET_HEADER.match(data)
+    assert header
+    # Fortran writes 1e+3 as 1D+03.
+    body = data[header.end() :].translate(bytes.maketrans(b"dD", b"ee"))
+    indices, values = 2 * (layout != "array"), {"pattern": 0, "complex": 2}.get(field, 1)
+    entry = rb"[ \t]+".join([rb"\d+"] * indices + [_MARKET_VALUE] * values)
+    if stray := re.search(rb"\n(?![ \t]*(?:%s[ \t]*)?\r?(?:\n|\Z))" % entry, body):
+        start = header.end() + stray.end()
+        line, text = data.count(b"\n", 0, start) + 1, data[start : start + 80].splitlines()[0].decode(errors="replace")
+        raise ValueError(f"line {line}, {quoted(text)}, is no entry of a {field} matrix in {layout} form")
+    return re.sub(rb"(?i)\binteger\b", b"real", header[0]) + body
 
 
 def _require_room(rows: int, cols: int = 1, *, entries: int) -> None:

@@ -94,3 +94,30 @@ def test_arrays_keep_their_type_and_layout():
 def test_bad_arrays_get_their_cause(pair, message):
     with pytest.raises(ValueError, match=message):
         lsqbench.load(pair)
+
+
+@pytest.mark.parametrize(
+    ("field", "values"), [("real", "1.5D+02 2.5d-01"), ("integer", "150.0 .25"), ("real", "1.5E2 0.25")]
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_matrix_market_values_are_read_whole(tmp_path, field, values, encoding):
+    first, second = values.split()
+    text = f"%%MatrixMarket matrix coordinate {field} general\r\n% made\r\n2 1 2\r\n1 1 {first}\r\n\r\n2 1 {second}"
+    (tmp_path / "m.mtx").write_bytes(text.encode(encoding))
+    assert lsqbench.load(tmp_path / "m.mtx").X.toarray().tolist() == [[150], [0.25]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "entry", "message"),
+    [
+        ("real general", "1 2 1,5", 'line 4, "1 2 1,5", is no entry'),
+        ("real general", "1 2 1.5kg", "line 4"),
+        ("real general", "1 2 1 500", "line 4"),
+        ("pattern general", "1 2", "line 3"),
+        ("real symmetric", "1 2 7", "lists an entry twice"),
+    ],
+)
+def test_a_matrix_market_entry_is_never_read_in_part(tmp_path, kind, entry, message):
+    (tmp_path / "m.mtx").write_text(f"%%MatrixMarket matrix coordinate {kind}\n2 2 2\n2 1 7\n{entry}\n")
+    with pytest.raises(ValueError, match=message):
+        lsqbench.load(tmp_path / "m.mtx")
