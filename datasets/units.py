@@ -27,6 +27,7 @@ class Feature:
     Attributes:
         typical: What stands in for an unknown value: the training rows' mean, or each label's share of them.
         levels: The labels of the training rows, if it holds labels.
+        unit: What the table wrote beside its numbers, such as kg or %.
     """
 
     name: str
@@ -35,6 +36,8 @@ class Feature:
     scales: Array
     typical: Array
     levels: tuple[str, ...] = ()
+    unit: str = ""
+    has_decimal_comma: bool = False
 
     @property
     def columns(self) -> list[str]:

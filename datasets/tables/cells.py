@@ -37,10 +37,10 @@ _VALUE = re.compile(
     r"|true|false|[-+]?inf"
 )
 _NUMERALS = {mark: re.compile(pattern) for mark, pattern in NUMERAL.items()}
-_SUMMARY = re.compile(
-    r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|somme|suma|average|mean"
-    r"|合计|总计|合計|итого)\W*"
+TOTALS = (
+    "totals?|totale|totaal|sum|summe|zwischensumme|gesamt|gesamtsumme|insgesamt|somme|suma|合计|总计|小计|合計|итого"
 )
+_SUMMARY = re.compile(rf"(grand |sub-?)?({TOTALS}|average|mean)\W*")
 _CORE = re.compile(r"[-+($€£¥₹ ]*(\d[\d.,]*(?:[eE][-+]?\d+)?) ?[^\d\s]{0,4}")
 
 
@@ -62,11 +62,16 @@ def is_summary(cell: str) -> bool:
     return bool(_SUMMARY.fullmatch(cell.strip().lower()))
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some number among the cells can only be read with."""
+def decimal_marks(columns: Iterable[Iterable[str]]) -> set[str]:
+    """The marks that some number can only be read with. A "1,5" among remarks or addresses shows nothing."""
     marks: set[str] = set()
-    for cell in set(cells):
-        if number := _CORE.fullmatch(cell.strip()):
-            readings = [mark for mark, pattern in _NUMERALS.items() if pattern.fullmatch(number[1])]
-            marks.update(readings if len(readings) == 1 else ())
+    for column in columns:
+        readings = [_readings(cell) for cell in set(column) if not is_gap(cell)]
+        if 2 * sum(map(bool, readings)) >= len(readings):
+            marks.update(reading[0] for reading in readings if len(reading) == 1)
     return marks
+
+
+def _readings(cell: str) -> list[str]:
+    number = _CORE.fullmatch(cell.strip())
+    return [mark for mark, pattern in _NUMERALS.items() if number and pattern.fullmatch(number[1])]

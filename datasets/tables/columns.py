@@ -14,7 +14,7 @@ from ..units import Kind
 from .cells import GAP_MARKS
 from .dates import find_dates, find_times, from_compact
 from .labels import Labels, distinct, read_labels
-from .numerals import Numerals, find_numerals
+from .numerals import Numerals, find_numerals, with_dashes_as_zeros
 from .table import Column, Table, key
 
 _MICROSECONDS_AN_HOUR = 3.6e9
@@ -28,6 +28,8 @@ class Numbers:
     values: Array
     kind: Kind = Kind.NUMBER
     remark: str = ""
+    unit: str = ""
+    has_decimal_comma: bool = False
 
 
 def read_column(table: Table, column: Column, settings: Settings) -> Numbers | Labels:
@@ -38,16 +40,19 @@ def read_column(table: Table, column: Column, settings: Settings) -> Numbers | L
     if isinstance(read, Labels):
         return read
     values = read.values
-    for mark in settings["na"]:
+    for mark in settings["na"] if read.kind is Kind.NUMBER else ():
         with suppress(ValueError):
-            gap = float(mark.replace(",", "."))
+            gap = float(mark.replace(",", "." if table.decimal == "," or read.has_decimal_comma else ""))
             values = np.where(values == (float(np.float32(gap)) if dtype == pl.Float32 else gap), np.nan, values)
     if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > limits.LARGEST_CELL:
         cause = f"is not within ±{limits.LARGEST_CELL:g}. Correct the cell, or name it a gap with --na."
         raise table.fault(column, pl.Series(np.abs(values) > limits.LARGEST_CELL), cause)
     if read.kind is Kind.NUMBER and not read.remark and (days := from_compact(values)) is not None:
+        if (strays := np.isnan(days) & ~np.isnan(values)).any():
+            cause = f"is not a date like the rest. {_ways_out(table, column, settings)}"
+            raise table.fault(column, pl.Series(strays), cause)
         return Numbers(column.name, days, Kind.DATE, "yyyymmdd")
-    return replace(read, values=values)
+    return replace(read, values=values, has_decimal_comma=read.has_decimal_comma or table.decimal == ",")
 
 
 def as_labels(column: Column, settings: Settings) -> Labels:
@@ -73,15 +78,16 @@ def _from_typed(table: Table, column: Column) -> Numbers:
 
 
 def _from_text(table: Table, column: Column, settings: Settings) -> Numbers | Labels:
-    cells = column.cells.str.strip_chars().str.strip_chars("\0\u200b\ufeff")
+    cells = with_dashes_as_zeros(column.cells).str.strip_chars().str.strip_chars("\0\u200b\ufeff")
     lower = cells.str.to_lowercase()
     is_gap = lower.is_in([*GAP_MARKS, *map(key, settings["na"])]).fill_null(True)
     cells, lower = cells.set(is_gap, None), lower.set(is_gap, None)
     if not cells.count():
         return Numbers(column.name, np.full(len(cells), np.nan))
-    if lower.is_in(["true", "false"]).all():
+    # A tick box is saved as TRUE or nothing, and the median would tick them all.
+    if lower.is_in(["true", "false"]).all() and (lower.drop_nulls().n_unique() > 1 or not lower.has_nulls()):
         return Numbers(column.name, _floats(lower == "true"), Kind.BOOLEAN)
-    if not cells.str.contains(r"\d").any():
+    if not column.cells.str.contains(r"\d").any():
         return as_labels(column, settings)
     if table.trusts_points and (plain := cells.cast(pl.Float64, strict=False)).count() == cells.count():
         return Numbers(column.name, _floats(plain))
@@ -104,8 +110,10 @@ def _as_numbers(table: Table, column: Column, cells: pl.Series, numerals: Numera
     decimal = table.decimal or numerals.shown_mark()
     if decimal is None:
         doubtful = numerals.text.str.contains("[.,]").fill_null(False)
-        is_plain = table.trusts_points and not numerals.text.str.contains(",", literal=True).any()
-        if doubtful.any() and not is_plain and numerals.unit not in ("$", "£"):
+        has_commas = numerals.text.str.contains(",", literal=True).any()
+        # $1,200 is over a thousand, but so is $1.200 where the $ stands for pesos.
+        is_plain = numerals.unit in ("$", "£") if has_commas else table.trusts_points
+        if doubtful.any() and not is_plain:
             cause = "could be read with a decimal point or a decimal comma. Pass --decimal . or --decimal ,"
             raise table.fault(column, doubtful, f"{cause} to say which the file uses.")
     values = numerals.values(decimal or ".")
@@ -118,7 +126,7 @@ def _as_numbers(table: Table, column: Column, cells: pl.Series, numerals: Numera
         )
         raise table.fault(column, strays, f"{what}. {_ways_out(table, column, settings)}")
     remark = "45% as 0.45" if numerals.unit == "%" else f"in {numerals.unit}" if numerals.unit else ""
-    return Numbers(column.name, _floats(values), remark=remark)
+    return Numbers(column.name, _floats(values), Kind.NUMBER, remark, numerals.unit, decimal == ",")
 
 
 def _as_dates(table: Table, column: Column, cells: pl.Series, settings: Settings) -> Numbers | None:
@@ -143,7 +151,11 @@ def _as_dates(table: Table, column: Column, cells: pl.Series, settings: Settings
             column, strays, f"is not a {kind.name.lower()} like the rest. {_ways_out(table, column, settings)}"
         )
     has_order = kind is Kind.DATE and not np.array_equal(dates.readings["dmy"], dates.readings["mdy"], equal_nan=True)
-    return Numbers(column.name, values[codes], kind, f"read as {order}" if has_order else "")
+    remarks = [f"read as {order}"] if has_order else []
+    if kind is Kind.DATE and not texts.str.contains("[0-9]{4}").any():
+        first, last = (np.datetime64(int(day), "D").astype("datetime64[Y]") for day in np.nanquantile(values, [0, 1]))
+        remarks.append(f"years {first} to {last}" if first < last else f"year {first}")
+    return Numbers(column.name, values[codes], kind, ", ".join(remarks))
 
 
 def _ways_out(table: Table, column: Column, settings: Settings) -> str:

@@ -5,16 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..arrays import Array
-from .cells import MONTHS
+from ..arrays import Array, Mask
 
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+# In English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTH_NAMES = (
+    "jan january januar jän jänner janv janvier ene enero gen gennaio janeiro januari",
+    "feb february februar févr février febrero febbraio fev fevereiro februari",
+    "mar march mär mrz märz mars marzo março mrt maart",
+    "apr april avr avril abr abril aprile",
+    "may mai mayo mag maggio maio mei",
+    "jun june juni juin junio giu giugno junho",
+    "jul july juli juil juillet julio lug luglio julho",
+    "aug august août ago agosto augustus",
+    "sep sept september septembre septiembre set settembre setembro",
+    "oct october okt oktober octobre octubre ott ottobre out outubro",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
 )
+_MONTHS = {name: str(number) for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH = "|".join(_MONTHS)
 _DAY, _YEAR = r"(?<d>[0-9]{1,2})(?:st|nd|rd|th)?", r"(?<y>[0-9]{4}|[0-9]{2})"
 _CLOCK = (
-    r"(?<hour>[0-9]{1,3})[:.](?<minute>[0-5][0-9])(?:[:.](?<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?<half>[ap]m)?"
+    r"(?<hour>[0-9]{1,3})[:.](?<minute>[0-5][0-9])(?:[:.](?<second>[0-5][0-9](?:[.,][0-9]+)?))? ?(?<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?<sign>[-+])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -23,11 +35,20 @@ _PLAIN = (
     r"(?<y>[0-9]{4})(?:[-/.]|年)(?<m>[0-9]{1,2})(?:[-/.]|月)(?<d>[0-9]{1,2})日?",
     r"(?<y>[12][0-9]{3})(?:[-/]|年)(?<m>0?[1-9]|1[0-2])月?(?<d>)",
     r"(?<m>0?[1-9]|1[0-2])/(?<y>[12][0-9]{3})(?<d>)",
-    rf"{_DAY}[-./ ]*(?<m>{_MONTH})[-.,/ ]*{_YEAR}",
+    rf"{_DAY}[-./ ]*(?:de )?(?<m>{_MONTH})[-.,/ ]*(?:de )?{_YEAR}",
     rf"(?<m>{_MONTH})[-./ ]+{_DAY}[-,/ ]+{_YEAR}",
     rf"(?<m>{_MONTH})[-., ]+(?<y>[0-9]{{4}})(?<d>)",
     rf"(?<y>[0-9]{{4}})[-/ ](?<m>{_MONTH})(?:[-/ ]{_DAY})?",
 )
+_MONTH_AND_SHORT_YEAR = rf"(?<m>{_MONTH})[-.' ]+(?<y>[0-9]{{2}})(?<d>)"
+_RESPELLINGS = {
+    # Mon Jan 31 10:00:00 2022
+    r"^([a-z]{3} [a-z]{3}) +([0-9]{1,2}) ([0-9:]{8})(?: utc| gmt)?((?: [-+][0-9]{4})?) ([0-9]{4})$": "$1 $2 $5 $3$4",
+    # 20220131T100000
+    r"^([0-9]{4})([0-9]{2})([0-9]{2})[t ]([0-9]{2}):?([0-9]{2}):?([0-9]{2})": "$1-$2-$3 $4:$5:$6",
+}
+# Years of two digits run from 1945 to 2044, unless that would cut through a column's own years.
+_FIRST_YEAR, _CLEAR_YEARS = 45, 5
 _ORDERS = {
     "dmy": rf"{_DAY}[-/.] ?(?<m>[0-9]{{1,2}})[-/.] ?{_YEAR}",
     "mdy": rf"(?<m>[0-9]{{1,2}})[-/.] ?{_DAY}[-/.] ?{_YEAR}",
@@ -58,7 +79,9 @@ class Dates:
 
 def find_dates(cells: pl.Series) -> Dates:
     """`cells` is stripped text in lower case, null for a gap."""
-    days = np.full(len(cells), np.nan)
+    for spelling, plain in _RESPELLINGS.items():
+        cells = cells.str.replace(spelling, plain)
+    days = _short_months(cells)
     for pattern in _PLAIN:
         days = np.fmax(days, _read(cells, pattern))
     return Dates({order: np.fmax(days, _read(cells, pattern)) for order, pattern in _ORDERS.items()})
@@ -66,6 +89,12 @@ def find_dates(cells: pl.Series) -> Dates:
 
 def find_times(cells: pl.Series) -> Array:
     """Hours since midnight; NaN where a cell is no time. 18.00 is a number, but 18.00.00 is a time."""
+    # A stopwatch shows 1:23.45, and 59:30 before 1:02:03.
+    is_stopwatch = cells.str.contains(r"^[0-9]+:[0-9]{2}[.,][0-9]+$").any() or (
+        cells.str.contains(r"^[0-9]:[0-9]{2}:").any() and cells.str.contains(r"^(?:2[5-9]|[3-5][0-9]):[0-9]{2}$").any()
+    )
+    if is_stopwatch:
+        cells = cells.str.replace(r"^([0-9]):([0-9.,]+)$", "0:0$1:$2").str.replace(r"^[0-9]{2}:[0-9.,]+$", "0:$0")
     return _hours(
         cells.str.extract_groups(f"^{_CLOCK}$")
         .struct.unnest()
@@ -74,13 +103,41 @@ def find_times(cells: pl.Series) -> Array:
 
 
 def from_compact(numbers: Array) -> Array | None:
-    """Days since 1970, if every number is a date written as 20240131."""
-    if not 19000101 <= np.fmax.reduce(numbers[:1000]) <= 21001231:
+    """Days since 1970, if nearly all the numbers are dates written as 20240131. NaN for those that are not."""
+    if not _is_compact(numbers[:1000]).any():
         return None
-    days = _days(numbers // 10_000, numbers // 100 % 100, numbers % 100)
-    is_date = ~np.isnan(days) & (numbers % 1 == 0) & (numbers >= 19000101) & (numbers <= 21001231)
+    values, places = np.unique(numbers, return_inverse=True)
+    known = np.where(_is_compact(values), values, np.nan)
+    days = _days(known // 10_000, known // 100 % 100, known % 100)
+    dates = np.count_nonzero(~np.isnan(days))
     # A few round sums of money can pass for dates.
-    return days if (is_date | np.isnan(numbers)).all() and len(np.unique(days[is_date])) > 4 else None
+    return days[places] if dates > 4 and dates >= 0.9 * np.count_nonzero(~np.isnan(values)) else None
+
+
+def _is_compact(numbers: Array) -> Mask:
+    is_whole: Mask = numbers == np.floor(numbers)
+    return is_whole & (numbers >= 19000101) & (numbers <= 21001231)
+
+
+def _short_months(cells: pl.Series) -> Array:
+    """Jan-24 is January 2024 where that gives a run of months or quarters, and 24 is no day among others."""
+    days = _read(cells, _MONTH_AND_SHORT_YEAR)
+    months = np.unique(days[~np.isnan(days)].astype("datetime64[D]").astype("datetime64[M]").astype(np.int64))
+    is_run = len(months) > 1 and np.ptp(months) < 3 * len(months)
+    could_be_days = {2001, 2028} <= set(1970 + months // 12) and 0 < np.ptp(months // 12) <= 30
+    return days if is_run and not could_be_days else np.full(len(cells), np.nan)
+
+
+def _with_century(years: Array) -> Array:
+    """Birth years from 30 to 99 stay in one century, and so do maturities from 24 to 54."""
+    short = np.unique(years[years < 100])
+    if not len(short):
+        return years
+    firsts = np.arange(100)
+    clearance = np.abs((short[:, None] - firsts + 50.5) % 100 - 50).min(axis=0)
+    first = np.lexsort((np.abs(firsts - _FIRST_YEAR), -np.minimum(clearance, _CLEAR_YEARS)))[0]
+    centuries: Array = np.select([years < first, years < 100], [2000, 1900])
+    return years + centuries
 
 
 def _read(cells: pl.Series, date: str) -> Array:
@@ -88,10 +145,7 @@ def _read(cells: pl.Series, date: str) -> Array:
     if not cells.str.contains(pattern).any():
         return np.full(len(cells), np.nan)
     parts = cells.str.extract_groups(pattern).struct.unnest()
-    year = _numbers(parts["y"])
-    # As POSIX reads two digits: 69 is 1969 and 68 is 2068.
-    year = year + np.select([year < 69, year < 100], [2000, 1900])
-    month = _numbers(parts["m"].str.head(3).replace(MONTHS, [str(number) for number in range(1, 13)]))
+    year, month = _with_century(_numbers(parts["y"])), _numbers(parts["m"].replace(_MONTHS))
     return _days(year, month, np.nan_to_num(_numbers(parts["d"]), nan=1)) + np.nan_to_num(_hours(parts)) / 24
 
 
@@ -115,4 +169,4 @@ def _hours(parts: pl.DataFrame) -> Array:
 
 
 def _numbers(text: pl.Series) -> Array:
-    return text.cast(pl.Float64, strict=False).to_numpy()
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()

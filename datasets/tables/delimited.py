@@ -29,7 +29,7 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     layout = find_layout(head, settings, name)
     body = [row for row in head[layout.start :] if len(row) == len(layout.headings)]
 
-    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(cell for row in body for cell in row)
+    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(zip(*body, strict=True))
     trusts_points = marks == {"."} or (not marks and separator in ", ")
     decimal = next(iter(marks)) if len(marks) == 1 else None
     offset = ends[layout.start - 1] if layout.start else 0
@@ -52,8 +52,12 @@ def _records(data: bytes, separator: str, name: str) -> Iterator[tuple[Row, int]
 
     def lines() -> Iterator[str]:
         nonlocal end
-        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
-            end += len(line.encode())
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogateescape", newline="")
+        for number, line in enumerate(text, 1):
+            try:
+                end += len(line.encode())
+            except UnicodeEncodeError as error:
+                raise undecodable(name, "utf-8", number) from error
             yield line.replace("\t", " ").strip() if separator == " " else line
 
     count = 0
@@ -62,8 +66,6 @@ def _records(data: bytes, separator: str, name: str) -> Iterator[tuple[Row, int]
         for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True):
             count += 1
             yield row, end
-    except UnicodeDecodeError as error:
-        raise undecodable(name, "utf-8") from error
     except csv.Error as error:
         raise ValueError(
             f'{name}, row {count + 1}: a cell is badly quoted or too long ({error}). Close its quote, and write "" for '

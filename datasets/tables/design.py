@@ -83,7 +83,8 @@ def _learn_numbers(column: Numbers, train: Indices, settings: Settings) -> Numbe
     # Centring would bring back an intercept that was declined.
     centre, scale = (mean, spread) if settings["intercept"] else (0.0, float(np.hypot(mean, spread)))
     centre, scale = (centre, scale or 1.0) if settings["scale"] else (0.0, 1.0)
-    feature = Feature(column.name, column.kind, np.array([centre]), np.array([scale]), np.array([mean]))
+    centres, scales, means = np.array([[centre], [scale], [mean]])
+    feature = Feature(column.name, column.kind, centres, scales, means, (), column.unit, column.has_decimal_comma)
     return NumberBlock(feature, column.values, fill)
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 from statistics import median_high
 
 from ..settings import Settings
-from ..wording import counted
+from ..wording import counted, listed
 from .cells import is_gap, is_value, is_word
 from .table import name_key
 
@@ -98,12 +98,9 @@ class _Head:
         if not self.value_columns:
             return full[0] if full else None
         candidates = [index for index in full if index < self.first_data and self.could_be_names(self.rows[index])]
-        if is_word(str(target)):
-            wanted = name_key(str(target))
-            # Names may be numbers, as years and wavelengths are. The target's name then shows the row.
-            naming = [
-                index for index in full if wanted in map(name_key, self.rows[index]) and self.count(self.rows[index])[1]
-            ]
+        if is_word(str(target)) or re.fullmatch(r"\d+ ?[^\W\d]+", str(target)):
+            # Names may be numbers, as years and wavelengths are, or mostly absent. The target's name shows the row.
+            naming = [index for index, row in enumerate(self.rows) if self.has_name(row, str(target))]
             candidates = [index for index in naming if index in candidates] or naming[:1] or candidates
         if not candidates:
             self.refuse_numbered_names(name)
@@ -115,20 +112,30 @@ class _Head:
             candidates = fitting
         return max(candidates, key=lambda index: (len({*self.rows[index]} - {""}), blanks[index], -index))
 
+    def has_name(self, row: Row, name: str) -> bool:
+        is_wide = self.is_full(row) or (len(row) == self.width and filled(row) > 1 and not self.is_caption(row))
+        return is_wide and name_key(name) in map(name_key, row) and (is_value(name) or self.count(row)[1] > 0)
+
     def could_be_names(self, row: Row) -> bool:
         is_comment = row[0].startswith("#") and len(row) - (row[0] == "#") != self.width
         return not is_comment and (self.count(row)[1] > 0 or len(row) != self.width)
 
     def refuse_numbered_names(self, name: str) -> None:
-        row = self.rows[self.first_data] if self.first_data < len(self.rows) else []
-        numbers = [int(cell) for cell in row if re.fullmatch(r"\s*\d{1,4}\s*", cell)]
-        if len(numbers) < max(3, self.count(row)[0]) or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
-            return
-        if numbers[0] == 0 or numbers[0] > 1800:
+        """Years in order, or 0, 1, 2, above rows that are neither."""
+        first, second = map(self.numbered_names, [*self.rows[self.first_data :], [], []][:2])
+        if first and not second:
             raise ValueError(
-                f"{name}, row {self.first_data + 1}: {numbers[0]}, {numbers[1]}, {numbers[2]} could be column names "
+                f"{name}, row {self.first_data + 1}: {listed(list(map(str, first)), 3)} could be column names "
                 f"or data. Pass --header {self.first_data + 1} if they are names, or --header 0."
             )
+
+    def numbered_names(self, row: Row) -> list[int]:
+        numbers = [int(cell) for cell in row if re.fullmatch(r"\s*\d{1,4}\s*", cell)]
+        if len(numbers) < max(2, self.count(row)[0]):
+            return []
+        in_order = sorted(set(numbers))
+        are_years = in_order[0] > 1800 and in_order[-1] <= 2100 and numbers in (in_order, in_order[::-1])
+        return numbers if are_years or numbers == list(range(max(3, len(numbers)))) else []
 
     def start_without_header(self) -> int:
         start = self.first_data if self.first_data < len(self.rows) else 0

@@ -3,16 +3,18 @@
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, Indices, Mask
-from ..units import Kind
+from ..arrays import Array, Mask
 from ..wording import quoted
-from .cells import is_summary, is_word
+from .cells import TOTALS, is_summary, is_word
 from .columns import Numbers
 from .labels import BLANK, Labels
 from .table import Table
 
 _MOST_FOOTERS = 20
 _ROUNDING = 1e-7
+# A row that calls itself a total may be off by the rounding of the cells as they were shown.
+_SHOWN_ROUNDING = 2e-3
+_TOTAL_LABEL = rf"(?i)(?:^|[\s(])(?:sub-?)?(?:{TOTALS}|all)(?:$|[\s:)])"
 
 
 def without_margins(table: Table) -> Table:
@@ -28,42 +30,54 @@ def is_blank(cells: pl.Series) -> pl.Series:
     return (cells.str.strip_chars() == "").fill_null(True) if cells.dtype == pl.String else cells.is_null()
 
 
-def summing_rows(features: list[Numbers | Labels], target: Numbers) -> Mask:
-    """The rows that their numbers show to be totals: labelled subtotals, and a last row with no label."""
-    found = np.zeros(len(target.values), bool)
+def summing_rows(table: Table, features: list[Numbers | Labels], target: Numbers) -> Mask:
+    """The rows that their numbers show to be totals: those that say so, and the first or the last."""
+    numbers = [target, *(feature for feature in features if isinstance(feature, Numbers))]
+    numeric = {column.name for column in numbers}
+    found = np.zeros(table.rows, bool)
     with np.errstate(over="ignore", invalid="ignore"):
-        for feature in features:
-            if isinstance(feature, Labels):
-                found |= _subtotals(feature, target.values)
-        found[-1] |= _ends_in_totals(features, target)
+        for column in table.columns:
+            if column.cells.dtype in (pl.String, pl.Categorical) and column.name not in numeric:
+                marked = column.cells.cast(pl.String).str.contains(_TOTAL_LABEL).fill_null(False).to_numpy()
+                if 0 < marked.sum() < table.rows / 2 and _are_totals(marked, numbers):
+                    found |= marked
+        for row in (0, -1):
+            found[row] |= _sums_the_rest(row, features, target)
     return found
 
 
-def _subtotals(labels: Labels, target: Array) -> Mask:
-    """Rows called Subtotal or "North Total", if the target of each sums the rows since the last of them."""
-    marked: Mask = np.array([is_summary(level.rpartition(" ")[2]) for level in labels.levels])[labels.codes]
-    if not marked.any():
-        return marked
-    groups: Indices = np.cumsum(marked) - marked
-    sums = np.bincount(groups, np.where(marked, 0, target))[: marked.sum()]
-    return marked & bool(marked.sum() < len(target) / 2 and np.allclose(sums, target[marked], rtol=_ROUNDING, atol=0))
+def _are_totals(marked: Mask, numbers: list[Numbers]) -> bool:
+    """Whether the marked rows add up in the target, or in most columns: a price is averaged where sales are summed."""
+    sums = [_add_up(marked, column.values) for column in numbers]
+    return sums[0] or 2 * sum(sums) > len(sums)
 
 
-def _ends_in_totals(features: list[Numbers | Labels], target: Numbers) -> bool:
-    filled = [target, *filter(_fills_last_row, features)]
-    summed = [column.values for column in filled if isinstance(column, Numbers) and column.kind is Kind.NUMBER]
-    # In a few rows, or in one column of small counts, the last value can be the sum by chance.
-    if (
-        len(summed) < len(filled)
-        or np.count_nonzero(target.values) < 6
-        or (len(summed) == 1 and len(target.values) < 20)
-    ):
+def _add_up(marked: Mask, values: Array) -> bool:
+    """Whether each marked row is the sum of all the others, or of those up to the next mark above or below it."""
+    groups = np.cumsum(marked)[~marked]
+    totals, parts = values[marked], np.nan_to_num(values[~marked])
+    sums, sizes = (np.bincount(groups, weights, len(totals) + 1) for weights in (parts, None))
+    is_grand = np.isclose(parts.sum(), totals, rtol=_SHOWN_ROUNDING, atol=0)
+    return bool(totals.any()) and any(
+        (is_grand | np.isclose(sums[side], totals, rtol=_SHOWN_ROUNDING, atol=0)).all()
+        and (is_grand.any() or (len(totals) > 1 and sizes[side].max() > 1))
+        for side in (slice(-1), slice(1, None))
+    )
+
+
+def _sums_the_rest(row: int, features: list[Numbers | Labels], target: Numbers) -> bool:
+    filled = [target, *(feature for feature in features if _fills(row, feature))]
+    summed = [column.values for column in filled if isinstance(column, Numbers)]
+    # In a few rows, or in one column of small counts, a value can be the sum by chance.
+    if np.count_nonzero(target.values) < 6 or (len(summed) == 1 and (len(filled) > 1 or len(target.values) < 20)):
         return False
-    return all(np.isclose(np.nansum(values[:-1]), values[-1], rtol=_ROUNDING, atol=0) for values in summed)
+    return all(np.isclose(np.nansum(values) - values[row], values[row], rtol=_ROUNDING, atol=0) for values in summed)
 
 
-def _fills_last_row(column: Numbers | Labels) -> bool:
-    return column.levels[column.codes[-1]] != BLANK if isinstance(column, Labels) else not np.isnan(column.values[-1])
+def _fills(row: int, column: Numbers | Labels) -> bool:
+    if isinstance(column, Labels):
+        return column.levels[int(column.codes[row])] != BLANK
+    return not np.isnan(column.values[row])
 
 
 def _empty_rows(table: Table) -> Mask:

@@ -23,11 +23,24 @@ _PLAIN_FORMS = {
     **dict.fromkeys("\u2212\u2013", "-"),
     "\u2019": "'",
 }
-_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD"
+_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?|Rp\.?|kr\.?|Fr\."
+_STREET = re.compile(
+    r"(?i)\w (?:st|street|rd|road|ave|avenue|ln|lane|dr|drive|way|blvd|ct|court|pl|place|close)\.?$|^(?:rue|via) "
+)
 _DECORATED = (
-    rf"^(?<sign>[-+]?) ?(?<prefix>{_CURRENCY})? ?(?<numeral>[-+]?[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
+    rf"^(?<sign>[-+]?) ?(?<prefix>{_CURRENCY})? *(?<numeral>[-+]?[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
     r"(?<suffix> ?[%°\p{L}\p{Sc}\p{So}][\p{L}\p{Sc}\p{So}/²³. ]{0,11}(?:(?:m|ft)[23])?| ?m[23])?$"
 )
+_RESPELLINGS = {
+    # Spreadsheets are told to keep 007 as text by ="007" or '007, and some programs quote with apostrophes.
+    r"""^="(.*)"$|^'(.*?)'?$""": "${1}${2}",
+    # Price tags write 5,00 as 5,-.
+    r"([0-9])([.,])--?( ?\p{Sc})?$": "${1}${2}00${3}",
+    # Accountants write -5 as (5), $(5) or 5-.
+    rf"^({_CURRENCY})? *\((.*)\)$|^([0-9.,]+)-$": "-${1}${2}${3}",
+    # Fortran writes 1e+3 as 1D+03.
+    r"([0-9.])[dD]([-+][0-9]+)$": "${1}e${2}",
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,12 +76,9 @@ def find_numerals(cells: pl.Series) -> Numerals:
     readable = _readable(cells)
     if (bare := readable["."] | readable[","]).sum() == cells.count():
         return Numerals(cells, bare, readable)
-    # Spreadsheets are told to keep 007 as text by ="007" or '007.
-    cells = cells.str.replace(r"""^="(.*)"$|^'""", "${1}").str.replace_many(_PLAIN_FORMS)
-    # Accountants write -5 as (5) or 5-, and Fortran writes 1e+3 as 1D+03.
-    cells = cells.str.replace(r"^\((.*)\)$|^([0-9.,]+)-$", "-${1}${2}").str.replace(
-        r"([0-9.])[dD]([-+][0-9]+)$", "${1}e${2}"
-    )
+    cells = cells.str.replace_many(_PLAIN_FORMS)
+    for spelling, plain in _RESPELLINGS.items():
+        cells = cells.str.replace(spelling, plain)
     parts = cells.str.extract_groups(_DECORATED).struct.unnest()
     text = parts["sign"] + parts["numeral"]
     readable = _readable(text)
@@ -90,11 +100,24 @@ def find_numerals(cells: pl.Series) -> Numerals:
     return Numerals(text, units.is_in(common).fill_null(False), _readable(text), unit)
 
 
+def with_dashes_as_zeros(cells: pl.Series) -> pl.Series:
+    """Spreadsheets' accounting formats show 0 as a dash, beside a currency or padded to line up with the decimals."""
+    if not cells.str.contains("-", literal=True).any():
+        return cells
+    is_zero = cells.str.contains(rf"^ *(?:(?:{_CURRENCY}) *-|- +(?:{_CURRENCY})) *$")
+    # These formats end every other cell with one space or a bracket, as columns padded to a width do not.
+    if cells.str.contains(r"^ *(?:-   )?$|[0-9] $|\)$").all():
+        is_zero |= cells.str.ends_with("-   ")
+    return cells.set(is_zero.fill_null(False), "0")
+
+
 def _readable(text: pl.Series) -> dict[str, pl.Series]:
     return {mark: text.str.contains(pattern).fill_null(False) for mark, pattern in NUMERAL.items()}
 
 
 def _is_measure(unit: str, suffixes: pl.Series, numerals: pl.Series) -> bool:
-    """12 kg, 12kg, 1.6L and 45% are measures. 4G and 2nd are labels, unless there are too many of them for that."""
+    """12 kg, 12kg, 1.6L and 45% are measures. 12 Elm St is a label, and so are 4G and 2nd if there are few such."""
+    if _STREET.search(unit):
+        return False
     could_be_label = re.fullmatch(r"[A-Z][A-Za-z]*|[abc]|st|nd|rd|th", unit) and not suffixes.str.starts_with(" ").any()
     return not could_be_label or numerals.str.contains("[.,]").any() or numerals.n_unique() > 12

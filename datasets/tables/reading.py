@@ -54,9 +54,9 @@ def from_table(table: Table, settings: Settings) -> Problem:
 
     table, target = _read_target(table, settings)
     features, left_out = _read_features(table, settings)
-    if (totals := summing_rows(features, target)).any():
+    if (totals := summing_rows(table, features, target)).any():
         numbers = listed([str(number) for number in table.row_numbers[totals]])
-        table = table.keep(~totals).noting(f"Skipped as totals of the rows above: row {numbers}.")
+        table = table.keep(~totals).noting(f"Skipped as totals of other rows: row {numbers}.")
         target = replace(target, values=target.values[~totals])
         features, left_out = _read_features(table, settings)
     notes = [*table.notes, *(f"Left out, {reason}: {listed(names)}." for reason, names in left_out.items())]

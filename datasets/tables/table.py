@@ -28,8 +28,8 @@ def key(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """`key`, without the mark that `numpy.savetxt` puts before a header."""
-    return key(name).removeprefix("# ")
+    """`key`, without the mark that `numpy.savetxt` puts before a header, or apostrophes as quotes."""
+    return key(name).removeprefix("# ").strip("'")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

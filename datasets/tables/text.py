@@ -10,8 +10,9 @@ _SPELLINGS = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "space":
 # Among all the code pages there are, a few short labels fit too many.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
 _DETECTED_BYTES = 1 << 22
-# Two numbers with only spaces between them, and not as in 1 234.
-_SPACED_NUMBERS = rb"(^|\s)[-+]?[\d.]+( {2,}| (?!\d{3}\b))[-+]?[\d.]+(\s|$)"
+_NUMBER = rb"[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)?"
+# Nothing but numbers, of which two have only spaces between them, and not as in 1 234.
+_SPACED_NUMBERS = re.compile(rb"(?=.*\d( {2,}| (?!\d{3}\b))[-+\d.])\s*%s(\s+%s)+\s*" % (_NUMBER, _NUMBER))
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 60
 
 
@@ -28,12 +29,15 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
         return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
     except LookupError as error:
         raise ValueError(f"There is no text encoding called '{encoding}'. Try utf-8, cp1252 or gbk.") from error
-    except UnicodeError as error:
-        raise undecodable(name, encoding) from error
+    except UnicodeDecodeError as error:
+        raise undecodable(name, encoding, len((data[: error.start].decode(encoding) + ".").splitlines())) from error
 
 
-def undecodable(name: str, encoding: str) -> ValueError:
-    return ValueError(f"{name} is not {encoding} text throughout. Name its encoding with --encoding, such as cp1252.")
+def undecodable(name: str, encoding: str, line: int) -> ValueError:
+    return ValueError(
+        f"{name}, line {line}: this is not {encoding} text. Name the file's encoding with --encoding, such as cp1252 "
+        "or gbk."
+    )
 
 
 def find_separator(data: bytes, name: str, given: str | None) -> str:
@@ -46,38 +50,20 @@ def find_separator(data: bytes, name: str, given: str | None) -> str:
     if declared := re.match(rb'"?sep=([!#-~\t])"?[\r\n]', data):
         return declared[1].decode()
     lines = [line for line in data[:_SAMPLE_BYTES].splitlines() if line.strip()][:_SAMPLE_LINES]
-    candidates = _candidates([re.sub(rb'"[^"]*"', b"q", line) for line in lines])
-    return _sniff(lines, candidates, name) if len(candidates) > 1 else "".join(candidates) or " "
-
-
-def _candidates(lines: list[bytes]) -> list[str]:
-    """The separators that occur, less those that only stand inside numbers and phrases."""
-    # Titles come first, so the later lines show what can separate the data.
+    # Titles come first, so the later lines are data.
     body = lines[len(lines) // 2 :]
-    present = [mark for mark in SEPARATORS if any(mark.encode() in line for line in body)]
-    even = [mark for mark in present if mark != " " and len({line.count(mark.encode()) for line in body}) == 1]
-    if "\t" in present and all(re.search(_SPACED_NUMBERS, line) for line in body):
-        return [" "]
-    header = next((line for line in reversed(lines) if not re.search(rb"\b\d", line)), b"")
-    if even == [","] and header.count(b",") == body[0].count(b","):
-        return even
-    if "," in present and any(_commas_are_in_numbers(body, header, mark.encode()) for mark in present if mark != ","):
-        present.remove(",")
-    return [mark for mark in present if mark != " " or not set(even) & set(present)]
-
-
-def _commas_are_in_numbers(lines: list[bytes], header: bytes, separator: bytes) -> bool:
-    """1,5;2,5 splits as evenly at its commas as at its semicolon, which can mislead the sniffer."""
-    rows = [line.split(None if separator == b" " else separator) for line in lines]
-    fields = [field for row in rows for field in row if b"," in field]
-    is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
-    # "shop 1,5" is more likely a label and a number.
-    is_labelled = all(row[0].isalpha() and b"," in row[-1] for row in rows) and len(header.split()) != len(rows[0])
-    return (
-        is_even
-        and not (separator == b" " and is_labelled)
-        and all(re.fullmatch(rb"[-+ \d.'\x80-\xff]*\d,\d+\s*", field) for field in fields)
-    )
+    # The sniffer knows no separator that is spaces here and a tab there.
+    if all(map(_SPACED_NUMBERS.fullmatch, body)):
+        return " "
+    present = [mark for mark in SEPARATORS if any(mark.encode() in line for line in lines)]
+    # 1,5;2,5 splits as evenly at its commas as at its semicolon, so the sniffer is not offered decimal commas.
+    if all(re.search(rb"[\t;|]", line) and not re.search(rb"(?<!\d),|,(?!\d)", line) for line in body):
+        present = [mark for mark in present if mark != ","]
+    throughout = [mark for mark in present if all(mark.encode() in line for line in lines)]
+    # Importing the sniffer takes a tenth of the time of a large fit, so it is asked only where there is a choice.
+    if len(throughout) == 1 and throughout != [" "]:
+        return throughout[0]
+    return _sniff(lines, present, name) if len(present) > 1 else "".join(present) or " "
 
 
 def _sniff(lines: list[bytes], candidates: list[str], name: str) -> str:

@@ -22,6 +22,15 @@ import lsqbench
         (["\uff11\uff12", "3", "4"], [12, 3, 4]),
         (["1.5D+02", "1E-1", "3."], [150, 0.1, 3]),
         (["$1,200", "-$5", "($30)", "0"], [1200, -5, -30, 0]),
+        ([" $1,200.00 ", " $-   ", " $(30.00)", " $   5.00 "], [1200, 0, -30, 5]),
+        ([" 1,200.00 ", " -   ", " (30.00)"], [1200, 0, -30]),
+        (["1.200,00 €", "-   €", "5,- €"], [1200, 0, 5]),
+        (["1    ", "-    ", "3    ", "8    "], [1, 3, 3, 8]),
+        (["Rs. 1,20,000", "Rs. 500"], [120000, 500]),
+        (["'1.5'", "'2.5'", "'1.5'"], [1.5, 2.5, 1.5]),
+        (["59:24", "1:03:00", "45:00"], [0.99, 1.05, 0.75]),
+        (["0:01.8", "1:12.00"], [0.0005, 0.02]),
+        (["18:30", "18:30:36", "6:00:00"], [18.5, 18.51, 6]),
         (["12,50 €", "3 €", "1.000,25 €"], [12.5, 3, 1000.25]),
         (["50%", "12.5 %", "-25%"], [0.5, 0.125, -0.25]),
         (["12 kg", "3.5 kg", "1 kg"], [12, 3.5, 1]),
@@ -105,6 +114,12 @@ def test_another_column_settles_the_decimal_mark(read):
         ("Wed, 31st January 2024", "2024-01-31"),
         ("31JAN1965", "1965-01-31"),
         ("31/01/24", "2024-01-31"),
+        ("15. März 2024", "2024-03-15"),
+        ("3 févr. 2024", "2024-02-03"),
+        ("1 de agosto de 2024", "2024-08-01"),
+        ("Tue Feb  1 06:00:00 2022", "2022-02-01T06:00"),
+        ("20240131T060000Z", "2024-01-31T06:00"),
+        ("2024-01-31 06:00:00,5", "2024-01-31T06:00:00.5"),
         ("1/31/99 6:00 PM", "1999-01-31T18:00"),
         ("2024-01-31T06:00:00.5Z", "2024-01-31T06:00:00.5"),
         ("2024-01-31 06:00:00+05:30", "2024-01-31T00:30"),
@@ -113,6 +128,63 @@ def test_another_column_settles_the_decimal_mark(read):
 def test_spellings_of_dates(read_cells, cell, moment):
     days = (np.datetime64(moment) - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
     assert read_cells([cell, cell]).X[0, 0] == pytest.approx(days, abs=1e-9)
+
+
+def as_days(*dates):
+    return np.array(dates, "datetime64[D]").astype(int).tolist()
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [(1930, 1999), (1940, 1965), (1955, 2005), (1970, 2024), (2001, 2024), (2024, 2054)]
+)
+def test_years_of_two_digits_stay_in_order(read_cells, first, last):
+    years = range(first, last + 1, 3)
+    problem = read_cells([f"25/03/{year % 100:02}" for year in years], dates="dmy")
+    assert problem.X[:, 0].tolist() == as_days(*(f"{year}-03-25" for year in years))
+    assert f"years {first} to {years[-1]}" in " ".join(problem.notes)
+
+
+def test_a_run_of_months_with_short_years(read_cells):
+    assert read_cells(["Nov-23", "Dec-23", "Jan-24"]).X[:, 0].tolist() == as_days("2023-11", "2023-12", "2024-01")
+
+
+@pytest.mark.parametrize("days", [10, 365])
+def test_days_without_a_year_are_not_months(read_cells, days):
+    cells = pd.date_range("2023-01-01", periods=days).strftime("%b-%d").tolist()
+    assert read_cells(cells * 2).cols == days
+
+
+@pytest.mark.parametrize("stray", [20240230, 0, 99999999])
+def test_a_stray_among_compact_dates_is_an_error(read_cells, stray):
+    cells = [*range(20240120, 20240132), stray, 20240201]
+    with pytest.raises(ValueError, match=r"row 14.*is not a date"):
+        read_cells(cells)
+    assert read_cells(cells, na=stray).X[-1, 0] == as_days("2024-02-01")[0]
+
+
+def test_a_tick_box_keeps_its_unticked_rows(read_cells):
+    assert read_cells(["TRUE", "", "TRUE", "", ""]).X[:, 1].tolist() == [1, 0, 1, 0, 0]
+
+
+def test_na_leaves_other_values_alone(read):
+    assert read("x,y\ntrue,1\nfalse,2\ntrue,4\n", na=0).X[:, 0].tolist() == [1, 0, 1]
+    assert read('x,y\n1,1\n"1,000",2\n5.5,3\n7.5,4\n', na="1,000").X[:, 0].tolist() == [1, 5.5, 5.5, 7.5]
+
+
+@pytest.mark.parametrize("streets", [["Elm Street"], ["Oak Ave", "Main St"], ["rue Cler"]])
+def test_addresses_are_not_measures(read, streets):
+    rows = "".join(f"{row + 1} {streets[row % len(streets)]},{row % 4},{row % 7}\n" for row in range(30))
+    assert read(f"address,x,y\n{rows}").columns == ("x",)
+
+
+def test_a_remark_does_not_settle_the_decimal_mark(read):
+    problem = read('x,remark,y\n1.234,"1,2",1\n2.500,new,2\n3.125,sold,4\n')
+    assert problem.X[:, 0].tolist() == [1.234, 2.5, 3.125]
+
+
+def test_a_point_after_a_dollar_sign_is_asked_about(read_cells):
+    with pytest.raises(ValueError, match="--decimal"):
+        read_cells(["$1.200", "$15.000"])
 
 
 def test_an_ambiguous_day_and_month_is_asked_about(read_cells):

@@ -128,6 +128,32 @@ def test_bad_input_exits_with_2(sales, capsys, words, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("cells", "right", "wrong", "message"),
+    [
+        (["10%", "20%", "30%"], ["15%", 0.15], "15", "with %"),
+        (["10", "20", "30"], ["15"], "15%", "without %"),
+        (["1 kg", "2 kg", "3 kg"], ["1.5kg", "1.5"], "1500 g", "in kg"),
+        (["0,5", "1,5", "2,5"], ["1,0", "1.0", 1], "1.000", "--decimal"),
+        (["1935-01-14", "1935-01-16", "1935-01-18"], ["15 Jan 1935"], "15 Jan 35", "four digits"),
+        (["40:00", "1:00:00", "1:20:00"], ["0:50:00"], "50:00", "hours, minutes and seconds"),
+    ],
+)
+def test_predict_keeps_to_the_columns_scale(tmp_path, cells, right, wrong, message):
+    path = tmp_path / "t.csv"
+    path.write_text("x;y\n" + "".join(f"{cell};{2 * row}\n" for row, cell in enumerate(cells)))
+    for value in right:
+        assert lsqbench.fit(path, target="y", test_size=0, predict={"x": value}).prediction == pytest.approx(1)
+    with pytest.raises(ValueError, match=message):
+        lsqbench.fit(path, target="y", test_size=0, predict={"x": wrong})
+
+
+def test_a_python_number_has_no_decimal_mark(tmp_path):
+    (tmp_path / "t.csv").write_text("x;y\n0,5;1\n1,5;3\n")
+    result = lsqbench.fit(tmp_path / "t.csv", target="y", test_size=0, decimal=",", predict={"x": 1.234})
+    assert result.prediction == pytest.approx(2.468)
+
+
 def test_what_is_not_a_number_is_null(fit_json, tmp_path):
     (tmp_path / "flat.csv").write_text("x,y\n1,5\n2,5\n3,5\n")
     result = fit_json(tmp_path / "flat.csv", "--target", "y", "--test-size", 0)

@@ -58,6 +58,16 @@ def test_decimal_commas_in_every_cell_are_not_separators(read, separator):
     ]
 
 
+@pytest.mark.parametrize("separator", ";\t|")
+def test_grouped_decimal_commas_are_not_separators(read, separator):
+    text = "0,9451;2 495 220,13\n0,3399;2 196 226,2\n0,48;126 793,22\n".replace(";", separator)
+    assert read(text, target=2).y.tolist() == [2495220.13, 2196226.2, 126793.22]
+
+
+def test_spaces_in_dates_between_tabs_are_not_separators(read):
+    assert read("x\ty\nJan 2 1970\t5\nJan 3 1970\t6\nJan 5 1970\t9\n").X[:, 0].tolist() == [1, 2, 4]
+
+
 def test_a_label_that_ends_in_a_digit_is_no_decimal(read):
     assert read("shop 1,5\nshop 2,6\nshop 1,7\nshop 2,8\n", target=2).y.tolist() == [5, 6, 7, 8]
 
@@ -84,11 +94,59 @@ def test_names_that_are_numbers(read):
     assert read(f"0,1,2\n{BODY}", target=3, header=0).y.tolist() == [2, *Y]
 
 
+@pytest.mark.parametrize("years", ["2010,2020", "2020,2015"])
+def test_years_beside_a_name_are_not_taken_for_data(read, years):
+    with pytest.raises(ValueError, match="--header 1"):
+        read(f"country,{years}\nA,1,2\nB,4,5\nC,7,9\n", target=3)
+
+
+@pytest.mark.parametrize(("names", "target"), [("1M,3M,10Y", "10y"), ("'a','b','y'", "y")])
+def test_the_targets_name_shows_the_header(read, names, target):
+    assert read(f"{names}\n{BODY}", target=target).y.tolist() == Y
+
+
+def test_a_header_of_few_names(read):
+    assert read("x,,,,y\n1,2,3,4,5\n2,3,1,1,7\n").y.tolist() == [5, 7]
+
+
+@pytest.mark.parametrize("settings", [{}, {"drop": "name"}])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Total,10,26;a,1,5;b,2,6;c,3,7;d,4,8",
+        "a,1,5;b,2,6;c,3,7;d,4,8;Total sales,10,26",
+        "a,1,5;b,2,6;c,3,7;d,4,8;All,10,26.01",
+        "a,1,5;b,2,6;Subtotal,3,11;c,3,7;d,4,8;Subtotal,7,15",
+        "Total North,3,11;a,1,5;b,2,6;Total South,7,15;c,3,7;d,4,8",
+        "a,1,5;b,2,6;North total,3,11;c,3,7;d,4,8;South total,7,15;Total of both,10,26",
+    ],
+)
+def test_totals_are_skipped_wherever_they_stand(read, rows, settings):
+    assert read("name,x,y\n" + rows.replace(";", "\n"), **settings).y.tolist() == [5, 6, 7, 8]
+
+
+def test_a_first_row_that_sums_every_column_is_skipped(read):
+    rows = "".join(f"land {row},{row},{row * row}\n" for row in range(1, 8))
+    assert read(f"name,x,y\nWorld,28,140\n{rows}").rows == 7
+
+
+def test_a_lone_label_that_sums_its_neighbours_by_chance_is_kept(read):
+    assert read("pass,y\nday,2\nday,2\nall week,4\nday,3\nday,5\n").rows == 5
+
+
+@pytest.mark.parametrize("rows", [3, 300_000])
+def test_a_byte_that_cannot_be_decoded_is_placed(read, rows):
+    data = b"town,y\n" + b"Kristiansand,1.5\n" * rows + "Köln,2\n".encode("cp1252")
+    with pytest.raises(ValueError, match=f"line {rows + 2}: this is not utf-8 text.*--encoding"):
+        read(data, encoding="utf-8")
+    assert read(data, encoding="cp1252").columns[-1] == "town=Köln"
+
+
 def test_an_unlabelled_row_of_totals_is_skipped(read):
     rows = "".join(f"{row},{row * row}\n" for row in range(1, 8))
     problem = read(f"x,y\n{rows}28,140\n")
     assert problem.rows == 7
-    assert "Skipped as totals of the rows above: row 9." in problem.notes
+    assert "Skipped as totals of other rows: row 9." in problem.notes
     assert read(f"x,y\n{rows}28,141\n").rows == 8
 
 
