@@ -1,7 +1,7 @@
 """A first look at single cells, enough to find a table's header and its decimal mark."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .numerals import NUMERAL
 
@@ -40,7 +40,10 @@ _NUMERALS = {mark: re.compile(pattern) for mark, pattern in NUMERAL.items()}
 TOTALS = (
     "totals?|totale|totaal|sum|summe|zwischensumme|gesamt|gesamtsumme|insgesamt|somme|suma|合计|总计|小计|合計|итого"
 )
-_SUMMARY = re.compile(rf"(grand |sub-?)?({TOTALS}|average|mean)\W*")
+_SUMMARY = re.compile(rf"(grand |sub-?)?({TOTALS}|average|avg|mean|median|mittelwert|moyenne|平均值?)\W*")
+_STATISTIC = re.compile(r"(min|max|minimum|maximum|count|n|sd|se|std|std?\.? ?dev|standard deviation|variance)\W*")
+# 01.2024 is a month, though it reads as a number.
+DOTTED_MONTH = r"^(0[1-9]|1[0-2])\.((?:19|20)[0-9]{2})$"
 _CORE = re.compile(r"[-+($€£¥₹ ]*(\d[\d.,]*(?:[eE][-+]?\d+)?) ?[^\d\s]{0,4}")
 
 
@@ -62,12 +65,21 @@ def is_summary(cell: str) -> bool:
     return bool(_SUMMARY.fullmatch(cell.strip().lower()))
 
 
-def decimal_marks(columns: Iterable[Iterable[str]]) -> set[str]:
+def is_statistic(cell: str) -> bool:
+    """Whether a cell says Max, SD or the like, which could also be a name."""
+    return bool(_STATISTIC.fullmatch(cell.strip().lower()))
+
+
+def are_dotted_months(cells: Iterable[str]) -> bool:
+    return all(re.match(DOTTED_MONTH, cell.strip()) for cell in cells if not is_gap(cell))
+
+
+def decimal_marks(columns: Iterable[Sequence[str]]) -> set[str]:
     """The marks that some number can only be read with. A "1,5" among remarks or addresses shows nothing."""
     marks: set[str] = set()
     for column in columns:
         readings = [_readings(cell) for cell in set(column) if not is_gap(cell)]
-        if 2 * sum(map(bool, readings)) >= len(readings):
+        if 2 * sum(map(bool, readings)) >= len(readings) and not are_dotted_months(column):
             marks.update(reading[0] for reading in readings if len(reading) == 1)
     return marks
 

@@ -11,7 +11,7 @@ from .. import limits
 from ..arrays import Array
 from ..settings import Settings
 from ..units import Kind
-from .cells import GAP_MARKS
+from .cells import DOTTED_MONTH, GAP_MARKS
 from .dates import find_dates, find_times, from_compact
 from .labels import Labels, distinct, read_labels
 from .numerals import Numerals, find_numerals, with_dashes_as_zeros
@@ -89,6 +89,8 @@ def _from_text(table: Table, column: Column, settings: Settings) -> Numbers | La
         return Numbers(column.name, _floats(lower == "true"), Kind.BOOLEAN)
     if not column.cells.str.contains(r"\d").any():
         return as_labels(column, settings)
+    if cells.str.contains(DOTTED_MONTH).all() and cells.str.starts_with("0").any():
+        cells = lower = cells.str.replace(".", "/", literal=True)
     if table.trusts_points and (plain := cells.cast(pl.Float64, strict=False)).count() == cells.count():
         return Numbers(column.name, _floats(plain))
     numerals = find_numerals(cells)

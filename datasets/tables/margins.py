@@ -1,11 +1,13 @@
 """What lies among and below the rows without being data: empty rows, totals and footnotes."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from ..arrays import Array, Mask
 from ..wording import quoted
-from .cells import TOTALS, is_summary, is_word
+from .cells import TOTALS, is_statistic, is_summary, is_word
 from .columns import Numbers
 from .labels import BLANK, Labels
 from .table import Table
@@ -19,11 +21,19 @@ _TOTAL_LABEL = rf"(?i)(?:^|[\s(])(?:sub-?)?(?:{TOTALS}|all)(?:$|[\s:)])"
 
 def without_margins(table: Table) -> Table:
     table = table.keep(~_empty_rows(table))
-    end, notes = table.rows, []
-    while end > max(1, table.rows - _MOST_FOOTERS) and (text := _footer(table, end - 1)):
-        end -= 1
-        notes.append(f"Skipped row {table.row_numbers[end]}, below the table: {quoted(text)}.")
-    return table.keep(np.arange(table.rows) < end).noting(*reversed(notes))
+    texts: list[str] = []
+    while len(texts) < min(table.rows - 1, _MOST_FOOTERS) and (text := _footer(table, table.rows - 1 - len(texts))):
+        texts.append(text)
+    # Max is a statistic beside Min or Mean, and otherwise a name.
+    statistics = [text for text in texts if is_statistic(text) or is_summary(text)]
+    if texts and is_statistic(texts[-1]) and sum(not re.search(_TOTAL_LABEL, text) for text in statistics) == 1:
+        texts.pop()
+    end = table.rows - len(texts)
+    notes = [
+        f"Skipped row {number}, below the table: {quoted(text)}."
+        for number, text in zip(table.row_numbers[end:], reversed(texts), strict=True)
+    ]
+    return table.keep(np.arange(table.rows) < end).noting(*notes)
 
 
 def is_blank(cells: pl.Series) -> pl.Series:
@@ -97,4 +107,5 @@ def _footer(table: Table, row: int) -> str | None:
         return None
     # One word alone may be a stray in a row of gaps, and a word that the column has elsewhere is a label.
     is_footnote = len(cells) == 1 and len(table.columns) > 1 and column is table.columns[0] and " " in text.strip()
-    return text if (is_footnote or is_summary(text)) and (column.cells == text).sum() == 1 else None
+    is_apart = is_footnote or is_summary(text) or is_statistic(text)
+    return text if is_apart and (column.cells == text).sum() == 1 else None

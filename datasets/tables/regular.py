@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from .cells import is_gap
+from .cells import are_dotted_months, is_gap
 from .layout import Row
 
 _PLAIN_NUMBERS = {
@@ -56,6 +56,7 @@ def _are_plain_numbers(cells: tuple[str, ...], decimal: str) -> bool:
     # Codes such as 007 keep their text, in case they are to be labels.
     return (
         bool(numbers)
+        and not are_dotted_months(numbers)
         and not any(map(_CODE.fullmatch, numbers))
         and all(map(_PLAIN_NUMBERS[decimal].fullmatch, numbers))
     )

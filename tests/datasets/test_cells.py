@@ -148,6 +148,13 @@ def test_a_run_of_months_with_short_years(read_cells):
     assert read_cells(["Nov-23", "Dec-23", "Jan-24"]).X[:, 0].tolist() == as_days("2023-11", "2023-12", "2024-01")
 
 
+@pytest.mark.parametrize("separator", ",;")
+def test_months_with_a_point_are_no_numbers(read, separator):
+    text = "x,y\n12.2023,1\n01.2024,2\n02.2024,4\n".replace(",", separator)
+    assert read(text).X[:, 0].tolist() == as_days("2023-12", "2024-01", "2024-02")
+    assert read("x,y\n12.2023,1\n10.2024,2\n").X[:, 0].tolist() == [12.2023, 10.2024]
+
+
 @pytest.mark.parametrize("days", [10, 365])
 def test_days_without_a_year_are_not_months(read_cells, days):
     cells = pd.date_range("2023-01-01", periods=days).strftime("%b-%d").tolist()

@@ -125,6 +125,16 @@ def test_totals_are_skipped_wherever_they_stand(read, rows, settings):
     assert read("name,x,y\n" + rows.replace(";", "\n"), **settings).y.tolist() == [5, 6, 7, 8]
 
 
+@pytest.mark.parametrize("footer", ["Mean,2.5,6.5\nSD,1.29,1.29\n", ",,\nMin,1,5\nMax,4,8\nMedian,2.5,6.5\n"])
+def test_statistics_below_the_table_are_skipped(read, footer):
+    assert read(f"name,x,y\na,1,5\na,2,6\nb,3,7\nb,4,8\n{footer}").y.tolist() == [5, 6, 7, 8]
+
+
+@pytest.mark.parametrize("footer", ["", "Total,8,19\n"])
+def test_a_last_row_called_max_is_kept(read, footer):
+    assert read(f"name,x,y\nAda,1,5\nBo,5,8\nMax,2,6\n{footer}").y.tolist() == [5, 8, 6]
+
+
 def test_a_first_row_that_sums_every_column_is_skipped(read):
     rows = "".join(f"land {row},{row},{row * row}\n" for row in range(1, 8))
     assert read(f"name,x,y\nWorld,28,140\n{rows}").rows == 7
