@@ -144,12 +144,12 @@ def test_a_lone_label_that_sums_its_neighbours_by_chance_is_kept(read):
     assert read("pass,y\nday,2\nday,2\nall week,4\nday,3\nday,5\n").rows == 5
 
 
-@pytest.mark.parametrize("rows", [3, 300_000])
-def test_a_byte_that_cannot_be_decoded_is_placed(read, rows):
-    data = b"town,y\n" + b"Kristiansand,1.5\n" * rows + "Köln,2\n".encode("cp1252")
-    with pytest.raises(ValueError, match=f"line {rows + 2}: this is not utf-8 text.*--encoding"):
-        read(data, encoding="utf-8")
-    assert read(data, encoding="cp1252").columns[-1] == "town=Köln"
+def test_an_accent_past_the_detected_bytes_is_read_or_placed(read):
+    text = "town,y\n" + "Kristiansand,1.5\n" * 300_000 + "Köln,2\n"
+    assert read(text).columns[-1] == "town=Köln"
+    assert read(text.encode("cp1252"), encoding="cp1252").columns[-1] == "town=Köln"
+    with pytest.raises(ValueError, match=r"line 300002: this is not utf-8 text.*--encoding"):
+        read(text.encode("cp1252"))
 
 
 def test_an_unlabelled_row_of_totals_is_skipped(read):
