@@ -41,5 +41,5 @@ class Progress:
     def show(self, activity: str) -> None:
         self._bar.update(self._task, description=activity, refresh=True)
 
-    def advance(self) -> None:
-        self._bar.advance(self._task)
+    def advance(self, cases: int = 1) -> None:
+        self._bar.advance(self._task, cases)

@@ -14,7 +14,7 @@ from .results import CONTROL_COLUMNS, PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COL
 NOT_REACHED = "The run ended before this case. The same command with the same --out resumes it."
 _TEXT = (
     *("solver", "dataset", "source", "status", "message", "digits_basis", "problem", "route"),
-    *("machine", "measured_at", "series", "control"),
+    *("machine", "worker", "measured_at", "series", "control"),
 )
 _FLAGS = ("own", "reused", "sparse", "threaded")
 _JSON = ("settings", "groups", "sweeps", "notes")
@@ -57,7 +57,7 @@ def read_run(source: str | os.PathLike[str]) -> Run:
         controls = _frame(connection, CONTROL_COLUMNS, _CONTROLS)
     if table.empty:
         raise ValueError(f"{file} holds no study: its run ended before it began.")
-    machines = {name: machines[name] for name in machines if name in {*table["machine"], about["machine"]}}
+    machines = {name: machines[name] for name in machines if name in {*table["machine"], *about["machines"]}}
     unreached = int((table["message"] == NOT_REACHED).sum())
     return Run(
         table=table,

@@ -1,13 +1,13 @@
 """Write a run's record, a transaction a case, and find what an earlier run into the same folder has left to reuse."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from . import schema
 from .cases import Result
@@ -17,22 +17,38 @@ from .measuring import Controls, Facts
 from .planning import Job
 
 CaseKey: TypeAlias = tuple[str, int, str]
-# The status and the seconds of a result that is reused.
-Earlier: TypeAlias = tuple[str, float | None]
 
 _OF_CASE = "problem = ? AND threads = ? AND solver = ?"
 # These cost little to try again, and often depend on something outside the fingerprint.
 _ALWAYS_RETRIED = ("error", "crashed", "out_of_memory", "skipped")
 
 
-class Recorder:
-    """Results of other studies stay in the file, so that narrowing a study and widening it again loses nothing."""
+class Origin(NamedTuple):
+    """Where a case was measured. Alike machines share a name; `worker` tells them apart on a cluster."""
 
-    def __init__(self, folder: Path) -> None:
+    machine: str
+    worker: str | None = None
+
+
+class Earlier(NamedTuple):
+    """A result that is reused."""
+
+    status: str
+    seconds: float | None
+    origin: Origin
+
+
+class Recorder:
+    """Results of other studies stay in the file, so that narrowing a study and widening it again loses nothing.
+
+    `stamps` gives those that a solver's file has now: on a cluster, each worker has its own copy of a library.
+    """
+
+    def __init__(self, folder: Path, stamps: Callable[[str], Collection[str]] = lambda file: [stamp(file)]) -> None:
         self._file = folder / schema.FILE_NAME
         self._connection = schema.connect(self._file, create=True)
         self._harness = harness_digest()
-        self._stamp = cache(stamp)
+        self._stamps = cache(stamps)
 
     def __enter__(self) -> Self:
         return self
@@ -40,20 +56,20 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self._connection.close()
 
-    def begin(self, jobs: Sequence[Job], machine: str, fresh: bool, **about: Any) -> dict[CaseKey, Earlier]:
-        """Record the plan. Returns the cases that need not be measured again."""
+    def begin(self, jobs: Sequence[Job], machines: list[str], fresh: bool, **about: Any) -> dict[CaseKey, Earlier]:
+        """Record the plan. Returns the cases that one of these machines has measured, and need not measure again."""
         reused = {}
         with self._transaction() as execute:
             execute("DELETE FROM plan")
             execute("DELETE FROM run")
-            for name, value in (about | {"machine": machine}).items():
+            for name, value in (about | {"machines": machines}).items():
                 execute("INSERT INTO run VALUES (?, ?)", (name, json.dumps(value)))
             for job in jobs:
                 self._plan_problem(job)
             cases = [(job, entrant) for job in jobs for entrant in job.entrants]
             for position, (job, entrant) in enumerate(cases):
                 key = (job.recipe.label, job.threads, entrant.label)
-                if not fresh and (earlier := self._still_valid(key, self._fingerprint(job, entrant, machine))):
+                if not fresh and (earlier := self._still_valid(job, entrant, machines)):
                     reused[key] = earlier
                 state = "reused" if key in reused else "pending"
                 execute("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)", (*key, position, entrant.own, state))
@@ -85,14 +101,14 @@ class Recorder:
         with self._transaction():
             self._insert_many("controls", (job.recipe.label, job.threads), controls.samples)
 
-    def add_result(self, job: Job, result: Result, machine: str) -> None:
+    def add_result(self, job: Job, result: Result, origin: Origin) -> None:
         key = (job.recipe.label, job.threads, result.solver)
         row = dict(zip(("problem", "threads", "solver"), key, strict=True)) | result.columns
-        row |= {"machine": machine, "measured_at": now(), "sources": result.sources}
+        row |= origin._asdict() | {"measured_at": now(), "sources": result.sources}
         entrant = next(entrant for entrant in job.entrants if entrant.label == result.solver)
         # A solver that hung while it was imported has told nothing of its files, so a change would go unnoticed.
         if not (entrant.own and result.columns["status"] == "timeout" and not result.sources):
-            row["fingerprint"] = self._fingerprint(job, entrant, machine)
+            row["fingerprint"] = self._fingerprint(job, entrant, origin.machine)
         with self._transaction() as execute:
             self._insert("cases", row)
             for table, rows in (("samples", result.samples), ("traces", result.trace)):
@@ -100,12 +116,17 @@ class Recorder:
                 self._insert_many(table, key, rows)
             execute(f"UPDATE plan SET state = 'measured' WHERE {_OF_CASE}", key)
 
-    def _still_valid(self, key: CaseKey, fingerprint: str) -> Earlier | None:
-        query = f"SELECT status, seconds, sources FROM cases WHERE {_OF_CASE} AND fingerprint = ?"
-        for status, seconds, sources in self._connection.execute(query, (*key, fingerprint)).fetchall():
-            unchanged = all(self._stamp(file) == then for file, then in json.loads(sources).items())
-            if unchanged and status not in _ALWAYS_RETRIED:
-                return status, seconds
+    def _still_valid(self, job: Job, entrant: Entrant, machines: list[str]) -> Earlier | None:
+        query = f"SELECT status, seconds, sources, fingerprint, machine, worker FROM cases WHERE {_OF_CASE}"
+        rows = self._connection.execute(query, (job.recipe.label, job.threads, entrant.label)).fetchall()
+        for status, seconds, sources, fingerprint, machine, worker in rows:
+            if (
+                status not in _ALWAYS_RETRIED
+                and machine in machines
+                and fingerprint == self._fingerprint(job, entrant, machine)
+                and all(then in self._stamps(file) for file, then in json.loads(sources).items())
+            ):
+                return Earlier(status, seconds, Origin(machine, worker))
         return None
 
     def _fingerprint(self, job: Job, entrant: Entrant, machine: str) -> str:

@@ -18,7 +18,7 @@ def about(table: pd.DataFrame, unreached: int, machines: Mapping[str, Mapping[st
             f"The run is partial: {unreached:,} of {len(table):,} cases were not reached. "
             "The same command with the same --out resumes it."
         )
-    return notes + _reuse(table) + _noise(table, machines)
+    return notes + _reuse(table) + _unlike(table) + _noise(table, machines)
 
 
 def is_crowded(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> "pd.Series[bool]":
@@ -38,6 +38,16 @@ def _reuse(table: pd.DataFrame) -> list[str]:
     if (timed.groupby(["problem", "threads"])["reused"].nunique() > 1).any():
         note += " They were not interleaved with the new ones, so drift of the machine can tilt a close call."
     return [f"{note} --fresh measures everything again."]
+
+
+def _unlike(table: pd.DataFrame) -> list[str]:
+    kinds = table.loc[table["seconds"].notna(), "machine"].nunique()
+    if kinds < 2:
+        return []
+    return [
+        f"The problems were timed on {kinds} kinds of machine. Each verdict compares solvers on one worker, but times "
+        "of different problems compare only where the machine is the same, and only those are joined by a line."
+    ]
 
 
 def _noise(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> list[str]:

@@ -22,7 +22,7 @@ TABLE_COLUMNS = [
     *("problem", "threads", "seconds_to_digits", "iterations_to_digits"),
     *("least_norm_distance", "certified_digits", "excess_cost", "test_cost", "test_r2"),
     *("rank", "route", "vouched_digits", "samples", "noise", "other_load", "compile_seconds", "spent_seconds"),
-    *("threaded", "own", "machine", "measured_at", "reused"),
+    *("threaded", "own", "machine", "worker", "measured_at", "reused"),
 ]
 SAMPLE_COLUMNS = [*CASE_KEY, "series", "process", "round", "calls", "seconds"]
 TRACE_COLUMNS = [*CASE_KEY, "iteration", "passes", "seconds", "digits", "excess_cost"]

@@ -35,6 +35,7 @@ def run(
     memory: int | str | None = None,
     threads: int | Iterable[int] | None = None,
     seed: int | None = None,
+    scheduler: Any = None,
     out: str | os.PathLike[str] | None = None,
     fresh: bool = False,
     report: bool = True,
@@ -52,6 +53,7 @@ def run(
         memory: What one call may take beyond its inputs, in bytes or as in `"4G"`.
         threads: A count, or several for a scaling sweep. All the cores by default.
         seed: Of the data and of the order of the rounds.
+        scheduler: Spread the problems over a Dask cluster: its scheduler's address, `"local"`, or a `Client`.
         out: The run's folder. If it holds an earlier run, results that still hold are reused.
         fresh: Reuse nothing.
         report: False writes the record alone.
@@ -60,27 +62,39 @@ def run(
 
     Raises:
         ValueError: For bad input, before anything is measured. A solver that fails gets a row and raises nothing.
+        ConnectionError: If the scheduler does not answer, or it or every worker is lost. Finished cases are kept.
     """
     options |= {"digits": digits, "timeout": timeout, "memory": memory, "threads": threads, "seed": seed}
     made = make_study(study, solvers, data, **options)
-    given = {"solvers": solvers, "data": data, **options}
+    given = {"solvers": solvers, "data": data, **options, "scheduler": scheduler}
     arguments = [f"{key}={_as_code(value)}" for key, value in given.items() if value is not None]
     command = f"lsqbench.run({', '.join([_as_code(study)] * (study is not None) + arguments)})"
-    return run_study(made, command, out, fresh, report)
+    return run_study(made, command, out, fresh, report, scheduler)
 
 
-def run_study(study: Study, command: str, out: str | os.PathLike[str] | None, fresh: bool, report: bool) -> Run:
+def run_study(
+    study: Study, command: str, out: str | os.PathLike[str] | None, fresh: bool, report: bool, scheduler: Any
+) -> Run:
     if os.environ.get(IN_WORKER):
         raise ValueError(
             "lsqbench.run was called while a solver was loaded. Put it under `if __name__ == '__main__':`."
         )
     jobs = plan(study)
     with claim(out, study.name, sum(len(job.entrants) for job in jobs), report) as folder:
-        with Crew(study.rules.processes, jobs[0].threads) as crew:
-            # Imported only now, so that the workers start meanwhile.
-            from .conducting import conduct
+        if scheduler is None:
+            with Crew(study.rules.processes, jobs[0].threads) as crew:
+                # Imported only now, so that the workers start meanwhile.
+                from .conducting import conduct
 
-            finished = conduct(study, jobs, crew, folder, command, fresh)
+                finished = conduct(study, jobs, crew, folder, command, fresh)
+        else:
+            from .spreading import CutShortError, spread
+
+            try:
+                finished = spread(study, jobs, scheduler, folder, command, fresh)
+            except CutShortError:
+                _conclude(folder, report)
+                raise
         results = _conclude(folder, report)
     if not finished:
         raise Interrupted(results)

@@ -31,7 +31,7 @@ CREATE TABLE cases (
     least_norm_distance REAL, certified_digits REAL, excess_cost REAL, test_cost REAL, test_r2 REAL,
     rank INTEGER, route TEXT, vouched_digits REAL,
     samples INTEGER, noise REAL, other_load REAL, threaded INTEGER, compile_seconds REAL, spent_seconds REAL,
-    machine TEXT, measured_at TEXT, fingerprint TEXT, sources JSON_TEXT,
+    machine TEXT, worker TEXT, measured_at TEXT, fingerprint TEXT, sources JSON_TEXT,
     PRIMARY KEY (problem, threads, solver)
 );
 CREATE TABLE samples ({_CASE}, series TEXT, process INTEGER, round INTEGER, calls INTEGER, seconds REAL);

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--memory", metavar="4G", help="limit on one call, beyond its inputs (default: what is free)")
     parser.add_argument("--threads", type=_numbers, metavar="1,2,4", help="thread counts to sweep (default: all cores)")
     parser.add_argument("--seed", type=int, metavar="N", help="seed of the data and of the order of the rounds")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster: tcp://HOST:8786, or local")
     parser.add_argument("--out", metavar="DIR", help="the run's folder; an earlier run in it is resumed")
     parser.add_argument("--fresh", action="store_true", help="measure everything again")
     parser.add_argument("--no-report", action="store_true", help="write only the record, run.sqlite")
@@ -45,7 +46,7 @@ def main(args: argparse.Namespace) -> int:
     options = data_settings(args) | {name: getattr(args, name) for name in names}
     study = make_study(args.study, args.solver, args.data, **options)
     try:
-        run = run_study(study, _repeating_command(args.argv), args.out, args.fresh, not args.no_report)
+        run = run_study(study, _repeating_command(args.argv), args.out, args.fresh, not args.no_report, args.scheduler)
     except Interrupted as interruption:
         from .closing import print_closing
 

@@ -33,7 +33,8 @@ def background(findings: Findings) -> list[Section]:
     for name, machine in run.machines.items():
         if len(run.machines) > 1:
             machines.append(Paragraph(strong(name)))
-        machines.append(Facts(_facts(machine)))
+        workers = sorted(run.table.loc[run.table["machine"] == name, "worker"].dropna().unique())
+        machines.append(Facts(_facts(machine) | ({"Workers": printable(", ".join(workers))} if workers else {})))
     # pytest-benchmark times in its own way, which the run's notes describe.
     method = _METHOD if "test" in run.table else (_TIME, *_METHOD)
     command = [Listing(run.command.splitlines(), "sh")] if run.command else []

@@ -68,6 +68,7 @@ def mishaps(findings: Findings) -> Table:
 
 def every_case(findings: Findings) -> Table:
     measures = _present([case for cases in findings.cases.values() for case in cases.values()], list(_MEASURES)[1:])
+    origin = ["worker", "machine"] if findings.run.table["worker"].notna().any() else []
     rows = []
     for contest, cases in findings.cases.items():
         places = {digits: _places(findings.verdicts(digits)[contest]) for digits in findings.thresholds}
@@ -75,8 +76,10 @@ def every_case(findings: Findings) -> Table:
             place = {digits: by_solver.get(solver, "") for digits, by_solver in places.items()}
             timing = [*_measured(case, ["seconds"]), _interval(case)]
             measured = _measured(case, measures)
+            measured += [printable(case[key]) if isinstance(case[key], str) else "" for key in origin]
             rows.append([contest.title, code(solver), place, case["status"], *timing, *measured, _message(case)])
-    headers = ["Problem", "Solver", "Place", "Status", "Time", "Interval", *_headings(measures), "Message"]
+    headers = ["Problem", "Solver", "Place", "Status", "Time", "Interval", *_headings(measures)]
+    headers += [*map(str.capitalize, origin), "Message"]
     caption = "Times are for the whole call. Place is the rank at the digits required. Select a heading to sort by it."
     return Table(headers, rows, caption, searchable=True)
 

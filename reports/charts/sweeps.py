@@ -27,6 +27,7 @@ def time_against(
     _series(plot, cases, "seconds", looks, digits, exponents)
     if exponents:
         plot.explain("in brackets: fitted exponent")
+    _mark_machines(plot, cases[cases["seconds"].notna()])
     return plot.finish()
 
 
@@ -58,6 +59,20 @@ def _series(
     if (cases[column].notna() & ~cases["right"]).any():
         plot.explain_hollow(digits)
     _mark_absent(plot, cases[cases[column].isna()], looks)
+
+
+def _mark_machines(plot: Plot, timed: pd.DataFrame) -> None:
+    """Where a solver's points come from unlike machines, name the machine above each."""
+    if not (timed.groupby("solver")["machine"].nunique() > 1).any():
+        return
+    numbers = {machine: f"M{number}" for number, machine in enumerate(timed["machine"].unique(), 1)}
+    above = plot.shifted(0, plot.headroom + 3, plot.axes.get_xaxis_transform())
+    plot.headroom += 12
+    for x in timed["x"].unique():
+        tags = " ".join(timed.loc[timed["x"] == x, "machine"].map(numbers).unique())
+        plot.axes.text(x, 1, tags, transform=above, ha="center", fontsize=SMALL)
+    for machine, number in numbers.items():
+        plot.explain(f"{number}: machine {machine}")
 
 
 def _mark_absent(plot: Plot, absent: pd.DataFrame, looks: Looks, per_row: int = 4, pitch: float = 7.5) -> None:

@@ -8,7 +8,7 @@ from lsqbench import machine
 from lsqbench.cases import Result
 from lsqbench.fingerprints import machine_name
 from lsqbench.planning import plan
-from lsqbench.recording import Recorder
+from lsqbench.recording import Origin, Recorder
 from lsqbench.study import make_study
 
 
@@ -18,10 +18,10 @@ def job_of(solver="qr", **options):
 
 def reused_after(folder, later, status="ok", machine="here", fresh=False):
     with Recorder(folder) as recorder:
-        recorder.begin([job_of()], "here", False)
-        recorder.add_result(job_of(), Result("solver", {"status": status, "message": ""}), "here")
+        recorder.begin([job_of()], ["here"], False)
+        recorder.add_result(job_of(), Result("solver", {"status": status, "message": ""}), Origin("here"))
     with Recorder(folder) as recorder:
-        return bool(recorder.begin([later], machine, fresh))
+        return bool(recorder.begin([later], [machine], fresh))
 
 
 @pytest.mark.parametrize(("status", "reused"), [("ok", True), ("timeout", True), ("error", False), ("skipped", False)])

@@ -88,6 +88,14 @@ def test_no_curve_joins_unlike_machines_or_bases(chart, unlike):
     assert [list(np.isfinite(curve.get_ydata())) for curve in curves] == [[1, 1, 0, 0], [0, 0, 1, 1]]
 
 
+def test_a_sweep_over_unlike_machines_names_each_and_fits_no_exponent():
+    run = run_of([case("qr", 1e-3, rows=10**power, machine="ab"[power % 2]) for power in (2, 3, 4, 5)])
+    figure = charts_of(run)["time-rows"].draw()
+    assert [text.get_text() for text in figure.axes[0].texts] == ["M1", "M2", "M1", "M2"]
+    assert {"M1: machine a", "M2: machine b"} <= {text.get_text() for text in figure.texts}
+    assert fitted_exponents(run.table.assign(x=run.table["rows"])) == {}
+
+
 def test_the_guides_are_cond_and_its_square_times_eps():
     linear, squared = charts_of(sweeps())["digits-cond"].draw().axes[0].lines[:2]
     assert linear.get_ydata()[-1] == pytest.approx(-math.log10(1e10 * 2**-52))

@@ -1,0 +1,71 @@
+"""The tasks that run in a Dask worker. They only pass bytes to and from a station, a process of its own.
+
+So Dask's memory limit and its settings of malloc and the thread pools touch no measurement, and whatever befalls
+a station spares the worker.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Any
+
+from ..fingerprints import harness_digest
+from . import places
+from .quiet import SHORT_SPINS
+
+# The first makes malloc return every large block to the system, so each call would pay for its page faults anew.
+_SET_BY_DASK = ("MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_POLL_SECONDS = 0.25
+
+_stations: dict[str, Connection] = {}
+
+
+def survey() -> tuple[places.Place, str]:
+    return places.here(), harness_digest()
+
+
+def open_station(token: str, request: bytes) -> bytes | None:
+    """Start a station, which lasts for as long as the client holds this task's future."""
+    ours, theirs = socket.socketpair()
+    ours.settimeout(None)
+    theirs.settimeout(None)
+    environment = SHORT_SPINS | {name: value for name, value in os.environ.items() if name not in _SET_BY_DASK}
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "lsqbench.worker.station", str(theirs.fileno())],
+            stdin=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+            env=environment,
+            start_new_session=True,
+        )
+    _stations[token] = Connection(ours.detach())
+    worker = import_module("distributed").get_worker()
+    threading.Thread(
+        target=_close_in_time, args=(token, process, worker, worker.get_current_task()), daemon=True
+    ).start()
+    return ask_station(token, request)
+
+
+def ask_station(token: str, request: bytes) -> bytes | None:
+    """None if the station has died."""
+    try:
+        connection = _stations[token]
+        connection.send_bytes(request)
+        return connection.recv_bytes()
+    except (KeyError, EOFError, OSError):
+        return None
+
+
+def _close_in_time(token: str, process: "subprocess.Popen[bytes]", worker: Any, key: str) -> None:
+    """Dask forgets the task however its client ends, `kill -9` included. A worker closes without its scheduler."""
+    while (task := worker.state.tasks.get(key)) and task.state in ("executing", "memory"):
+        if worker.status.name in ("closing", "closed", "failed"):
+            break
+        time.sleep(_POLL_SECONDS)
+    del _stations[token]
+    process.communicate()

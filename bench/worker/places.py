@@ -1,0 +1,64 @@
+"""Which cores a process may use, so that timed work on a cluster can be kept apart."""
+
+import fcntl
+import os
+import platform
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_PROCESSORS = Path("/sys/devices/system/cpu")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a Dask worker runs.
+
+    Attributes:
+        name: The host's, and the processors if it is pinned to some. It outlasts a restart of the worker.
+        kernel: The same for all containers of one host.
+        cores: Physical ones, each under the number of its first hardware thread.
+    """
+
+    name: str
+    kernel: str
+    cores: frozenset[int]
+
+    def overlaps(self, other: "Place") -> bool:
+        return self.kernel == other.kernel and not self.cores.isdisjoint(other.cores)
+
+
+def here() -> Place:
+    every = set(range(os.cpu_count() or 1))
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else every
+    pinning = "" if allowed == every else f":{','.join(map(str, sorted(allowed)))}"
+    return Place(platform.node() + pinning, _kernel(), frozenset(map(_core_of, allowed)))
+
+
+@contextmanager
+def reserved(place: Place) -> Iterator[None]:
+    """Wait until no other run times on these cores, and keep them. The locks go with the process."""
+    # Any user can lock a core's own folder. One order for all rules out a deadlock.
+    folders = [folder for core in sorted(place.cores) if (folder := _PROCESSORS / f"cpu{core}").is_dir()]
+    with ExitStack() as locks:
+        for folder in folders or [Path(tempfile.gettempdir())]:
+            handle = os.open(folder, os.O_RDONLY)
+            locks.callback(os.close, handle)
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+
+
+def _kernel() -> str:
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    return platform.node()
+
+
+def _core_of(processor: int) -> int:
+    with suppress(OSError):
+        siblings = (_PROCESSORS / f"cpu{processor}/topology/thread_siblings_list").read_text()
+        return int(re.split("[,-]", siblings)[0])
+    return processor
