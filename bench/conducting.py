@@ -10,10 +10,11 @@ from typing import Any
 import psutil
 
 from lsqbench.datasets import identity
+from lsqbench.datasets.limits import free_memory
 
 from . import machine
 from .cases import Result, skipped
-from .crew import Crew, free_memory
+from .crew import Crew
 from .entrants import Entrant
 from .fingerprints import machine_name
 from .measuring import Controls, Facts, Finding, measure_problem

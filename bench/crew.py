@@ -17,10 +17,11 @@ from typing import Any, Self
 
 import psutil
 
+from lsqbench.datasets.limits import free_memory
+
 from .entrants import Entrant
 from .fingerprints import place_in_own_code
 from .units import format_bytes
-from .worker import linux
 from .worker.messages import Compiling, FaultError
 from .worker.quiet import SHORT_SPINS
 
@@ -35,11 +36,6 @@ _THREAD_VARIABLES = (
     *("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
     *("BLIS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"),
 )
-
-
-def free_memory() -> int:
-    available, in_container = psutil.virtual_memory().available, linux.container_memory_left()
-    return available if in_container is None else min(available, in_container)
 
 
 @dataclass(frozen=True)

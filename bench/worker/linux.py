@@ -69,16 +69,6 @@ def peak_memory() -> Iterator[Peak]:
         _prctl(_SET_THP_DISABLE, 0)
 
 
-def container_memory_left() -> int | None:
-    """Bytes left under the control group's limit, if there is one. The page cache yields, so it counts as free."""
-    with suppress(OSError, ValueError, KeyError):
-        group = Path("/sys/fs/cgroup")
-        limit = int((group / "memory.max").read_text())
-        used = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
-        return limit - int(used["anon"]) - int(used["shmem"])
-    return None
-
-
 def _status_bytes(name: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_bytes().partition(f"{name}:".encode())[2].split()[0])
 

@@ -13,9 +13,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from lsqbench.datasets.limits import free_memory
+
 from ..cases import Result, skipped
 from ..conducting import describe_machine
-from ..crew import Crew, free_memory
+from ..crew import Crew
 from ..entrants import Entrant
 from ..luggage import Luggage, Mirror
 from ..measuring import Finding, measure_problem
