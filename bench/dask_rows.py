@@ -7,16 +7,22 @@ from uuid import uuid4
 import dask
 import dask.array as da
 import numpy as np
+from dask.base import tokenize
 
 from lsqbench.solvers.arrays import as_floats, require_shapes
-from lsqbench.solvers.blocks import FAN_IN, BlockRows, Part, Pass
+from lsqbench.solvers.blocks import FAN_IN, UNSTEADY, BlockRows, Part, Pass
 
 # Joining chunks of columns may make chunks of this many entries, or as large as the largest of those joined.
 _JOINED_ENTRIES = 2**22
+# Fusing single tasks gives one key different meanings in successive passes, which the scheduler warns may hang it.
+_UNFUSED = {"optimization.fuse.active": False}
 
 
 class DaskRows(BlockRows):
     """`BlockRows` of a Dask array, on whichever scheduler `compute` would use."""
+
+    # Dask may compute a common source once for X and again for y. If it changes, even one pass pairs the wrong rows.
+    least_passes = 2
 
     def __init__(self, X: Any, y: Any) -> None:
         X = _with_whole_rows(X)
@@ -27,7 +33,8 @@ class DaskRows(BlockRows):
         name = f"lsqbench-{uuid4().hex}"
         reduce = partial(_reduce_chunk, job, self.coef_shape[1:])
         reduced = da.map_blocks(reduce, self.X, self.y, name=name, chunks=(1, 1), meta=np.empty((0, 0), object))
-        parts = list(reduced.to_delayed().ravel())
+        with dask.config.set(_UNFUSED):
+            parts = list(reduced.to_delayed().ravel())
         merge = dask.delayed(partial(Pass.merged, job), name=f"merge-{name}", traverse=False)
         while len(parts) > 1:
             parts = [merge(*parts[at : at + FAN_IN]) for at in range(0, len(parts), FAN_IN)]
@@ -37,22 +44,42 @@ class DaskRows(BlockRows):
 
 def with_known_shapes(X: Any, y: Any) -> tuple[Any, Any]:
     """X as a Dask array and y as a Dask or NumPy array. Counting rows that Dask has not counted costs a pass."""
-    X = _counted(X)
-    y = _counted(y) if dask.is_dask_collection(y) else as_floats(y, "y")
+    if all(hasattr(values, "to_dask_array") for values in (X, y)) and X.ndim == 2 and X.npartitions == y.npartitions:
+        # Converted apart, each would read the files for itself, or get its own order of rows from a shuffle.
+        joined = X.map_partitions(_side_by_side, y, align_dataframes=False)
+        both, cols = _counted(joined), X.shape[1]
+        X, y = both[:, :cols], both[:, cols] if y.ndim == 1 else both[:, cols:]
+    else:
+        X, y = _counted(X), _counted(y) if dask.is_dask_collection(y) else as_floats(y, "y")
     require_shapes(X, y)
     return X, y
 
 
 def gathered(X: Any, y: Any) -> tuple[Any, Any]:
     """Both from one computation, since one may be derived from the other."""
+    first_reading = tokenize(dask.compute(X, y))
     X, y = dask.compute(X, y)
+    if tokenize((X, y)) != first_reading:
+        raise ValueError(UNSTEADY)
     return X, y
+
+
+def _side_by_side(X: Any, y: Any) -> Any:
+    import pandas as pd
+
+    if len(X) != len(y):
+        raise ValueError(
+            f"A partition of X has {len(X)} rows, and that of y {len(y)}. "
+            "Take both from one DataFrame, or pass y.to_dask_array() to pair rows across partitions."
+        )
+    return pd.concat([X.reset_index(drop=True), y.reset_index(drop=True)], axis=1, ignore_index=True)
 
 
 def _counted(values: Any) -> Any:
     array = da.asarray(values)
-    # The count is stored in the array, so not in the caller's.
-    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
+    with dask.config.set(_UNFUSED):
+        # The count is stored in the array, so not in the caller's.
+        return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
 
 
 def _with_whole_rows(X: Any) -> Any:

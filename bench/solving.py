@@ -37,7 +37,11 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
             X, y = _from_map(entry, X, y)
         elif _on_dask(X):
             X, y = _from_dask(entry, X, y)
-    solution = function(X, X.y_as_given) if isinstance(X, BlockRows) else call_checked(entry, function, X, y)
+    if isinstance(X, BlockRows):
+        solution = function(X, X.y_as_given)
+        X.require_steady()
+    else:
+        solution = call_checked(entry, function, X, y)
     if solution.status is not Status.OK:
         warnings.warn(f"{entry.name}: {solution.status}: {solution.message}", SolverWarning, stacklevel=2)
     return solution
@@ -45,7 +49,7 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
 
 def _on_dask(X: Any) -> bool:
     # Dask's own protocol, asked without importing it.
-    return hasattr(type(X), "__dask_graph__") and X.__dask_graph__() is not None
+    return hasattr(type(X), "__dask_graph__") and hasattr(type(X), "shape") and X.__dask_graph__() is not None
 
 
 def _from_map(entry: Entry, X: Any, y: Any) -> tuple[Any, Any]:

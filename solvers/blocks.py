@@ -20,6 +20,10 @@ T = TypeVar("T")
 _BLOCK_ENTRIES = 2**20
 # Results are merged as a tree, so that rounding errors grow with its depth and not with the number of blocks.
 FAN_IN = 8
+UNSTEADY = (
+    "X or y gave different numbers when read again. Seed whatever is random in them, or store them first, "
+    "and leave their files alone during the solve."
+)
 
 
 class Block(Rows):
@@ -81,10 +85,13 @@ class BlockRows(Rows):
     A solver takes it in place of X. A subclass may override `read` to run the passes elsewhere.
     """
 
+    least_passes = 1
+
     def __init__(self, X: Any, y: Any) -> None:
         require_shapes(X, y)
         super().__init__(X, y)
         self._fingerprint: int | None = None
+        self._passes = 0
 
     def read(self, job: Pass[Any]) -> Part:
         return job.over(self.X, self.y_as_given)
@@ -108,19 +115,22 @@ class BlockRows(Rows):
         if fault := self._pass(Block.fault, _earliest):
             raise fault.error()
 
+    def require_steady(self) -> None:
+        """After a solve, read the rows again if too few passes have compared their fingerprints."""
+        while self._passes < self.least_passes:
+            self._pass(_count, _total)
+
     @cached_property
     def _maxima(self) -> Array:
         return self._pass(Block.maxima, _highest)
 
     def _pass(self, reduce: Callable[[Block], T], merge: Callable[[list[T]], T]) -> T:
         part = self.read(Pass(reduce, merge, self._scales))
+        self._passes += 1
         seen, self._fingerprint = self._fingerprint, part.fingerprint % 2**64
         # Refinement would settle on the solution of no one data set, and vouch for it.
         if seen not in (None, self._fingerprint):
-            raise ValueError(
-                "X or y gave different numbers when read again, and this solver reads them more than once. "
-                "Seed whatever is random in them, or store them first, and leave their files alone during the solve."
-            )
+            raise ValueError(UNSTEADY)
         value: T = part.value
         return value
 
@@ -138,6 +148,14 @@ def _added(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 def _added_in_doubled_precision(parts: list[Array]) -> Array:
     return merged_sums([_own(part) for part in parts])
+
+
+def _count(block: Block) -> int:
+    return int(block.count)
+
+
+def _total(counts: list[int]) -> int:
+    return sum(counts)
 
 
 def _highest(parts: list[Array]) -> Array:

@@ -99,7 +99,7 @@ if __name__ == "__main__":
     parts = {"dask": against_dask, "memory": past_memory, "map": mapped}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    for option, default in {"rows": 10_000_000, "cols": 50, "chunk": 100_000, "rounds": 3}.items():
+    for option, default in {"rows": 10_000_000, "cols": 50, "chunk": 50_000, "rounds": 3}.items():
         parser.add_argument(f"--{option}", type=lambda text: int(float(text)), default=default)
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

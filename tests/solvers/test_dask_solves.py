@@ -5,6 +5,7 @@ from pathlib import Path
 
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import psutil
@@ -121,6 +122,20 @@ def test_a_source_that_changes_between_passes_is_an_error(changing):
     data[changing] = data[changing].map_blocks(lambda part: part + np.random.default_rng().normal(0, 1e-12, part.shape))
     with pytest.raises(ValueError, match="different numbers when read again"):
         solve(**data)
+
+
+@pytest.mark.parametrize(("solver", "rows"), [("qr", 50), ("cholesky", 50), ("auto", 1)])
+def test_one_pass_is_not_trusted_where_x_and_y_could_come_from_different_draws(solver, rows):
+    table = dd.from_pandas(pd.DataFrame(np.ones((rows, 3))), npartitions=1)
+    table = table.map_partitions(lambda part: part * np.random.default_rng().random(part.shape))
+    with pytest.raises(ValueError, match="different numbers when read again"):
+        solve(table[[0, 1]].to_dask_array(), table[2].to_dask_array(), solver)
+
+
+def test_rows_of_one_table_stay_paired_in_whatever_order_they_come():
+    X, y = hard_problem("plain")
+    table = dd.from_pandas(pd.DataFrame(X).assign(y=y), npartitions=2).map_partitions(lambda part: part.sample(frac=1))
+    assert digits(X, solve(table.drop(columns="y"), table["y"]).coef, exact_solution(X, y)) > 15
 
 
 def test_the_example_in_the_manual_solves_a_folder_of_parquet_files(tmp_path, monkeypatch):
