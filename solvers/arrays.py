@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -21,6 +23,7 @@ Sparse: TypeAlias = Any
 # Called with the current coefficients after each iteration. Returning True stops the solver.
 Callback: TypeAlias = Callable[[Array], object]
 
+_CONTAINER_CAPS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
 
 
@@ -106,6 +109,9 @@ def require_memory(needed: float, purpose: str, remedy: str = "'auto' and 'lsqr'
     import psutil
 
     free = psutil.virtual_memory().available
+    for cap in _CONTAINER_CAPS:
+        with suppress(OSError, ValueError):
+            free = min(free, int(cap.read_text()) - psutil.Process().memory_info().rss)
     if needed > free / 2:
         raise TooLargeError(f"{purpose} would take {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. {remedy}")
 

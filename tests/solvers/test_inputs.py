@@ -2,10 +2,12 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import scipy.sparse
 
 from lsqbench import solve
+from lsqbench.solvers import arrays
 from lsqbench.solvers.arrays import TooLargeError
 from lsqbench.solvers.labels import format_label, parse_label
 
@@ -70,6 +72,14 @@ def test_what_would_not_fit_in_memory_is_refused_with_its_size(solver):
 def test_a_wrong_name_gets_the_valid_ones(solver, settings, message):
     with pytest.raises(ValueError, match=message):
         solve(X, Y, solver, **settings)
+
+
+def test_a_containers_cap_limits_the_dense_copy(tmp_path, monkeypatch):
+    (tmp_path / "none").write_text("max\n")
+    (tmp_path / "cap").write_text(f"{psutil.Process().memory_info().rss + 10**8}\n")
+    monkeypatch.setattr(arrays, "_CONTAINER_CAPS", (tmp_path / "none", tmp_path / "cap"))
+    with pytest.raises(TooLargeError, match=r"would take 0\.2 GB"):
+        solve(scipy.sparse.eye_array(1_000_000, 25), np.ones(1_000_000), "qr")
 
 
 def test_settings_survive_being_written_in_a_name():
