@@ -14,6 +14,7 @@ from typing import Any
 _CONNECT_SECONDS = 8
 # Given no host, Dask would look for this machine's public address and listen there.
 _LOOPBACK = "127.0.0.1"
+_INSTALL = 'Install the cluster extra: pip install ".[cluster]".'
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     try:
         distributed = import_module("distributed")
     except ImportError as error:
-        raise ValueError('--scheduler needs Dask. Install the cluster extra: pip install ".[cluster]".') from error
+        raise ValueError(f"--scheduler needs Dask. {_INSTALL}") from error
     if isinstance(scheduler, distributed.Client):
         if scheduler.asynchronous or scheduler.status != "running":
             raise ValueError("The Client is closed or asynchronous. Pass an open, blocking one, or its address.")
@@ -32,9 +33,12 @@ def connected(scheduler: Any) -> Iterator[Any]:
         raise ValueError(f"A scheduler is an address such as tcp://HOST:8786, 'local' or a Client, not {scheduler!r}.")
     with ExitStack() as stack:
         stack.enter_context(_without_dask_logs())
-        address = stack.enter_context(_local_cluster(distributed)) if scheduler == "local" else scheduler
+        address, security = scheduler, None
+        if scheduler == "local":
+            security = _temporary_credentials(distributed)
+            address = stack.enter_context(_local_cluster(distributed, security))
         try:
-            client = _connect(distributed, address)
+            client = _connect(distributed, address, security)
         except OSError as error:
             raise ConnectionError(
                 f"No Dask scheduler answered at {address} within {_CONNECT_SECONDS} s. "
@@ -46,13 +50,14 @@ def connected(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def _connect(distributed: Any, address: str) -> Any:
+def _connect(distributed: Any, address: str, security: Any) -> Any:
     """Dask's own timeout misses a port that accepts the connection and then says nothing."""
     outcome: Future[Any] = Future()
 
     def attempt() -> None:
         try:
-            outcome.set_result(distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
+            client = distributed.Client(address, security=security, timeout=_CONNECT_SECONDS, set_as_default=False)
+            outcome.set_result(client)
         except Exception as error:
             outcome.set_exception(error)
 
@@ -60,19 +65,44 @@ def _connect(distributed: Any, address: str) -> Any:
     return outcome.result(_CONNECT_SECONDS)
 
 
+def _temporary_credentials(distributed: Any) -> Any:
+    """Every user of the machine can reach a loopback port, and Dask runs the code of whoever it lets in."""
+    try:
+        return distributed.Security.temporary()
+    except ImportError as error:
+        raise ValueError(f"--scheduler local needs the cryptography package. {_INSTALL}") from error
+
+
 @contextmanager
-def _local_cluster(distributed: Any) -> Iterator[str]:
+def _local_cluster(distributed: Any, security: Any) -> Iterator[str]:
     """One worker with every core: a second would compete with it for the caches and the memory bus."""
-    no_dashboard = {"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
-    with distributed.LocalCluster(
-        n_workers=0, host=_LOOPBACK, dashboard_address=None, scheduler_kwargs=no_dashboard, silence_logs=False
-    ) as cluster:
+    # Dask's HTTP servers ask for no credentials and cannot be turned off, so they get no pages.
+    with import_module("dask.config").set({"distributed.scheduler.http.routes": []}):
+        cluster = distributed.LocalCluster(
+            n_workers=0,
+            host=_LOOPBACK,
+            protocol="tls://",
+            security=security,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+            silence_logs=False,
+        )
+    with cluster:
         # LocalCluster's own workers would run the user's script again, and change this process's environment.
         command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
         command += ["--host", _LOOPBACK, "--no-dashboard", "--dashboard-address", f"{_LOOPBACK}:0"]
-        command += ["--nthreads", "1", "--memory-limit", "0", "--death-timeout", "60"]
-        quiet = {"DASK_LOGGING__DISTRIBUTED": "critical", "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
-        with subprocess.Popen(command, env=os.environ | quiet, start_new_session=True) as worker:
+        command += ["--protocol", "tls", "--nthreads", "1", "--memory-limit", "0", "--death-timeout", "60"]
+        # Other users can read a command line, and a file would outlast `kill -9`.
+        settings = {
+            "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True",
+            "DASK_DISTRIBUTED__COMM__TLS__CA_FILE": security.tls_ca_file,
+            "DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT": security.tls_worker_cert,
+            "DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY": security.tls_worker_key,
+            "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+            "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+            "DASK_LOGGING__DISTRIBUTED": "critical",
+        }
+        with subprocess.Popen(command, env=os.environ | settings, start_new_session=True) as worker:
             try:
                 yield cluster.scheduler_address
             finally:

@@ -1,0 +1,75 @@
+"""The cluster of `--scheduler local` serves its own run and nobody else."""
+
+import asyncio
+import http.client
+import ssl
+import sys
+
+import psutil
+import pytest
+from distributed import Security
+from distributed.comm import connect
+
+from lsqbench.cli import main
+from lsqbench.clusters import connected
+
+
+def listening():
+    me = psutil.Process()
+    sockets = [each for process in (me, *me.children(recursive=True)) for each in process.net_connections("tcp")]
+    return {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN}
+
+
+@pytest.fixture(scope="module")
+def local():
+    before = listening()
+    with connected("local") as client:
+        client.wait_for_workers(1, timeout=60)
+        (worker, facts), *_ = client.scheduler_info()["workers"].items()
+        dask_ports = {int(each.rpartition(":")[2]) for each in (client.scheduler.address, worker, facts["nanny"])}
+        opened = listening() - before
+        assert {address.ip for address in opened} == {"127.0.0.1"}
+        yield client, dask_ports, {address.port for address in opened} - dask_ports
+
+
+def answers(protocol, port, **credentials):
+    async def ask():
+        comm = await connect(f"{protocol}://127.0.0.1:{port}", timeout=0.3 if protocol == "tcp" else 20, **credentials)
+        await comm.close()
+
+    try:
+        asyncio.run(ask())
+    except OSError:
+        return False
+    return True
+
+
+def test_only_the_runs_own_certificate_is_let_in(local):
+    client, dask_ports, _ = local
+    anonymous = ssl.create_default_context()
+    anonymous.check_hostname, anonymous.verify_mode = False, ssl.CERT_NONE
+    of_another_run = Security.temporary().get_connection_args("client")["ssl_context"]
+    of_another_run.verify_mode = ssl.CERT_NONE
+    assert len(dask_ports) == 3
+    for port in dask_ports:
+        assert answers("tls", port, **client.security.get_connection_args("client"))
+        assert not answers("tcp", port)
+        assert not answers("tls", port, ssl_context=anonymous)
+        assert not answers("tls", port, ssl_context=of_another_run)
+
+
+def test_the_other_ports_serve_no_pages(local):
+    *_, http_ports = local
+    assert http_ports
+    for port in http_ports:
+        for page in ("/health", "/info/main/logs.html", "/json/identity.json", "/metrics"):
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=20)
+            connection.request("GET", page)
+            assert connection.getresponse().status == 404
+            connection.close()
+
+
+def test_without_cryptography_nothing_is_started(tmp_path, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cryptography", None)
+    assert main(["run", "quick", "--scheduler", "local", "--out", str(tmp_path / "out")]) == 2
+    assert "needs the cryptography package" in capsys.readouterr().err
