@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -36,7 +37,9 @@ def connected(scheduler: Any) -> Iterator[Any]:
         address, security = scheduler, None
         if scheduler == "local":
             security = _temporary_credentials(distributed)
-            address = stack.enter_context(_local_cluster(distributed, security))
+            # A worker imports from its scratch folder, and Dask's usual one may belong to another user.
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="lsqbench-", ignore_cleanup_errors=True))
+            address = stack.enter_context(_local_cluster(distributed, security, scratch))
         try:
             client = _connect(distributed, address, security)
         except OSError as error:
@@ -74,10 +77,10 @@ def _temporary_credentials(distributed: Any) -> Any:
 
 
 @contextmanager
-def _local_cluster(distributed: Any, security: Any) -> Iterator[str]:
+def _local_cluster(distributed: Any, security: Any, scratch: str) -> Iterator[str]:
     """One worker with every core: a second would compete with it for the caches and the memory bus."""
     # Dask's HTTP servers ask for no credentials and cannot be turned off, so they get no pages.
-    with import_module("dask.config").set({"distributed.scheduler.http.routes": []}):
+    with import_module("dask.config").set({"distributed.scheduler.http.routes": [], "temporary-directory": scratch}):
         cluster = distributed.LocalCluster(
             n_workers=0,
             host=_LOOPBACK,
@@ -101,6 +104,7 @@ def _local_cluster(distributed: Any, security: Any) -> Iterator[str]:
             "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
             "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
             "DASK_LOGGING__DISTRIBUTED": "critical",
+            "DASK_TEMPORARY_DIRECTORY": scratch,
         }
         with subprocess.Popen(command, env=os.environ | settings, start_new_session=True) as worker:
             try:

@@ -4,6 +4,7 @@ import asyncio
 import http.client
 import ssl
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -67,6 +68,14 @@ def test_the_other_ports_serve_no_pages(local):
             connection.request("GET", page)
             assert connection.getresponse().status == 404
             connection.close()
+
+
+def test_the_worker_imports_from_no_folder_that_others_can_enter(local):
+    client, *_ = local
+    (worker,) = client.scheduler_info()["workers"].values()
+    scratch = Path(worker["local_directory"]).parents[1]
+    assert scratch.name.startswith("lsqbench-")
+    assert scratch.stat().st_mode & 0o077 == 0
 
 
 def test_without_cryptography_nothing_is_started(tmp_path, capsys, monkeypatch):
