@@ -9,11 +9,12 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from lsqbench.reports.ownership import CHARTS, MARKDOWN, PAGE, RESULTS, SUMMARY, refuse_to_overwrite
+
 from .schema import FILE_NAME, connect
 from .units import format_bytes
 
 _GENERATED = Path("reports", "generated")
-_OUTPUTS = ("results.csv", "index.html", "report.md", "summary.tex", "charts")
 _BYTES_A_CASE = 20_000
 _REPORT_BYTES = 8 * 2**20
 
@@ -33,7 +34,7 @@ def claim(out: str | os.PathLike[str] | None, study: str, cases: int, report: bo
         except BlockingIOError:
             made = False
             raise ValueError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
-        _require_no_strangers(folder)
+        _require_no_strangers(folder, report)
         _require_room(folder, cases * _BYTES_A_CASE + report * _REPORT_BYTES)
         yield folder.absolute()
     finally:
@@ -57,11 +58,13 @@ def _new_folder(study: str) -> Path:
     return folder
 
 
-def _require_no_strangers(folder: Path) -> None:
+def _require_no_strangers(folder: Path, report: bool) -> None:
     """Other files may stay beside ours, but none may be overwritten."""
+    if report:
+        refuse_to_overwrite(folder)
     if (folder / FILE_NAME).exists():
         connect(folder / FILE_NAME, create=True).close()
-    elif taken := [name for name in _OUTPUTS if os.path.lexists(folder / name)]:
+    elif taken := [name for name in (RESULTS, PAGE, MARKDOWN, SUMMARY, CHARTS) if os.path.lexists(folder / name)]:
         raise ValueError(
             f"{folder} is not a run's folder, and the report would overwrite its {', '.join(taken)}. "
             "Choose another --out."

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from lsqbench.datasets import Problem
 from lsqbench.reports import wording
 from lsqbench.reports.document import Bullets, Listing, Paragraph, Table
+from lsqbench.reports.ownership import RESULTS, SUMMARY, refuse_to_overwrite
 
 from .results import Run
 from .summary import tables
@@ -39,8 +40,6 @@ def report(
     Raises:
         ValueError: If a source is not a run, or `out` holds files of the same names that are not a report's.
     """
-    from lsqbench.reports.folder import refuse_to_overwrite
-
     from .summary.overlay import overlay
 
     given = [source for item in sources for source in (item if isinstance(item, list) else [item])]
@@ -51,14 +50,13 @@ def report(
     runs = [source if isinstance(source, Run) else _read(Path(source)) for source in given]
     run = runs[0] if len(runs) == 1 else overlay(runs, list(map(_name, runs)))
     folder = Path(out or run.folder or f"reports/generated/report-{datetime.now():%Y%m%d-%H%M%S}")
-    if run.folder is None or folder.resolve() != run.folder.resolve():
-        refuse_to_overwrite(folder)
+    refuse_to_overwrite(folder)
     return write_report(run, folder, digits=digits, pdf=pdf)
 
 
 def write_report(run: Run, folder: Location, *, digits: float | None = None, pdf: bool = False) -> Path:
     """Write the page, report.md, results.csv, summary.tex and the charts, and return the page's path."""
-    from lsqbench.reports.folder import RESULTS, SUMMARY, write
+    from lsqbench.reports.folder import write
     from lsqbench.reports.latex import latex
     from lsqbench.reports.spreadsheet import spreadsheet
 
@@ -71,7 +69,7 @@ def write_report(run: Run, folder: Location, *, digits: float | None = None, pdf
 
 def write_fit_charts(problem: Problem, coef: Any, folder: Location) -> Path:
     """Write a page with the charts of one fitted model, and return its path. `coef` multiplies `problem.X`."""
-    from lsqbench.reports.folder import refuse_to_overwrite, write
+    from lsqbench.reports.folder import write
 
     from .summary.outline import fit_document
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from .charts.export import FORMATS, export
 from .document import Document
 from .markdown import markdown
-from .page import SIGNATURE, charts_in, page
-
-PAGE, MARKDOWN, RESULTS, SUMMARY, CHARTS = "index.html", "report.md", "results.csv", "summary.tex", "charts"
+from .ownership import CHARTS, MARKDOWN, PAGE, SIGNATURE
+from .page import charts_in, page
 
 
 def write(document: Document, folder: Path, texts: Mapping[str, str], *, pdf: bool = False) -> Path:
@@ -27,15 +26,6 @@ def write(document: Document, folder: Path, texts: Mapping[str, str], *, pdf: bo
         for suffix, image in formats.items():
             (folder / CHARTS / f"{name}.{suffix}").write_bytes(image)
     return folder / PAGE
-
-
-def refuse_to_overwrite(folder: Path) -> None:
-    """Raise if a report written to `folder` could replace files that are not an earlier report's."""
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file. Give a folder for the report.")
-    taken = [name for name in (PAGE, MARKDOWN, RESULTS, SUMMARY, CHARTS) if (folder / name).exists()]
-    if taken and not _own_page(folder):
-        raise ValueError(f"{folder / taken[0]} is not from an lsqbench report. Choose another folder, or move it.")
 
 
 def _own_page(folder: Path) -> str:

@@ -15,9 +15,8 @@ from markupsafe import Markup, escape
 
 from .document import Block, ByDigits, Cell, Chart, Document, Number, Section, Table, Value, text_of
 from .looks import IN_THE_DARK
+from .ownership import SIGNATURE
 from .wording import printable, render
-
-SIGNATURE = '<meta name="generator" content="lsqbench">'
 
 T = TypeVar("T")
 

@@ -130,3 +130,22 @@ def test_a_portrait_holds_the_data_and_the_line_in_their_own_units():
     np.testing.assert_allclose(fit["predicted"], np.polyval(np.polyfit(fit["x"], fit["actual"], 1), fit["x"]))
     assert portrait(problem, np.full(2, np.nan)) is None
     assert portrait(replace(problem, units=None), np.zeros(2)) is None
+
+
+@pytest.mark.parametrize("name", ["index.html", "report.md", "results.csv", "summary.tex", "charts/time.svg"])
+def test_someone_elses_file_is_safe_in_a_runs_own_folder(measured, tmp_path, name):
+    shutil.copy(measured / "run.sqlite", tmp_path)
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    before = files_of(tmp_path)
+    assert main(["report", str(tmp_path)]) == 2
+    assert main(["run", "--rows", "50", "--solver", "lstsq", "--out", str(tmp_path)]) == 2
+    assert files_of(tmp_path) == before
+
+
+def test_a_report_is_drawn_again_after_its_page_was_taken_away(measured, tmp_path):
+    copy = shutil.copytree(measured, tmp_path / "run")
+    (copy / "index.html").unlink()
+    (copy / "report.md").write_text("")
+    assert main(["report", str(copy)]) == 0
+    assert files_of(copy) == files_of(measured)
