@@ -98,6 +98,8 @@ def _one(solver: Any, settings: dict[str, Any], label: str | None, folder: Path)
     if (labelled := re.fullmatch(r"([^=\[\]:/]+)=(.+)", text)) and not (folder / text.rpartition(":")[0]).is_file():
         label, text = label or labelled[1].strip(), labelled[2]
     name, written = parse_label(text)
+    if label and name in SOLVERS:
+        _require_honest(label, format_label(name, written | settings))
     label = label or (format_label(name, written | settings) if settings else text)
     settings = written | settings
     if name in SOLVERS:
@@ -118,6 +120,12 @@ def _one(solver: Any, settings: dict[str, Any], label: str | None, folder: Path)
     if not file.is_file():
         raise ValueError(f"The solver's file {file} does not exist.")
     return Entrant(label, attribute, settings, file=file.resolve())
+
+
+def _require_honest(label: str, built_in: str) -> None:
+    """The report writes the call of a built-in winner from its label."""
+    if label.partition("[")[0] in SOLVERS and parse_label(label) != parse_label(built_in):
+        raise ValueError(f"The label '{label}' names another solver than {built_in}. Choose another label, or none.")
 
 
 def name_of(solver: Any) -> str:

@@ -66,7 +66,8 @@ def make_study(study: str | os.PathLike[str] | None, solvers: Any, data: Any, **
     base = read_study("default" if study is None else study)
     if study is None and (data is not None or options):
         base = Study("custom", "", base.solvers, _blocks("synthetic", Path.cwd()))
-    blocks = base.blocks if data is None else _blocks(data, Path.cwd())
+    # Paths stay as they were typed, because the report shows them.
+    blocks = base.blocks if data is None else _blocks(data, Path())
     if solvers is not None:
         base = replace(base, solvers=entrants(solvers, Path.cwd()))
         blocks = tuple(replace(block, solvers=()) for block in blocks) if data is None else blocks

@@ -61,7 +61,7 @@ def runs(tmp_path_factory):
         "closure": closure(np.linalg.solve),
         "traced": relaxation,
         "lstsq": "lstsq",
-        "gd": "gd[gram=true,tol=1e-12]",
+        "descent": "gd[gram=true,tol=1e-12]",
     }
     data = {"dense": (X, Y), "sparse": (sparse.csr_array(X), Y)}
     options = {"out": home / "out", "rounds": 2, "sampling": 0, "report": False}
@@ -118,7 +118,7 @@ def test_a_callback_earns_a_trace(runs):
 
 
 def test_the_iterations_timed_are_the_fewest_that_reach_the_digits(runs):
-    count, best = int(cases(runs[0]).loc["gd", "iterations_to_digits"]), np.linalg.lstsq(X, Y)[0]
+    count, best = int(cases(runs[0]).loc["descent", "iterations_to_digits"]), np.linalg.lstsq(X, Y)[0]
     norms = np.linalg.norm(X, axis=0)
     with pytest.warns(lsqbench.SolverWarning):
         coefs = [lsqbench.solve(X, Y, "gd", gram=True, max_iter=k).coef for k in (count, int(0.98 * count) - 1)]

@@ -169,3 +169,18 @@ def test_a_file_goes_by_its_bare_name_unless_another_has_the_same(tmp_path):
         file.parent.mkdir(exist_ok=True)
         np.savez(file, X=PAIR[0], y=PAIR[1])
     assert [job.recipe.label for job in jobs_of(data=files)] == ["one.npz", *map(str, files[1:])]
+
+
+@pytest.mark.parametrize("solver", ["auto=qr", {"name": "gd", "label": "gd", "momentum": True}])
+def test_a_label_cannot_pass_one_built_in_solver_off_as_another(solver):
+    with pytest.raises(ValueError, match="names another solver"):
+        jobs_of(solvers=[solver], data=[PAIR])
+
+
+@pytest.mark.parametrize("typed", ["sales.csv", "in here/sales.csv", "./prices"])
+def test_a_files_path_is_recorded_as_it_was_typed(tmp_path, monkeypatch, typed):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / typed).parent.mkdir(exist_ok=True)
+    (tmp_path / typed).write_text("area,price\n" + "".join(f"{area},{area % 7}\n" for area in range(20)))
+    (job,) = jobs_of(solvers=["qr"], data=[typed], target="price")
+    assert job.recipe.origin == typed
