@@ -96,7 +96,8 @@ class Case:
             "noise": median(deviations) / _MAD,
             "threaded": median(self.helper_shares or [0.0]) > _THREADED_SHARE,
         }
-        if reached := self.reached(digits):
+        returns_too_few = self.entrant.own and (self.columns.get("digits") or 0) < digits
+        if (reached := self.reached(digits)) and not returns_too_few:
             columns["iterations_to_digits"] = reached.iteration
             columns["seconds_to_digits"] = trace[self.points.index(reached)][2]
         samples = [

@@ -176,7 +176,7 @@ def _verdict(findings: list[_Finding]) -> dict[str, Any]:
     worst_first = sorted(findings, key=lambda finding: not finding.regressed)
     return {
         "regressed": any(finding.regressed for finding in findings),
-        "finding": "; ".join(finding.text for finding in worst_first),
+        "finding": "; ".join(finding.text for finding in worst_first).replace(".; ", "; "),
     }
 
 

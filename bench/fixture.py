@@ -16,6 +16,7 @@ import pytest
 from lsqbench.datasets import Problem, catalogue, identity, load
 from lsqbench.reports import wording
 from lsqbench.solvers.arrays import is_sparse
+from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.solvers.dispatch import bind
 from lsqbench.solvers.labels import format_label, parse_label
 
@@ -58,6 +59,7 @@ class SolverBenchmark:
         if digits is not None and not 0 <= digits <= 16:
             raise ValueError(f"digits must be from 0 to 16, or None, not {digits}.")
         self._info.update(solver=label or (solver if isinstance(solver, str) else name_of(solver)), problem_facts={})
+        self._info["own"] = not (isinstance(solver, str) and parse_label(solver)[0] in SOLVERS)
         problem, reference = self._prepare(data, settings)
         with _loaded(solver, self._folder) as call:
             self._measure(call, problem, reference)

@@ -103,8 +103,12 @@ class Run:
         for *case, digits, seconds in self.traces[[*CASE_KEY, "digits", "seconds"]].itertuples(index=False):
             progress[tuple(case)].append((digits, seconds))
         contenders = defaultdict(list)
-        for problem, threads, solver, status, digits in self.table[[*CASE_KEY, "status", "digits"]].itertuples(False):
+        cases = self.table[[*CASE_KEY, "status", "digits", "own"]]
+        for problem, threads, solver, status, digits, own in cases.itertuples(index=False):
             key = (problem, threads, solver)
+            if own:
+                # What it shows its callback need not be what it returns.
+                progress[key] = [(min(reached, digits), seconds) for reached, seconds in progress[key]]
             contenders[problem, threads].append(
                 Contender(solver, status, digits, samples[*key, "call"], samples[*key, "to_digits"], progress[key])
             )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
+from lsqbench.reports import wording
+
 from .intervals import Estimate, Samples, is_tie, paired_ratio
 
 # An iterative solver's tolerance and iteration limit are arbitrary, so stopping short of them does not bar it.
@@ -83,7 +85,8 @@ class Verdict:
 def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: float, sure_digits: float) -> Verdict:
     """Rank the contenders that reach `digits`. `sure_digits` is how many the reference itself is sure of."""
     if sure_digits < digits:
-        note = f"the reference is sure of only {sure_digits:.1f} digits, too few to tell who has {digits:g}"
+        sure = wording.digits(sure_digits)
+        note = f"the reference is sure of only {sure} digits, too few to tell who has {digits:g}"
         return Verdict(problem, threads, digits, note=note)
     qualified = [entry for contender in contenders if (entry := _qualify(contender, digits))]
     if not qualified:
@@ -133,4 +136,5 @@ def _why_nobody(contenders: Sequence[Contender], digits: float) -> str:
         return "no solver gave an answer"
     best = max(scored, key=lambda contender: contender.digits)
     status = "" if best.status == "ok" else f" ({best.status})"
-    return f"no solver qualifies at {digits:g} digits; the best is {best.solver} with {best.digits:.1f}{status}"
+    kept = wording.digits(best.digits)
+    return f"no solver qualifies at {digits:g} digits; the best is {best.solver} with {kept}{status}"

@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lsqbench.reports import wording
+
 from ..record import NOT_REACHED
 from ..reporting import verdict_lines
 from ..results import FAULTS, Run
@@ -69,7 +71,7 @@ def _cases(run: Run, verdict: Verdict) -> Table:
                 f"±{case.seconds_high / case.seconds - 1:.0%}" if case.seconds_high < 2 * case.seconds else "wide"
             )
             memory = format_bytes(case.peak_bytes) if case.peak_bytes >= 0 else ""
-            cells = [format_seconds(case.seconds), interval, f"{case.digits:.1f}", memory]
+            cells = [format_seconds(case.seconds), interval, wording.digits(case.digits), memory]
         place = _place(verdict, places[case.solver]) if case.solver in places else ""
         table.add_row(_printable(case.solver), case.status, *cells, place)
     return table

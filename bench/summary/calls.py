@@ -14,9 +14,11 @@ def call_of(findings: Findings, contest: Contest, verdict: Verdict) -> list[str]
     """`lsqbench.solve` on the very matrix that was timed. An iterative solver stops where it had the digits."""
     winner = verdict.ranking[0]
     label, _ = findings.run.study.get("overlaid", {}).get(winner.solver, (winner.solver, None))
-    if findings.cases[contest][winner.solver]["own"] is True or label.partition("[")[0] not in SOLVERS:
+    if findings.cases[contest][winner.solver]["own"] is True:
         return [f"# The winner is your own solver: {label}"]
-    name, settings = parse_label(label)
+    name, settings = parse_label(label) if label.partition("[")[0] in SOLVERS else (label, {})
+    if name not in SOLVERS:
+        return [f"# The winner is the built-in solver that you labelled {label}"]
     loading, arrays = _loading(contest)
     if winner.to_digits:
         trace = findings.traces(contest)

@@ -26,14 +26,18 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
     if not verdicts:
         return [Paragraph("No case has finished yet.", prominent=True)]
     condition = f" with {digits:g} correct digit{'s' * (digits != 1)}" if findings.judged else ""
-    if len(verdicts) == 1:
-        headline, details = _one_contest(*next(iter(verdicts.items())), condition), []
+    unrun = [contest for contest in verdicts if not _entered(findings, contest)]
+    held = {contest: verdict for contest, verdict in verdicts.items() if contest not in unrun} or verdicts
+    if len(held) == 1:
+        headline, details = _one_contest(*next(iter(held.items())), condition), []
     else:
-        headline, details = _overall(verdicts, condition), list(_by_region(findings, verdicts))
+        headline, details = _overall(held, condition), list(_by_region(findings, verdicts))
     details += filter(
         None,
-        [_against_baseline(verdicts), _fast_but_wrong(findings, verdicts), _failures(findings), _absences(findings)],
+        [_against_baseline(findings, held), _fast_but_wrong(findings, held), _failures(findings), _absences(findings)],
     )
+    if len(held) < len(verdicts):
+        details.append(f"{strong('No solver was run')} on {_region(unrun, findings.contests)}.")
     if findings.unjudged:
         details.append(f"Accuracy was not judged on {counted(len(findings.unjudged), 'problem')}: time alone decides.")
     blocks: list[Paragraph | Bullets | Listing] = [Paragraph(headline, prominent=True)]
@@ -98,7 +102,7 @@ def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
         yield f"{strong('By ' + AXES[sweep.axis])} ({sweep.title}): {'; '.join(_stretches(sweep, verdicts))}."
 
     swept = {contest for sweep in longest.values() for contest in sweep.contests}
-    left = [contest for contest in verdicts if contest not in swept]
+    left = [contest for contest in verdicts if contest not in swept and _entered(findings, contest)]
     undecided = [contest for contest in left if not verdicts[contest].ranking]
     decided = [contest for contest in left if verdicts[contest].ranking]
     for _ in range(_MOST_WINNERS):
@@ -190,12 +194,12 @@ def _region(contests: Sequence[Contest], everything: Sequence[Contest]) -> str:
     return listed(described, 5)
 
 
-def _against_baseline(verdicts: Verdicts) -> str:
+def _against_baseline(findings: Findings, verdicts: Verdicts) -> str:
     ratios = [
         max(1.0, standing.ratio.value)
-        for verdict in verdicts.values()
+        for contest, verdict in verdicts.items()
         for standing in verdict.ranking
-        if standing.solver == BASELINE
+        if standing.solver == BASELINE and findings.cases[contest][BASELINE]["own"] is not True
     ]
     if not ratios or all(BASELINE in _fastest(verdict) for verdict in verdicts.values()):
         return ""
@@ -235,14 +239,16 @@ def _failures(findings: Findings) -> str:
 
 def _absences(findings: Findings) -> str:
     """A win counts for less where rivals did not take part."""
-    entered = (
-        {solver for solver, case in cases.items() if case["status"] != "skipped"} for cases in findings.cases.values()
-    )
+    entered = filter(None, (_entered(findings, contest) for contest in findings.cases))
     absences = Counter(solver for present in entered for solver in findings.solvers if solver not in present)
     if not absences:
         return ""
     where = f" on {span(absences.values(), wording.whole)} of the problems" if len(findings.contests) > 1 else ""
     return f"{strong('Not run')}{where}: {listed(map(code, absences), 5)}."
+
+
+def _entered(findings: Findings, contest: Contest) -> set[str]:
+    return {solver for solver, case in findings.cases[contest].items() if case["status"] != "skipped"}
 
 
 def _fastest(verdict: Verdict) -> list[str]:

@@ -60,7 +60,7 @@ def test_a_trace_ends_with_its_allowance():
 
 def case_with_trace(entrant, *series):
     case = Case(entrant, series=list(series), traced_seconds=40.0, first_iteration_seconds=3.0)
-    case.columns |= {"message": "", "iterations": 10}
+    case.columns |= {"message": "", "iterations": 10, "digits": 16.0}
     case.points = [Point(k, 4.0 * k, 2.0 * k, 0.0) for k in range(1, 11)]
     for player in series:
         player.samples, player.calls = {(0, 0): player.cost}, {(0, 0): 1}
@@ -79,3 +79,10 @@ def test_our_traces_take_their_time_from_the_timed_calls_and_not_from_the_callba
 def test_the_users_trace_is_scaled_to_end_at_its_timed_call():
     result = case_with_trace(Entrant("mine", module="mine"), Series("mine", "call", 10.0)).result(digits=8)
     assert [seconds for _, _, seconds, *_ in result.trace] == pytest.approx(range(1, 11))
+
+
+def test_the_users_solver_has_no_time_to_digits_that_its_answer_lacks():
+    case = case_with_trace(Entrant("mine", module="mine"), Series("mine", "call", 10.0))
+    assert "seconds_to_digits" in case.result(digits=8).columns
+    case.columns["digits"] = 3.0
+    assert "seconds_to_digits" not in case.result(digits=8).columns

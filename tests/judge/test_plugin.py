@@ -116,6 +116,10 @@ def test_the_first_call_is_kept_out_of_the_rounds(cases):
     assert cases["first_call_seconds"]["compiles_first"] >= 0.3 > cases["seconds"]["compiles_first"]
 
 
+def test_a_function_is_marked_as_the_users_own_and_a_built_in_name_is_not(cases):
+    assert list(cases["own"][["passes[50-good]", "passes[50-lstsq]"]]) == [True, False]
+
+
 def test_digits_stand_beside_the_times(session):
     (line,) = (line for line in session[0].splitlines() if line.startswith("test_passes[50-good]"))
     assert float(line.split()[1]) >= 12

@@ -95,3 +95,32 @@ def test_a_notebook_shows_the_verdict_the_notes_and_the_ranking():
 def test_the_verdict_says_who_did_not_take_part():
     cases = [*field(rows=10), case("qr", 1e-3, rows=20), failed("gd", "skipped", rows=20)]
     assert "Not run on 1 of the problems: cholesky, lstsq and gd." in verdict(run_of(cases))
+
+
+def test_a_problem_that_nobody_ran_is_named_once_and_counts_against_nobody():
+    cases = [case("qr", 1e-3, rows=rows) for rows in (10, 20)]
+    text = verdict(run_of([*cases, failed("qr", "skipped", dataset="california")]))
+    assert "on both problems" in text
+    assert "No solver was run on california." in text
+    assert (text.count("california"), text.count("Not run")) == (1, 0)
+
+
+def test_a_function_of_the_users_called_lstsq_is_not_numpys():
+    cases = [case("qr", 1e-3), case("svd", 2e-3)]
+    assert "NumPy's" in verdict(run_of([*cases, case("lstsq", 3e-3)]))
+    assert "NumPy's" not in verdict(run_of([*cases, case("lstsq", 3e-3, own=True)]))
+
+
+@pytest.mark.parametrize("label", ["fast", "gd[tol=0] #2"])
+def test_no_call_is_written_from_a_label_that_is_no_solvers_name(label):
+    lines = verdict_lines(run_of([case(label, 1e-3, dataset="arrays")], {"own": True}))
+    assert lines[-1] == f"# The winner is the built-in solver that you labelled {label}"
+
+
+def test_your_solver_is_credited_with_no_more_digits_than_it_returns():
+    run = run_of([case("mine", 1e-3, 3.0, own=True, trace=[(1e-3, 15.0)]), case("qr", 2e-3)])
+    assert [run.verdicts(digits)[0].winner for digits in (3, 8)] == ["mine", "qr"]
+
+
+def test_digits_that_fall_short_are_not_rounded_up_to_the_threshold():
+    assert "the best is qr with 7.9." in verdict(run_of([case("qr", 1e-3, 7.97)]))
