@@ -52,7 +52,7 @@ def describe() -> dict[str, Any]:
 
 
 def thread_pools() -> list[dict[str, Any]]:
-    """Every thread pool in this process, our own included, with its thread count and kernel as they are now."""
+    """The BLAS and OpenMP pools in this process, and our own, with its thread count and kernel as they are now."""
     pools = [
         {
             # numpy and scipy each carry an OpenBLAS; the folder tells them apart.
@@ -63,6 +63,8 @@ def thread_pools() -> list[dict[str, Any]]:
             "kernel": pool.get("architecture"),
         }
         for pool in threadpool_info()
+        # Other libraries register pools that no solver uses. SciPy's file reader gives a function as its version.
+        if pool["user_api"] in ("blas", "openmp")
     ]
     ours = {"owner": "lsqbench", "library": "threads", "version": None, "threads": thread_count(), "kernel": None}
     return sorted([*pools, ours], key=lambda pool: (pool["owner"], pool["library"]))

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import scipy.io
 from threadpoolctl import threadpool_limits
 
 from lsqbench import controls, machine
@@ -12,6 +13,13 @@ def test_the_description_is_plain_stable_and_free_of_secrets(monkeypatch):
     assert "hunter2" not in text
     assert json.loads(text)["libraries"]["numpy"] == np.__version__
     assert machine.differences(json.loads(text), machine.describe()) == []
+
+
+def test_reading_a_matrix_market_file_adds_no_pool(tmp_path):
+    scipy.io.mmwrite(tmp_path / "a.mtx", np.eye(2))
+    scipy.io.mmread(tmp_path / "a.mtx")
+    pools = json.loads(json.dumps(machine.describe()))["pools"]
+    assert "scipy_mmio" not in {pool["library"] for pool in pools}
 
 
 def test_thread_counts_are_read_back_and_their_change_is_named():
