@@ -43,7 +43,7 @@ def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
     rows = rows_of(X, y)
     wide = rows.count < rows.cols
     if isinstance(rows, SparseRows):
-        if too_large_to_factorise(rows):
+        if _too_large_to_factorise(rows):
             from .large_sparse import solve_large_sparse
 
             return solve_large_sparse(rows)
@@ -65,7 +65,7 @@ def solve_by_qr(rows: Rows) -> Solution:
     return _on_basis(rows, spectrum.factor(rows), facts)[0]
 
 
-def too_large_to_factorise(rows: SparseRows) -> bool:
+def _too_large_to_factorise(rows: SparseRows) -> bool:
     if rows.count < rows.cols:
         return bool(rows.count * rows.cols > _MOST_SPARSE_WIDE_ENTRIES)
     return bool(rows.cols > _MOST_SPARSE_COLS)
@@ -126,6 +126,7 @@ def _by_rows(rows: Rows) -> Solution | None:
     X, y = rows.X, rows.y
     norms = np.sqrt(np.einsum("ij,ij->j", X, X, dtype=np.float64))
     sizes = np.abs(y).max(axis=0)
+    # Extreme values, NaN and inf are left to the general route, which scales the columns and names a bad cell.
     if not (norms.max() < 1e50 and sizes.max() < 1e50):
         return None
     transposed = Rows(X.T, np.empty((rows.cols, 0)))

@@ -16,6 +16,7 @@ from .panel import (
     STRIDE,
     Ahead,
     Layout,
+    add_squares,
     aligned_zeros,
     count_tiles,
     dots,
@@ -26,7 +27,6 @@ from .panel import (
     pack_block,
     padded,
     share,
-    sum_of_squares,
     unscaled,
 )
 from .simd import LANES, add_inner, lane, load, load_square, muladd, negate, splat, spread, store, totals
@@ -76,8 +76,7 @@ def triangle_of_rows(X: Layout, y: Layout, scales: Array, start: int, stop: int)
     tiles = count_tiles(cols, width)
     for block in range(start, stop, HEIGHT):
         height = pack_block(X, y, scales, block, stop, panel)
-        for j in range(cols, width):
-            squares[j] += sum_of_squares(panel, height, j)
+        add_squares(panel, height, cols, squares)
         ahead = next_block(X, block)
         tile = 0
         for left in range(0, cols, LANES):

@@ -14,13 +14,11 @@ from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Lets sums vectorise. Unlike fastmath=True it keeps NaN and inf meaningful. It still destroys compensated sums.
-REORDER = frozenset({"reassoc", "contract", "nsz"})
 # Passing a literal from one kernel to another would compile the second again, for that value alone.
 ZERO = cast(int, np.int64(0))
 
 
-def kernel(*, fastmath: frozenset[str] = frozenset(), inline: bool = False) -> Callable[[F], F]:
+def kernel(*, inline: bool = False) -> Callable[[F], F]:
     """Compile on first use, without the GIL, and keep the machine code on disk.
 
     An `inline` kernel is a piece of other kernels: it is compiled into them, and Python cannot call it.
@@ -28,7 +26,8 @@ def kernel(*, fastmath: frozenset[str] = frozenset(), inline: bool = False) -> C
 
     def decorate(function: F) -> F:
         options = {"forceinline": True, "no_cpython_wrapper": True} if inline else {"nogil": True}
-        compiled = numba.njit(error_model="numpy", fastmath=set(fastmath), no_cfunc_wrapper=True, **options)(function)
+        # No fastmath: it would hide NaN and inf, and cancel the error terms of compensated sums.
+        compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
         if not inline and not numba.config.DISABLE_JIT:
             # Where no folder is writable, each process compiles for itself.
             with suppress(RuntimeError):

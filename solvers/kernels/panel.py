@@ -144,6 +144,13 @@ def sum_of_squares(panel: Array, height: int, column: int) -> float:
 
 
 @kernel(inline=True)
+def add_squares(panel: Array, height: int, first: int, squares: Array) -> None:
+    """Add to `squares` the sum of squares of each column from `first` on."""
+    for j in range(first, len(squares)):
+        squares[j] += sum_of_squares(panel, height, j)
+
+
+@kernel(inline=True)
 def load_three(values: Array, index: int, stride: int) -> tuple[Any, Any, Any]:
     return load(values, index), load(values, index + stride), load(values, index + 2 * stride)
 
