@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from . import machine, remarks
-from .benchmark_json import read_benchmarks
+from .gate.benchmark_json import read_benchmarks
+from .gate.slowdown import Slowdown, Timing, slowdowns
 from .record import read_run
 from .results import CASE_KEY, FAULTS, Run
-from .slowdown import Slowdown, Timing, slowdowns
 
 Source: TypeAlias = Run | str | os.PathLike[str]
 Key: TypeAlias = tuple[Any, ...]
@@ -68,14 +68,14 @@ class Comparison:
 
     def markdown(self) -> str:
         """For a pull request."""
-        from .comparison_text import as_markdown
+        from .gate.comparison_text import as_markdown
 
         return as_markdown(self)
 
     _repr_markdown_ = markdown
 
     def __repr__(self) -> str:
-        from .comparison_text import as_text
+        from .gate.comparison_text import as_text
 
         return as_text(self)
 

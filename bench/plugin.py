@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from .fixture import SolverBenchmark
-    from .fixture_hooks import Ledger
+    from .gate.fixture import SolverBenchmark
+    from .gate.fixture_hooks import Ledger
 
 
 @pytest.fixture
 def lsq_benchmark(benchmark: Any, request: pytest.FixtureRequest, _lsq_ledger: Ledger) -> SolverBenchmark:
     """Warm up, time and judge a least-squares solver: `lsq_benchmark(solver, data, digits=8, **settings)`."""
-    from .fixture import SolverBenchmark
+    from .gate.fixture import SolverBenchmark
 
     _lsq_ledger.enter(request.node.nodeid, benchmark)
     return SolverBenchmark(benchmark, request.path.parent)
@@ -22,7 +22,7 @@ def lsq_benchmark(benchmark: Any, request: pytest.FixtureRequest, _lsq_ledger: L
 
 @pytest.fixture(scope="session")
 def _lsq_ledger(pytestconfig: pytest.Config) -> Ledger:
-    from .fixture_hooks import Ledger
+    from .gate.fixture_hooks import Ledger
 
     ledger = Ledger(pytestconfig)
     pytestconfig.pluginmanager.register(ledger)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from . import remarks, schema
+from . import remarks
 from .results import CONTROL_COLUMNS, PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, TRACE_COLUMNS, Run
+from .store import schema
 
 NOT_REACHED = "The run ended before this case. The same command with the same --out resumes it."
 _TEXT = (

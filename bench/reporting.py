@@ -116,7 +116,7 @@ def _opening(findings: Findings) -> list[Paragraph | Bullets | Listing]:
 
 def _read(path: Path) -> Run:
     if path.suffix.lower() == ".json" and not path.is_dir():
-        from .benchmark_json import read_benchmarks
+        from .gate.benchmark_json import read_benchmarks
 
         return read_benchmarks(path)
     from .record import read_run

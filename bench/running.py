@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from .crew import IN_WORKER, Crew
-from .folders import claim
-from .planning import plan
-from .study import Study, make_study
+from .measure.crew import IN_WORKER, Crew
+from .plan.planning import plan
+from .plan.study import Study, make_study
+from .store.folders import claim
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -84,11 +84,11 @@ def run_study(
         if scheduler is None:
             with Crew(study.rules.processes, jobs[0].threads) as crew:
                 # Imported only now, so that the workers start meanwhile.
-                from .conducting import conduct
+                from .measure.conducting import conduct
 
                 finished = conduct(study, jobs, crew, folder, command, fresh)
         else:
-            from .spreading import CutShortError, spread
+            from .cluster.spreading import CutShortError, spread
 
             try:
                 finished = spread(study, jobs, scheduler, folder, command, fresh)

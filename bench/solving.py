@@ -66,7 +66,7 @@ def _from_map(entry: Entry, X: Any, y: Any) -> tuple[Any, Any]:
 def _from_dask(entry: Entry, X: Any, y: Any) -> tuple[Any, Any]:
     if not entry.blocks:
         raise ValueError(f"{_not_by_blocks(entry)} To load the Dask array whole, pass X.compute().")
-    from .dask_rows import DaskRows, gathered, with_known_shapes
+    from .cluster.dask_rows import DaskRows, gathered, with_known_shapes
 
     X, y = with_known_shapes(X, y)
     if X.shape[0] >= X.shape[1]:

@@ -15,7 +15,7 @@ from lsqbench.reports import wording
 from ..record import NOT_REACHED
 from ..reporting import verdict_lines
 from ..results import FAULTS, Run
-from ..schema import FILE_NAME
+from ..store.schema import FILE_NAME
 from ..units import format_bytes, format_seconds
 from ..verdict import Verdict
 

@@ -8,8 +8,8 @@ from lsqbench.datasets import identity
 from lsqbench.datasets.catalogue import DATASETS
 from lsqbench.solvers.catalogue import SOLVERS
 
-from ..entrants import plugged_in
-from ..study import built_in_studies
+from ..plan.entrants import plugged_in
+from ..plan.study import built_in_studies
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -39,8 +39,8 @@ def main(args: argparse.Namespace) -> int:
     # Before NumPy is imported, so that this process's threads too fall asleep soon after making a problem.
     os.environ.update(SHORT_SPINS | dict(os.environ))
 
+    from ..plan.study import make_study
     from ..running import Interrupted, run_study
-    from ..study import make_study
 
     names = ("rows", "cols", "cond", "digits", "timeout", "memory", "threads", "seed")
     options = data_settings(args) | {name: getattr(args, name) for name in names}

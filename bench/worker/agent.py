@@ -14,7 +14,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
-from ..fingerprints import harness_digest
+from ..plan.fingerprints import harness_digest
 from . import places
 from .quiet import SHORT_SPINS
 

@@ -18,8 +18,9 @@ from lsqbench.datasets import Problem
 from lsqbench.solvers import Solution
 from lsqbench.solvers.dispatch import bind
 
-from .. import controls, judging, machine
-from ..entrants import Entrant
+from .. import judging, machine
+from ..measure import controls
+from ..plan.entrants import Entrant
 from ..reference import Reference
 from . import linux, own, quiet
 from .inputs import Inputs, Layout

@@ -20,8 +20,8 @@ import numpy as np
 
 from lsqbench.solvers.catalogue import unknown
 
-from ..entrants import Entrant
-from ..fingerprints import is_installed, stamp
+from ..plan.entrants import Entrant
+from ..plan.fingerprints import is_installed, stamp
 from .messages import BadRequestError
 
 _OUR_MODULES = frozenset(sys.modules)

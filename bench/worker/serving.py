@@ -12,7 +12,7 @@ from numba.core import event
 
 from lsqbench.solvers.arrays import TooLargeError
 
-from ..fingerprints import place_in_own_code
+from ..plan.fingerprints import place_in_own_code
 from .desk import Desk
 from .messages import BadRequestError, Compiling, FaultError
 

@@ -15,14 +15,14 @@ from typing import Any
 
 from lsqbench.datasets.limits import free_memory
 
-from ..cases import Result, skipped
-from ..conducting import describe_machine
-from ..crew import Crew
-from ..entrants import Entrant
-from ..luggage import Luggage, Mirror
-from ..measuring import Finding, measure_problem
-from ..planning import Job, obstacle
-from ..rules import Rules
+from ..cluster.luggage import Luggage, Mirror
+from ..measure.cases import Result, skipped
+from ..measure.conducting import describe_machine
+from ..measure.crew import Crew
+from ..measure.measuring import Finding, measure_problem
+from ..plan.entrants import Entrant
+from ..plan.planning import Job, obstacle
+from ..plan.rules import Rules
 from . import places
 
 

@@ -12,7 +12,7 @@ from distributed import Security
 from distributed.comm import connect
 
 from lsqbench.cli import main
-from lsqbench.clusters import connected
+from lsqbench.cluster.clusters import connected
 
 
 def listening():

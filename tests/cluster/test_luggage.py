@@ -1,9 +1,9 @@
 import pytest
 
-from lsqbench.conducting import entrants_of
-from lsqbench.luggage import pack
-from lsqbench.planning import plan
-from lsqbench.study import make_study
+from lsqbench.cluster.luggage import pack
+from lsqbench.measure.conducting import entrants_of
+from lsqbench.plan.planning import plan
+from lsqbench.plan.study import make_study
 
 FILES = {
     "mine.py": "import near\nfrom kit.deep import tool\n\ndef solve(X, y):\n    import late\n    open('tables/w.txt')",

@@ -176,7 +176,7 @@ def test_timeouts_and_crashes_become_rows_on_a_local_cluster(tmp_path):
 
 @pytest.mark.parametrize("listening", [False, True], ids=["closed", "silent"])
 def test_an_address_that_does_not_answer_is_a_clear_error(tmp_path, capsys, monkeypatch, listening):
-    monkeypatch.setattr("lsqbench.clusters._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("lsqbench.cluster.clusters._CONNECT_SECONDS", 0.5)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listening:

@@ -15,8 +15,8 @@ from leftovers import MISBEHAVING, survivors, wait_for
 import lsqbench
 from lsqbench.cli import main
 from lsqbench.record import NOT_REACHED, read_run
-from lsqbench.schema import connect
 from lsqbench.solvers.catalogue import SOLVERS
+from lsqbench.store.schema import connect
 
 LSQBENCH = [sys.executable, "-c", "import sys; from lsqbench.cli import main; sys.exit(main())"]
 STUDY = f"""
@@ -77,7 +77,7 @@ def test_a_full_disk_keeps_the_finished_cases(tmp_path, monkeypatch, capsys):
         connection.execute(f"PRAGMA max_page_count = {pages + 8}")
         return connection
 
-    monkeypatch.setattr("lsqbench.schema.connect", cramped)
+    monkeypatch.setattr("lsqbench.store.schema.connect", cramped)
     sizes = ",".join(map(str, range(30, 90)))
     assert main(["run", "--solver", "lstsq", "--rows", sizes, "--out", str(tmp_path)]) == 2
     assert "Make room on the disk" in capsys.readouterr().err

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from lsqbench import machine
-from lsqbench.cases import Result
-from lsqbench.fingerprints import machine_name
-from lsqbench.planning import plan
-from lsqbench.recording import Origin, Recorder
-from lsqbench.study import make_study
+from lsqbench.measure.cases import Result
+from lsqbench.plan.fingerprints import machine_name
+from lsqbench.plan.planning import plan
+from lsqbench.plan.study import make_study
+from lsqbench.store.recording import Origin, Recorder
 
 
 def job_of(solver="qr", **options):

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from lsqbench.intervals import is_tie, paired_ratio
-from lsqbench.rounds import Series, play_rounds
-from lsqbench.rules import Rules
+from lsqbench.measure.rounds import Series, play_rounds
+from lsqbench.plan.rules import Rules
 
 
 def play(costs, rules=None, noise=0.0, seed=0, fail_at=None):

@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from lsqbench.cases import Case
-from lsqbench.entrants import Entrant
-from lsqbench.rounds import Series
+from lsqbench.measure.cases import Case
+from lsqbench.measure.rounds import Series
+from lsqbench.plan.entrants import Entrant
 from lsqbench.worker.stopwatch import Point, Tracer, time_batch
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lsqbench
-from lsqbench.planning import Budgets, obstacle, plan
-from lsqbench.study import built_in_studies, make_study
+from lsqbench.plan.planning import Budgets, obstacle, plan
+from lsqbench.plan.study import built_in_studies, make_study
 
 PAIR = (np.eye(3), np.ones(3))
 

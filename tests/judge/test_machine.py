@@ -4,7 +4,8 @@ import numpy as np
 import scipy.io
 from threadpoolctl import threadpool_limits
 
-from lsqbench import controls, machine
+from lsqbench import machine
+from lsqbench.measure import controls
 
 
 def test_the_description_is_plain_stable_and_free_of_secrets(monkeypatch):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import lsqbench
-from lsqbench.benchmark_json import read_benchmarks
+from lsqbench.gate.benchmark_json import read_benchmarks
 
 SUITE = """
 import time

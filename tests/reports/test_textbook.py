@@ -7,9 +7,9 @@ import pytest
 from made_up import case, run_of
 
 import lsqbench
-from lsqbench.planning import plan
+from lsqbench.plan.planning import plan
+from lsqbench.plan.study import read_study
 from lsqbench.reporting import verdict_lines
-from lsqbench.study import read_study
 from lsqbench.summary.textbook import closed_form, many_features, singular, stochastic
 
 TEXTBOOK = {"name": "textbook", "digits": 8}

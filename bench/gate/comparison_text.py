@@ -11,7 +11,7 @@ from lsqbench.reports import wording
 from lsqbench.reports.document import Bullets, Document, Number, Paragraph, Section, Table
 from lsqbench.reports.markdown import markdown
 
-from .comparison import Comparison
+from ..comparison import Comparison
 
 _RATIO = "new / old [interval]"
 _LONGEST_FINDING = 160

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _STANDARD_LIBRARY = f"{sysconfig.get_path('stdlib')}/"
 # These draw or compare results, and have no part in measuring them.
 _BYSTANDERS = ("reports", "summary", "cli")

@@ -12,7 +12,7 @@ import numpy as np
 
 from lsqbench.solvers.arrays import Array
 
-from .worker.stopwatch import time_batch
+from ..worker.stopwatch import time_batch
 
 THREADS = "threads"
 _BATCH_SECONDS = 2e-4

@@ -13,16 +13,16 @@ from threadpoolctl import ThreadpoolController
 
 from lsqbench.datasets import Problem, load
 
+from ..judging import problem_columns
+from ..plan.planning import Job, Recipe, stored_bytes
+from ..reference import Reference, make_reference
+from ..summary.portraits import portrait
+from ..verdict import MAY_COMPETE_BY_TRACE
+from ..worker import inputs, quiet
+from ..worker.messages import FaultError, Turn
 from .cases import Case, Result, skipped
 from .crew import Allowance, Crew, Worker, out_of_memory, timed_out
-from .judging import problem_columns
-from .planning import Job, Recipe, stored_bytes
-from .reference import Reference, make_reference
 from .rounds import SHORT_CALL, Series, play_rounds
-from .summary.portraits import portrait
-from .verdict import MAY_COMPETE_BY_TRACE
-from .worker import inputs, quiet
-from .worker.messages import FaultError, Turn
 
 _SMALL_PROBLEM_BYTES = 2**22
 _LONE_SAMPLES = 4

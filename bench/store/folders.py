@@ -11,8 +11,8 @@ from pathlib import Path
 
 from lsqbench.reports.ownership import CHARTS, MARKDOWN, PAGE, RESULTS, SUMMARY, refuse_to_overwrite
 
+from ..units import format_bytes
 from .schema import FILE_NAME, connect
-from .units import format_bytes
 
 _GENERATED = Path("reports", "generated")
 _BYTES_A_CASE = 20_000

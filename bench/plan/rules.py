@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any, Self
 
-from .units import parse_bytes
+from ..units import parse_bytes
 
 # The least and the most of each. A type of int asks for a whole number.
 _RANGES: dict[str, tuple[float, float]] = {

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from .intervals import paired_ratio
-from .rules import Rules
+from ..intervals import paired_ratio
+from ..plan.rules import Rules
 
 # Shorter calls are preceded by untimed ones, so that the caches hold what they would in a loop of their own.
 SHORT_CALL = 0.02

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .intervals import estimate
-from .results import CASE_KEY, CONTROL_COLUMNS, PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, Run
+from ..intervals import estimate
+from ..results import CASE_KEY, CONTROL_COLUMNS, PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, Run
 
 # Rounds that follow each other share their noise, so thousands of them are worth no more than a few stretches.
 _STRETCHES = 10

@@ -9,16 +9,16 @@ from typing import Any
 
 from lsqbench.datasets import identity
 
-from .cases import Result
+from ..measure.cases import Result
+from ..measure.conducting import Ledger, about_run, entrants_of
+from ..measure.measuring import Finding
+from ..measure.progress import Progress
+from ..plan.planning import Job
+from ..plan.study import Study
+from ..store.recording import Origin, Recorder, now
 from .clusters import connected
-from .conducting import Ledger, about_run, entrants_of
 from .fleet import Fleet, Member
 from .luggage import pack
-from .measuring import Finding
-from .planning import Job
-from .progress import Progress
-from .recording import Origin, Recorder, now
-from .study import Study
 
 # A problem that brings down whatever machine makes it must not be sent round for ever.
 _MOST_LOSSES = 4

@@ -10,7 +10,7 @@ import pytest
 
 from lsqbench.reports import wording
 
-from . import machine
+from .. import machine
 
 _SAVING = ("benchmark_json", "benchmark_save", "benchmark_autosave")
 

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from lsqbench.datasets import catalogue, identity, public
 
-from .cases import Result
-from .entrants import Entrant
-from .fingerprints import is_installed
-from .planning import Job
+from ..measure.cases import Result
+from ..plan.entrants import Entrant
+from ..plan.fingerprints import is_installed
+from ..plan.planning import Job
 
 # Marks a file among a result's sources that lies on the worker.
 ON_WORKER = "worker:"

@@ -11,12 +11,12 @@ from importlib import import_module
 from typing import Any, Self
 from uuid import uuid4
 
-from .fingerprints import harness_digest, machine_name, stamp
+from ..plan.fingerprints import harness_digest, machine_name, stamp
+from ..plan.planning import Job
+from ..store.recording import Origin
+from ..worker import agent
+from ..worker.places import Place
 from .luggage import ON_WORKER
-from .planning import Job
-from .recording import Origin
-from .worker import agent
-from .worker.places import Place
 
 _POLL_SECONDS = 1.0
 _ANSWER_SECONDS = 30

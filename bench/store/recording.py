@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
+from ..measure.cases import Result
+from ..measure.measuring import Controls, Facts
+from ..plan.entrants import Entrant
+from ..plan.fingerprints import digest, harness_digest, stamp
+from ..plan.planning import Job
 from . import schema
-from .cases import Result
-from .entrants import Entrant
-from .fingerprints import digest, harness_digest, stamp
-from .measuring import Controls, Facts
-from .planning import Job
 
 CaseKey: TypeAlias = tuple[str, int, str]
 

@@ -19,11 +19,11 @@ import psutil
 
 from lsqbench.datasets.limits import free_memory
 
-from .entrants import Entrant
-from .fingerprints import place_in_own_code
-from .units import format_bytes
-from .worker.messages import Compiling, FaultError
-from .worker.quiet import SHORT_SPINS
+from ..plan.entrants import Entrant
+from ..plan.fingerprints import place_in_own_code
+from ..units import format_bytes
+from ..worker.messages import Compiling, FaultError
+from ..worker.quiet import SHORT_SPINS
 
 IN_WORKER = "LSQBENCH_WORKER"
 # For work that is not a solver's call: starting, importing, judging.

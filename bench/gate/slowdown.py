@@ -12,8 +12,8 @@ from statistics import NormalDist, fmean, median
 
 import numpy as np
 
-from .controls import THREADS
-from .intervals import CONFIDENCE, Estimate, Samples, estimate
+from ..intervals import CONFIDENCE, Estimate, Samples, estimate
+from ..measure.controls import THREADS
 
 # The chance that noise alone puts any interval of a comparison wholly above 1.
 FALSE_ALARM_RATE = 0.01

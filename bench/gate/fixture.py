@@ -20,12 +20,13 @@ from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.solvers.dispatch import bind
 from lsqbench.solvers.labels import format_label, parse_label
 
-from . import controls, machine
-from .entrants import entrants, name_of
-from .judging import Judgement, case_columns, problem_columns
-from .reference import Reference, make_reference
-from .worker import linux, own, quiet
-from .worker.stopwatch import time_batch
+from .. import machine
+from ..judging import Judgement, case_columns, problem_columns
+from ..measure import controls
+from ..plan.entrants import entrants, name_of
+from ..reference import Reference, make_reference
+from ..worker import linux, own, quiet
+from ..worker.stopwatch import time_batch
 
 _CONTROL_ROUNDS = 4
 _WARM_UP_SECONDS = 0.01

@@ -12,10 +12,10 @@ from lsqbench.datasets import Problem, catalogue, identity, load
 from lsqbench.solvers.kernels.threads import thread_count
 from lsqbench.solvers.labels import format_label
 
+from ..units import format_bytes, format_seconds
 from .entrants import Entrant
 from .rules import Rules
 from .study import Block, Study
-from .units import format_bytes, format_seconds
 
 _MOST_CASES = 1_000_000
 # The run's copy, the worker's, its spare for repairs, and the one that most solvers make.

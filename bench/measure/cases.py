@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from .entrants import Entrant
-from .intervals import estimate
+from ..intervals import estimate
+from ..plan.entrants import Entrant
+from ..worker.messages import FaultError, Turn
+from ..worker.stopwatch import Point
 from .rounds import Series
-from .worker.messages import FaultError, Turn
-from .worker.stopwatch import Point
 
 # The median absolute deviation of a normal distribution, in standard deviations.
 _MAD = 0.6745

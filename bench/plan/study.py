@@ -14,7 +14,7 @@ from lsqbench.solvers.labels import parse_label
 from .entrants import Entrant, as_table, entrants, unused_label
 from .rules import RULE_NAMES, Rules, checked
 
-_BUILT_IN = Path(__file__).with_name("studies")
+_BUILT_IN = Path(__file__).parents[1] / "studies"
 _KEYS = ["summary", "solvers", "data", "threads", *RULE_NAMES]
 _BLOCK_KEYS = ["name", "label", "group", "solvers"]
 # A list of these is one value, where any other list is an axis of the grid.

@@ -12,16 +12,16 @@ import psutil
 from lsqbench.datasets import identity
 from lsqbench.datasets.limits import free_memory
 
-from . import machine
+from .. import machine
+from ..plan.entrants import Entrant
+from ..plan.fingerprints import machine_name
+from ..plan.planning import Budgets, Job, obstacle
+from ..plan.study import Study
+from ..store.recording import CaseKey, Earlier, Origin, Recorder, now
 from .cases import Result, skipped
 from .crew import Crew
-from .entrants import Entrant
-from .fingerprints import machine_name
 from .measuring import Controls, Facts, Finding, measure_problem
-from .planning import Budgets, Job, obstacle
 from .progress import Progress
-from .recording import CaseKey, Earlier, Origin, Recorder, now
-from .study import Study
 
 
 def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command: str, fresh: bool) -> bool:

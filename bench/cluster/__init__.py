@@ -1,0 +1,1 @@
+"""Everything that talks to Dask from the client's side."""

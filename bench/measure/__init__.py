@@ -1,0 +1,1 @@
+"""From jobs to results, by way of worker processes."""
