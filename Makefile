@@ -9,7 +9,7 @@ INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/python -m pip in
 CORE := $(VENV)/core-$(FILES)
 DEV := $(VENV)/dev-$(FILES)
 
-.PHONY: report test lint bench speed clean
+.PHONY: report test lint bench speed width clean
 
 report: $(CORE)
 	$(BIN)/lsqbench run
@@ -29,6 +29,9 @@ bench: $(DEV)
 speed: $(DEV)
 	$(BIN)/python bench/speed/direct.py
 	$(BIN)/python bench/speed/descent.py
+
+width: $(DEV)
+	$(BIN)/python bench/speed/width.py
 
 clean:
 	rm -rf $(VENV) build lsqbench.egg-info
