@@ -16,7 +16,6 @@ from ..record import NOT_REACHED
 from ..reporting import verdict_lines
 from ..results import FAULTS, Run
 from ..store.schema import FILE_NAME
-from ..units import format_bytes, format_seconds
 from ..verdict import Verdict
 
 _MOST_ROWS = 40
@@ -70,8 +69,8 @@ def _cases(run: Run, verdict: Verdict) -> Table:
             interval = (
                 f"±{case.seconds_high / case.seconds - 1:.0%}" if case.seconds_high < 2 * case.seconds else "wide"
             )
-            memory = format_bytes(case.peak_bytes) if case.peak_bytes >= 0 else ""
-            cells = [format_seconds(case.seconds), interval, wording.digits(case.digits), memory]
+            memory = wording.size(case.peak_bytes) if case.peak_bytes >= 0 else ""
+            cells = [wording.seconds(case.seconds), interval, wording.digits(case.digits), memory]
         place = _place(verdict, places[case.solver]) if case.solver in places else ""
         table.add_row(_printable(case.solver), case.status, *cells, place)
     return table
@@ -81,7 +80,7 @@ def _place(verdict: Verdict, place: int) -> str:
     standing = verdict.ranking[place]
     words = "fastest" if place == 0 else "ties" if standing.tied else f"{_factor(standing.ratio.value)} slower"
     if standing.to_digits:
-        return f"{words}: {format_seconds(standing.seconds)} to {verdict.digits:g} digits"
+        return f"{words}: {wording.seconds(standing.seconds)} to {verdict.digits:g} digits"
     return words
 
 
@@ -97,7 +96,7 @@ def _winners(run: Run, verdicts: list[Verdict]) -> Table:
         following = f"{behind.solver}{'*' * behind.to_digits} {_factor(behind.ratio.value)}" if behind else ""
         cells = (
             " = ".join(tied),
-            format_seconds(verdict.ranking[0].seconds),
+            wording.seconds(verdict.ranking[0].seconds),
             following,
             ", ".join(verdict.fast_but_wrong),
         )

@@ -18,10 +18,10 @@ from typing import Any, Self
 import psutil
 
 from lsqbench.datasets.limits import free_memory
+from lsqbench.reports import wording
 
 from ..plan.entrants import Entrant
 from ..plan.fingerprints import place_in_own_code
-from ..units import format_bytes
 from ..worker.messages import Compiling, FaultError
 from ..worker.quiet import SHORT_SPINS
 
@@ -261,7 +261,7 @@ def timed_out(seconds: float) -> FaultError:
 
 
 def out_of_memory(limit: int) -> FaultError:
-    return FaultError("out_of_memory", f"A call needed more than {format_bytes(limit)}. --memory sets the limit.")
+    return FaultError("out_of_memory", f"A call needed more than {wording.size(limit)}. --memory sets the limit.")
 
 
 def _cause_of_death(returncode: int | None, stderr: str) -> str:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from lsqbench.datasets import Problem, catalogue, identity, load
+from lsqbench.reports import wording
 from lsqbench.solvers.kernels.threads import thread_count
 from lsqbench.solvers.labels import format_label
 
-from ..units import format_bytes, format_seconds
 from .entrants import Entrant
 from .rules import Rules
 from .study import Block, Study
@@ -98,10 +98,10 @@ def obstacle(job: Job, free_memory: int) -> str | None:
     """Why the problem cannot be measured on this machine, if it cannot."""
     size = job.recipe.size.bytes
     if job.rules.memory and size > job.rules.memory:
-        return f"The problem takes {format_bytes(size)}, and --memory allows {format_bytes(job.rules.memory)}."
+        return f"The problem takes {wording.size(size)}, and --memory allows {wording.size(job.rules.memory)}."
     needed = size * (_COPIES - job.recipe.own)
     if needed > free_memory:
-        return f"Measuring it needs about {format_bytes(needed)} of memory, and {format_bytes(free_memory)} is free."
+        return f"Measuring it needs about {wording.size(needed)} of memory, and {wording.size(free_memory)} is free."
     return identity.missing(job.recipe.source)
 
 
@@ -126,9 +126,9 @@ class Budgets:
         size = job.recipe.size
         for smaller, seconds in self._outgrown.get((solver, job.recipe.kind, job.threads), ()):
             if size.rows >= smaller.rows and size.cols >= smaller.cols:
-                took = f"{'over ' if seconds == job.rules.timeout else ''}{format_seconds(seconds)}"
+                took = f"{'over ' if seconds == job.rules.timeout else ''}{wording.seconds(seconds)}"
                 return (
-                    f"It outgrew the time budget of {format_seconds(job.rules.time_budget)} at "
+                    f"It outgrew the time budget of {wording.seconds(job.rules.time_budget)} at "
                     f"{smaller.rows:,} x {smaller.cols:,}, where a call took {took}."
                 )
         return None

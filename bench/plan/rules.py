@@ -1,11 +1,10 @@
 """How a study measures: its threshold, its limits, and how many samples it takes."""
 
 import math
+import re
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any, Self
-
-from ..units import parse_bytes
 
 # The least and the most of each. A type of int asks for a whole number.
 _RANGES: dict[str, tuple[float, float]] = {
@@ -20,6 +19,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "batch": (1e-5, 1.0),
     "sampling": (0.0, math.inf),
 }
+_BYTE_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ RULE_NAMES = [rule.name for rule in fields(Rules)]
 
 def checked(key: str, value: Any) -> float:
     least, most = _RANGES[key]
-    number = parse_bytes(value) if key == "memory" and isinstance(value, str) else value
+    number = _parse_bytes(value) if key == "memory" and isinstance(value, str) else value
     whole = isinstance(least, int)
     is_number = isinstance(number, Real) and not isinstance(number, bool) and math.isfinite(number)
     if is_number and least <= number <= most and not (whole and number % 1):
@@ -71,3 +71,11 @@ def checked(key: str, value: Any) -> float:
         raise ValueError(f"memory must be at least 1M, not {value!r}. Give its unit, as in 4G or 512M.")
     bounds = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
     raise ValueError(f"{key} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
+
+
+def _parse_bytes(text: str) -> int:
+    """Read `4G`, `512 MB` or `1.5GiB`. The units are powers of 1,024, as in `ulimit` and Docker."""
+    match = re.fullmatch(r"(\d+\.?\d*(?:e\d+)?)\s*([kmgt]?)(?:i?b)?", text.strip().lower())
+    if match is None or not math.isfinite(float(match[1])):
+        raise ValueError(f"'{text}' is not an amount of memory. Write it as in 4G or 512M.")
+    return int(float(match[1]) * _BYTE_UNITS[match[2]])

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 import lsqbench
+from lsqbench.reports import wording
 from lsqbench.results import Run
 from lsqbench.solvers.dispatch import bind
-from lsqbench.units import format_seconds
 
 LSQBENCH = str(Path(sys.executable).with_name("lsqbench"))
 
@@ -54,7 +54,9 @@ def agreement() -> None:
             (ours,) = timed_run(solvers=[solver], rows=rows, cols=cols)[0].table["seconds"]
             problem = lsqbench.load("synthetic", rows=rows, cols=cols)
             theirs = careful_timeit(partial(bind(solver), problem.X, problem.y))
-            print(f"{solver:13} {rows:9,.0f} x {cols:<4} timeit {format_seconds(theirs):>8}  ratio {ours / theirs:.3f}")
+            print(
+                f"{solver:13} {rows:9,.0f} x {cols:<4} timeit {wording.seconds(theirs):>8}  ratio {ours / theirs:.3f}"
+            )
 
 
 def repeated(X: Any, y: Any, times: int) -> Any:
@@ -85,7 +87,7 @@ def order() -> None:
         table = timed_run(data=data, rows=rows, cols=100, sampling=0.4)[0].table
         seconds = table.loc[table["solver"] == "cholesky", "seconds"].to_numpy()
         ratio = geometric_mean(seconds[1::2] / seconds[::2])
-        print(f"in the harness, calls of {format_seconds(median(seconds))}: {ratio:.3f}")
+        print(f"in the harness, calls of {wording.seconds(median(seconds))}: {ratio:.3f}")
 
 
 def share() -> None:

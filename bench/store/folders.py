@@ -9,9 +9,9 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from lsqbench.reports import wording
 from lsqbench.reports.ownership import CHARTS, MARKDOWN, PAGE, RESULTS, SUMMARY, refuse_to_overwrite
 
-from ..units import format_bytes
 from .schema import FILE_NAME, connect
 
 _GENERATED = Path("reports", "generated")
@@ -75,6 +75,6 @@ def _require_room(folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if needed > free:
         raise OSError(
-            f"The run needs about {format_bytes(needed)} in {folder}, and {format_bytes(free)} is free. "
+            f"The run needs about {wording.size(needed)} in {folder}, and {wording.size(free)} is free. "
             "Make room, or choose another --out."
         )

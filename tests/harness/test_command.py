@@ -162,6 +162,6 @@ def test_every_skipped_case_has_its_row_and_its_reason(tmp_path, monkeypatch):
     run = lsqbench.run(solvers=["lstsq", "sklearn"], data=data, budget=1e-6, out=tmp_path / "out", report=False)
     assert list(run.table["status"]) == ["ok"] + ["skipped"] * 5
     assert "needs absent_library" in run.table["message"][1]
-    assert "time budget of 1 µs at 30 x 20" in run.table["message"][2]
+    assert "time budget of 1.00\xa0µs at 30 x 20" in run.table["message"][2]
     assert "lsqbench fetch" in run.table["message"][4]
     assert sum("lsqbench fetch" in note for note in run.notes) == 1

@@ -15,7 +15,7 @@ EXPECTED = {
     "hangs_natively": ("timeout", "more than 1.5 s"),
     "aborts": ("crashed", r"SIGABRT \(misbehaving.py, line \d+\).*giving up"),
     "exits": ("crashed", r"sys.exit\(3\)"),
-    "eats_memory": ("out_of_memory", "more than 150.0 MiB"),
+    "eats_memory": ("out_of_memory", r"more than 157\sMB"),
     "keeps_spinning": ("ok", "leaves threads or processes busy"),
     "exits_late": ("crashed", "exited with status 7"),
     "floods": ("ok", "^$"),
