@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,13 +43,13 @@ class Rows:
     @cached_property
     def products(self) -> Array:
         """`[X y]' X`."""
-        return self._in_range(self.gram)
+        return self.in_range(self.gram)
 
     @cached_property
     def lower(self) -> Array:
         """`[R Q'y]'`, by Householder QR."""
         require_memory(8 * self.width * (6 * self.cols + HEIGHT), "The triangular factor of X")
-        return self._in_range(self._triangle)
+        return self.in_range(self._triangle)
 
     @property
     def units(self) -> Array:
@@ -62,7 +63,7 @@ class Rows:
         if self.count >= self.cols:
             return self.lower.T
         whole = np.hstack([to_dense(self.X) if is_sparse(self.X) else self.X, self.y])
-        return self._in_range(lambda: _with_squares(whole * self._scales[: self.width]))
+        return self.in_range(lambda: _with_squares(whole * self._scales[: self.width]))
 
     def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         """`gradient_of_rows` over all rows."""
@@ -88,7 +89,17 @@ class Rows:
         values = self.X[:, column] if column < self.cols else self.y[:, column - self.cols]
         return float(max(values.max(), -values.min()))
 
-    def _in_range(self, reduce: Callable[[], tuple[Array, Array]]) -> Array:
+    def scaled(self) -> tuple[Any, Array]:
+        """X and y in working units, y contiguous. Neither is copied without need."""
+        X = self._scaled_columns() if self.exponents[: self.cols].any() else self.X
+        y = self.y * self._scales[self.cols : self.width] if self.exponents[self.cols :].any() else self.y
+        return X, np.ascontiguousarray(y)
+
+    def _scaled_columns(self) -> Matrix | Sparse:
+        return self.X * self._scales[: self.cols]
+
+    def in_range(self, reduce: Callable[[], tuple[Array, Array]]) -> Array:
+        """Make a first pass, which also gives the columns' sums of squares. Repeat it if those call for other units."""
         result, squares = reduce()
         if not all_within(squares, SAFE_LOW, SAFE_HIGH):
             if not np.isfinite(squares).all():
@@ -114,14 +125,10 @@ class SparseRows(Rows):
         arguments = X.indptr, X.indices, X.data, y, targets, coef
         return merged_sums(over_rows(gradient_of_sparse_rows, self.count, 16 * X.nnz * len(targets), *arguments))
 
-    def scaled(self) -> tuple[Sparse, Array]:
-        """X and y in working units."""
-        y = np.ascontiguousarray(self.y * self._scales[self.cols : self.width])
-        if not self.exponents.any():
-            return self.X, y
+    def _scaled_columns(self) -> Sparse:
         X = self.X.copy()
         X.data *= self._scales[X.indices]
-        return X, y
+        return X
 
     def measure(self) -> None:
         """Find the norms and the working units without forming anything dense."""
@@ -131,7 +138,7 @@ class SparseRows(Rows):
             with np.errstate(over="ignore", under="ignore"):
                 return y, np.append(np.bincount(X.indices, X.data**2, self.cols), _with_squares(y)[1])
 
-        self._in_range(squares)
+        self.in_range(squares)
 
     def gram(self) -> tuple[Array, Array]:
         self._require_room_for_gram()

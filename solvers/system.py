@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Array, Matrix, Sparse, is_sparse, require_finite
 from .kernels.gram import normal_equations
 from .kernels.panel import layout
-from .kernels.rows import Rows
+from .kernels.rows import Storage
 from .kernels.simd import LANES
 from .kernels.sweep import column_squares, sweep_rows
 from .kernels.threads import over_rows
@@ -117,7 +117,7 @@ class System:
         """Work on this matrix from now on, and return its columns' sums of squares."""
         self.X: Any = X
         if self.sparse:
-            self.kernel_rows: Rows = (_unsigned(X.indptr), _unsigned(X.indices), _read_only(X.data))
+            self.kernel_rows: Storage = (_unsigned(X.indptr), _unsigned(X.indices), _read_only(X.data))
             with np.errstate(over="ignore", under="ignore"):
                 return np.bincount(X.indices, np.square(X.data), self.cols).astype(np.float64, copy=False)
         self.kernel_rows = layout(X)

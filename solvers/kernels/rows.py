@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # A CSR matrix's row starts, column numbers and values. Unsigned numbers spare numba's test for a negative index.
 Compressed: TypeAlias = tuple[NDArray[np.unsignedinteger[Any]], NDArray[np.unsignedinteger[Any]], Array]
 # The `Layout` of a matrix whose rows are contiguous, or a `Compressed` one.
-Rows: TypeAlias = Any
+Storage: TypeAlias = Any
 
 
 @kernel(inline=True)

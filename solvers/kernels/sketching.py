@@ -4,14 +4,14 @@ import numpy as np
 
 from ..arrays import Array
 from .jit import kernel
-from .rows import Rows, add_row
+from .rows import Storage, add_row
 
 BANDS = 8
 
 
 @kernel()
 def sketch_rows(
-    X: Rows, y: Array, seed: int, first: int, last: int, sums: Array, y_sums: Array, start: int, stop: int
+    X: Storage, y: Array, seed: int, first: int, last: int, sums: Array, y_sums: Array, start: int, stop: int
 ) -> None:
     """Add each row from `first` to `last`, with a random sign, to one random row in each band from `start` to `stop`.
 

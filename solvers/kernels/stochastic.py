@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Array
 from .jit import kernel
-from .rows import Rows, add_weighted_row, aligned_copy, dot, measure_row
+from .rows import Storage, add_weighted_row, aligned_copy, dot, measure_row
 from .simd import LANES, load, prefetch, store
 
 Order: TypeAlias = NDArray[np.int64]
@@ -24,7 +24,7 @@ class Rule(NamedTuple):
 
 @kernel()
 def run_epoch(
-    X: Rows, y: Array, order: Order, start: Array, metric: Array, drift: Array, rule: Rule, stride: int, ahead: int
+    X: Storage, y: Array, order: Order, start: Array, metric: Array, drift: Array, rule: Rule, stride: int, ahead: int
 ) -> tuple[Array, Array, float]:
     """Step from `start` through the rows in `order`.
 
@@ -89,7 +89,7 @@ def expand_blocks(blocks: Order, height: int, order: Order) -> None:
 
 
 @kernel()
-def row_squares(X: Rows, rows: int, metric: Array) -> Array:
+def row_squares(X: Storage, rows: int, metric: Array) -> Array:
     squares = np.empty(rows)
     for i in range(rows):
         squares[i] = measure_row(X, i, metric, metric, min(i + 8, rows - 1))[1]

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from .jit import kernel
 from .panel import Layout
-from .rows import Compressed, Rows, add_row, aligned_copy, dot, or_if_sparse
+from .rows import Compressed, Storage, add_row, aligned_copy, dot, or_if_sparse
 from .simd import LANES, load, muladd, prefetch, read, read_square, splat, spread, store, total, totals
 
 # How many bytes beyond the current rows to fetch.
@@ -14,7 +14,7 @@ _AHEAD = 2048
 
 @kernel()
 def sweep_rows(
-    X: Rows, coef: Array, weight: float, target: Array, overwrite: bool, run: int, start: int, stop: int
+    X: Storage, coef: Array, weight: float, target: Array, overwrite: bool, run: int, start: int, stop: int
 ) -> tuple[Array, float]:
     """With `r = X @ coef - weight * target` on a range of rows, return `X' r` and `r' r`. `r` may overwrite `target`.
 
