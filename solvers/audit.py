@@ -9,10 +9,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack, lstsq
+from scipy.linalg import lapack
 
 from .arrays import EPS, RANK_CUTOFF, SIZE_FLOOR, Array
-from .bidiagonal import FULL_ACCURACY, solve_by_lsqr
+from .auto import auto
+from .bidiagonal import FULL_ACCURACY, Lsqr
+from .solution import Status
 from .system import System, norm
 
 # "ok" needs the fitted values to within this share of the spread of y.
@@ -33,18 +35,18 @@ class Errors(NamedTuple):
     sure: bool
 
 
-class NullSpace(NamedTuple):
-    """The dependencies among the unit columns, and the condition that rounding in them was amplified by."""
+class Rank(NamedTuple):
+    """What a factorisation of the unit columns showed: their rank, and the condition that it amplifies rounding by."""
 
-    basis: Array
+    independent: int
     cond: float
 
 
 class Audit:
     """Answers by X'X where that can tell every direction from noise, and by up to `budget` steps of LSQR elsewhere."""
 
-    def __init__(self, system: System, budget: int) -> None:
-        self._system, self._budget = system, budget
+    def __init__(self, system: System, budget: int, known_rank: Rank | None) -> None:
+        self._system, self._budget, self._known_rank = system, budget, known_rank
 
     def errors(self, coef: Array, limit: float) -> Errors:
         """Measure the errors, or stop once that of the coefficients is far above `limit`."""
@@ -56,14 +58,15 @@ class Audit:
             correction, sure = self._factor.solve(gradient), True
             fit = math.sqrt(abs(correction @ gradient))
         else:
-            residual = system.y.copy()
-            system.sweep(coef, 1.0, residual, overwrite=True)
-            found = solve_by_lsqr(system, 1 / system.norms, residual, self._budget, enough=100 * limit * floored)
-            correction, fit, sure = found.coef, found.fitted, found.backward_error < FULL_ACCURACY
+            residual = np.empty(system.rows)
+            system.sweep(coef, 1.0, system.y, out=residual)
+            found = Lsqr(system, 1 / system.norms, residual)
+            sure = found.settle(self._budget, enough=100 * limit * floored)
+            correction, fit = found.coef, found.fitted
         rounding = 1e-13 * (system.y_norm + size)
         return Errors(norm(correction) / floored, fit / (self._spread + rounding), sure)
 
-    def pins_fit(self, coef: Array, null: NullSpace | None) -> bool:
+    def pins_fit(self, coef: Array) -> bool:
         """Whether rounding leaves the fit known to a small share of the spread of y.
 
         Rounding in `X @ coef` grows with the coefficients. That in X'r blurs the fit by a thirtieth of the residual at
@@ -79,24 +82,30 @@ class Audit:
         residual = system.sweep(coef, 1.0, system.y)[1]
         if residual <= 3 * self._spread:
             return True
-        null = null or (self._factor.null if self._factor else None)
         # One random trial can show a hundredth of the worst error.
-        return residual * (FULL_ACCURACY * null.cond if null else 100 * self._recovery_error) <= allowed
+        return residual * (FULL_ACCURACY * self._rank.cond if self._rank else 100 * self._recovery_error) <= allowed
 
-    def least_norm(self, coef: Array, null: NullSpace | None) -> Array | None:
+    def least_norm(self, coef: Array) -> Array | None:
         """The coefficients of least norm in the user's units that fit as `coef` does; None if they cannot be found."""
-        if null is None and self._factor is not None:
-            null = self._factor.null
-        if not coef.any() or (self._recovery_error < 1e-3 if null is None else null.basis.size == 0):
+        system, rank = self._system, self._rank
+        if not coef.any() or (rank.independent == system.cols if rank else self._recovery_error < 1e-3):
             return coef
-        if null is not None and self._same_fit(coef, shortest := self._project(coef, null)):
-            return shortest
-        # On columns in the user's units, LSQR from zero never leaves the row space.
-        system = self._system
-        scales = system.user_norms() / system.norms
-        found = solve_by_lsqr(system, scales, self._fitted(coef), self._budget)
-        shortest = found.coef * scales
-        return shortest if found.backward_error < FULL_ACCURACY and self._same_fit(coef, shortest) else None
+        fitted = self._fitted(coef)
+        if rank or (system.rows <= _GRAM_COLS and not system.sparse):
+            with np.errstate(over="ignore", under="ignore"):
+                direct = auto(system.given.X, np.ldexp(fitted, -system.given.exponents[-1]))
+            shortest, found = system.from_user(direct.coef), direct.status is Status.OK
+        else:
+            # On columns in the user's units, LSQR from zero never leaves the row space.
+            scales = system.user_norms() / system.norms
+            iteration = Lsqr(system, scales, fitted)
+            found = iteration.settle(self._budget)
+            shortest = iteration.coef * scales
+        return shortest if found and self._same_fit(coef, shortest) else None
+
+    @property
+    def _rank(self) -> Rank | None:
+        return self._known_rank or (self._factor.rank if self._factor else None)
 
     @cached_property
     def _factor(self) -> "_GramFactor | None":
@@ -108,11 +117,15 @@ class Audit:
 
     @cached_property
     def _spread(self) -> float:
-        return norm(self._system.y - self._system.y.mean())
+        """`|y - mean(y)|`, with no copy of y unless its mean is nearly all of it."""
+        y, square = self._system.y, self._system.given.norms[-1] ** 2
+        mean = y.sum() / len(y)
+        left = square - len(y) * mean**2
+        return math.sqrt(left) if left > 1e-6 * square else norm(y - mean)
 
     def _fitted(self, coef: Array) -> Array:
-        fitted = np.zeros(self._system.rows)
-        self._system.sweep(coef, 0.0, fitted, overwrite=True)
+        fitted = np.empty(self._system.rows)
+        self._system.sweep(coef, 0.0, self._system.y, out=fitted)
         return fitted
 
     @cached_property
@@ -122,21 +135,9 @@ class Audit:
         if system.rows < system.cols:
             return 1.0
         planted = np.random.default_rng(0).standard_normal(system.cols)
-        found = solve_by_lsqr(system, 1 / system.norms, self._fitted(planted / system.norms), self._budget)
+        found = Lsqr(system, 1 / system.norms, self._fitted(planted / system.norms))
+        found.settle(self._budget)
         return norm(found.coef - planted)
-
-    def _project(self, coef: Array, null: NullSpace) -> Array:
-        system = self._system
-        # Rounding would let a column in small units, with its huge coefficient, join dependencies it has no part in.
-        noise = min(8 * EPS * null.cond, 1e-9) * np.abs(null.basis).max()
-        basis = null.basis * (np.abs(null.basis).max(axis=1, keepdims=True) > noise)
-        unit_coef, weights = coef * system.norms, 1 / system.user_norms()
-        # Pivoted QR with the heaviest rows first stays accurate however the weights differ.
-        rows = np.argsort(-weights)
-        rows = rows[basis[rows].any(axis=1)]
-        weighted, target = basis[rows] * weights[rows, None], unit_coef[rows] * weights[rows]
-        shift = lstsq(weighted, target, cond=1e-300, lapack_driver="gelsy")[0]
-        return np.asarray((unit_coef - basis @ shift) / system.norms)
 
     def _same_fit(self, coef: Array, other: Array) -> bool:
         system = self._system
@@ -149,17 +150,13 @@ class _GramFactor:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        gram = system.normal_equations[0] / np.outer(system.norms, system.norms)
+        gram = system.products[:-1] / (system.norms[:, None] * system.norms)
         factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_GRAM_NOISE)
-        self._kept, dropped = pivots[:rank] - 1, pivots[rank:] - 1
+        self._kept, self._dropped = pivots[:rank] - 1, pivots[rank:] - 1
         self._factor = np.asfortranarray(factor[:rank, :rank])
         # Given a norm of 1, this estimates the least eigenvalue, which the pivots may overstate.
         self._least = lapack.dpocon(self._factor, 1.0)[0] if rank else 1.0
-        basis = np.zeros((system.cols, len(dropped)))
-        basis[dropped, np.arange(len(dropped))] = 1.0
-        if rank and len(dropped):
-            basis[self._kept] = -lapack.dtrtrs(self._factor, factor[:rank, rank:])[0]
-        self.null = NullSpace(basis, 1 / max(self._least, EPS))
+        self.rank = Rank(rank, 1 / max(self._least, EPS))
 
     def solve(self, gradient: Array) -> Array:
         solution = np.zeros_like(gradient)
@@ -171,11 +168,12 @@ class _GramFactor:
         """Whether the columns left out are true dependencies. X'X cannot tell, so a mix of them is tried on X."""
         if self._least < _GRAM_NOISE:
             return False
-        if self.null.basis.size == 0:
+        if not len(self._dropped):
             return True
-        norms = self._system.norms
-        probe = self.null.basis @ np.random.default_rng(0).standard_normal(self.null.basis.shape[1])
-        for _ in range(3):
+        norms, probe = self._system.norms, np.zeros(self._system.cols)
+        probe[self._dropped] = np.random.default_rng(0).standard_normal(len(self._dropped))
+        # The kept columns cancel as much of the mix as they can.
+        for _ in range(4):
             gradient, length = self._system.bend(probe / norms)
             if length <= RANK_CUTOFF * norm(probe):
                 return True

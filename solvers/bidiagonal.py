@@ -1,68 +1,49 @@
-"""LSQR's recurrences (Paige and Saunders, 1982), at one fused pass over X an iteration."""
+"""LSQR's iteration, for the solver of that name and for the audit of the others."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Array
+from .kernels.bidiagonal import SCALARS, bidiagonalise
 from .system import System, norm
 
 # At this backward error, no direction above the rank cut-off can hide a thirtieth of the residual.
 FULL_ACCURACY = 1e-15
 
 
-class Iterate(NamedTuple):
-    """One of LSQR's iterates.
+class Lsqr:
+    """With `A = X * scales`, approaches the least-norm minimiser of `|A @ coef - b|` from zero.
 
     Attributes:
-        backward_error: The smaller of `|A'r| / (|A| |r|)` and `|r| / (|b| + |A| |coef|)`, from the recurrences.
-        fitted: `|A @ coef|`. Like `|coef|`, it only grows.
+        coef: The present iterate, changed in place. Like `fitted`, its norm only grows.
+        backward_error: Its estimate from the recurrences.
     """
 
-    coef: Array
-    backward_error: float
-    fitted: float
-
-
-def lsqr_iterates(system: System, scales: Array, b: Array) -> Iterator[Iterate]:
-    """With `A = X * scales`, approach the least-norm minimiser of `|A @ coef - b|` from zero, without end."""
-
-    def sweep(v: Array, weight: float) -> tuple[Array, float]:
-        """Overwrite u with `A @ v - weight * u`. Return `A' u` and `|u|`."""
-        product, length = system.sweep(v * scales, weight, u, overwrite=True)
-        return product * scales, length
-
-    # u is never normalised, which would cost a pass over it: the next sweep's weight divides by beta.
-    u, coef = b.copy(), np.zeros(system.cols)
-    v, beta = sweep(coef, -1.0)
-    b_norm = residual = beta
-    v = v / (beta or 1.0)
-    alpha = diagonal = norm(v)
-    direction = v = v / (alpha or 1.0)
-    matrix_norm = fitted = 0.0
-    while alpha and beta and diagonal:
-        product, beta = sweep(v, alpha / beta)
-        matrix_norm = max(matrix_norm, math.hypot(alpha, beta))
-        v = product / (beta or 1.0) - beta * v
+    def __init__(self, system: System, scales: Array, b: Array) -> None:
+        self._system, self._u = system, np.empty(system.rows)
+        self._vectors = np.zeros((5, system.width))
+        self.coef, self.backward_error = self._vectors[0, : system.cols], math.inf
+        product, beta = system.sweep(self.coef, -1.0, b, out=self._u)
+        v = product * scales / (beta or 1.0)
+        self._vectors[1:3, : system.cols] = scales, v
         alpha = norm(v)
-        v /= alpha or 1.0
+        self._scalars = np.array([(alpha, beta, alpha, 0, beta, beta, 0, 0, 0)], SCALARS)
 
-        pivot = math.hypot(diagonal, beta)
-        cosine, sine = diagonal / pivot, beta / pivot
-        coef = coef + (cosine * residual / pivot) * direction
-        direction = v - (sine * alpha / pivot) * direction
-        fitted = math.hypot(fitted, cosine * residual)
-        diagonal, residual = -cosine * alpha, sine * residual
-        yield Iterate(coef, min(abs(diagonal) / matrix_norm, residual / (b_norm + matrix_norm * norm(coef))), fitted)
-    while True:
-        yield Iterate(coef, 0.0, fitted)
+    @property
+    def fitted(self) -> float:
+        """`|A @ coef|`."""
+        return float(self._scalars[0]["fitted"])
 
+    def advance(self, most: int, tol: float, enough: float = math.inf) -> int:
+        """Take up to `most` steps, until the backward error is below `tol` or `|coef|` above `enough`. Count them."""
+        most = min(most, self._system.sweeps_at_once)
+        arguments = self._vectors, self._scalars, most, tol, enough
+        taken, self.backward_error = self._system.lead(bidiagonalise, most, self._u, self._u, *arguments)
+        return taken
 
-def solve_by_lsqr(system: System, scales: Array, b: Array, max_iter: int, enough: float = math.inf) -> Iterate:
-    """Iterate to full accuracy, unless `max_iter` comes first or `|coef|` passes `enough`."""
-    for count, iterate in enumerate(lsqr_iterates(system, scales, b), 1):
-        if iterate.backward_error < FULL_ACCURACY or count >= max_iter or norm(iterate.coef) > enough:
-            break
-    return iterate
+    def settle(self, max_iter: int, enough: float = math.inf) -> bool:
+        """Whether it reaches full accuracy before `max_iter` steps are taken or `|coef|` passes `enough`."""
+        while self.backward_error >= FULL_ACCURACY and max_iter > 0 and self._scalars[0]["size"] <= enough:
+            max_iter -= self.advance(max_iter, FULL_ACCURACY, enough)
+        return self.backward_error < FULL_ACCURACY

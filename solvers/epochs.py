@@ -9,6 +9,7 @@ from .kernels.stochastic import Order, Rule, run_epoch
 from .system import System
 
 NO_DRIFT = np.zeros(0)
+REMEDY = "Raise max_iter, standardise the columns, or use 'lsqr' or 'auto'."
 
 
 def epoch(
@@ -18,7 +19,7 @@ def epoch(
     row_entries = max(system.stored // system.rows, 1)
     stride = min(16 * system.cols // row_entries, system.rows // 32 + 1)
     ahead = min(max(2048 // row_entries, 2), 48)
-    return run_epoch(system.kernel_rows, system.y, order, start, metric, drift, rule, stride, ahead)
+    return run_epoch(system.storage, system.y, order, start, metric, drift, rule, stride, ahead)
 
 
 def safe_share(system: System) -> float:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse, TooLargeError
-from .iteration import Driver, Step, default_max_iter
-from .kernels.descent import NESTEROV, SCALARS, Vectors, assess, descend_on_gram, in_strips, move
+from .iteration import Allowance, Driver, Step
+from .kernels.descent import NESTEROV, SCALARS, Vectors, descend, descend_on_gram, in_strips
 from .settings import require_choice, require_flag, require_number
 from .solution import Solution
-from .system import System
+from .system import NOWHERE, System
 
 _DEFAULT_TOL = {"gradient": 1e-10, "cost": 1e-18}
 _GRAM_COLS = 10_000
@@ -51,49 +51,44 @@ def gd(
     system = System(X, y)
     metric = system.metric(step is None if scale is None else require_flag("scale", scale))
     scalars = _scalars(system, metric, step, momentum, textbook_stop)
-    if max_iter is None:
-        max_iter = max(3 * 10**9 // (system.width**2 + 1000), 100) if gram else default_max_iter(system)
+    allowance = Allowance.of(system.width**2 + 1000 if gram else system.pass_cost, least=100, most=10_000)
     tol = _DEFAULT_TOL[stop] if tol is None else tol
     remedy = "Raise max_iter, try momentum=true and gram=true, or use 'auto'."
-    driver = Driver(system, tol, max_iter, callback, remedy, "gram" if gram else "streaming", absolute=textbook_stop)
+    route = "gram" if gram else "streaming"
+    driver = Driver(system, tol, max_iter, callback, allowance, remedy, route, absolute=textbook_stop)
 
     zero = np.zeros(system.cols)
-    gradient = -system.normal_equations[1] if gram else system.gradient(zero)
-    vectors = Vectors(
-        *map(system.pad, (zero, gradient, zero, zero, metric, 1 / metric, system.norms, 1 / system.norms))
-    )
-    return driver.run(_on_gram(system, vectors, scalars, driver) if gram else _streaming(system, vectors, scalars))
+    gradient = -system.products[-1] if gram else system.gradient(zero)
+    vectors = Vectors(*system.pad(zero, gradient, zero, zero, metric, 1 / metric, system.norms, 1 / system.norms))
+    return driver.run((_on_gram if gram else _streaming)(system, vectors, scalars, driver))
 
 
-def _streaming(system: System, vectors: Vectors, scalars: Any) -> Iterator[Step]:
+def _streaming(system: System, vectors: Vectors, scalars: Any, driver: Driver) -> Iterator[Step]:
     while True:
-        move(vectors, scalars)
-        yield Step(vectors.coef, assess(vectors, scalars, system.gradient(vectors.coef)))
+        limit = min(driver.room, system.sweeps_at_once)
+        taken, distance = system.lead(descend, limit, system.y, NOWHERE, vectors, scalars, limit, driver.tol)
+        yield Step(vectors.coef, distance, taken)
 
 
 def _on_gram(system: System, vectors: Vectors, scalars: Any, driver: Driver) -> Iterator[Step]:
-    gram, moment = system.normal_equations
-    gram, moment = in_strips(gram, system.width), system.pad(moment)
+    gram, (moment,) = in_strips(system.products[:-1], system.width), system.pad(system.products[-1])
     # Compiled code does not hear Ctrl-C.
     at_once = 10**8 // len(gram) + 1
     while True:
-        taken, distance = descend_on_gram(vectors, scalars, gram, moment, min(driver.room, at_once), driver.tol)
+        taken, distance = descend_on_gram(gram, moment, vectors, scalars, min(driver.room, at_once), driver.tol)
         yield Step(vectors.coef, distance, taken)
 
 
 def _scalars(system: System, metric: Array, step: float | None, momentum: bool | float, textbook_stop: bool) -> Any:
-    scalars = np.zeros(1, SCALARS)
-    state = scalars[0]
-    state["momentum"] = _momentum(momentum)
-    state["y_norm"], state["cost"] = system.y_norm, system.y_norm**2 / 2
-    state["cost_unit"] = system.cost_unit() if textbook_stop else 0.0
+    cost = system.y_norm**2 / 2
     if step is None:
         # The largest curvature lies between the largest entry on the Hessian's diagonal and their sum.
         diagonal = metric * system.norms**2
-        state["step"], state["curvature"], state["ceiling"] = 1 / diagonal.sum(), diagonal.max(), math.inf
+        step, curvature, ceiling = 1 / diagonal.sum(), diagonal.max(), math.inf
     else:
-        state["step"], state["curvature"], state["ceiling"] = require_number("step", step), math.inf, 10 * state["cost"]
-    return scalars
+        step, curvature, ceiling = require_number("step", step), math.inf, 10 * cost
+    cost_unit = system.cost_unit() if textbook_stop else 0.0
+    return np.array([(step, curvature, _momentum(momentum), 0, cost, ceiling, cost_unit, system.y_norm)], SCALARS)
 
 
 def _momentum(setting: object) -> float:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from .arrays import Array, Callback
-from .audit import FIT_ERROR, Audit, NullSpace
+from .audit import FIT_ERROR, Audit, Rank
 from .settings import require_count, require_number
 from .solution import Solution, Status
 from .system import System
@@ -30,10 +30,22 @@ class Step(NamedTuple):
     iterations: int = 1
 
 
-def default_max_iter(system: System, passes: float = 1, least: int = 100) -> int:
-    """As many iterations, of this many passes each, as read about 3e9 entries: under a second's work."""
-    overhead = 150_000
-    return max(round(3e9 / (passes * (system.work + overhead))), least)
+class Allowance(NamedTuple):
+    """The iterations of a solver that was given no `max_iter`.
+
+    Attributes:
+        sure: It always gets these.
+        most: It gets up to these while its pace shows that they will do.
+    """
+
+    sure: int
+    most: int
+
+    @classmethod
+    def of(cls, cost: float, least: int, most: int) -> Self:
+        """For iterations of this cost in entries read. Half a second's work is never refused."""
+        sure = max(round(3e9 / cost), least)
+        return cls(sure, max(sure, most))
 
 
 @dataclass
@@ -45,24 +57,27 @@ class Driver:
         remedy: What to try if the solver does not converge.
         proven_below: A distance below which the stopping rule is proof of the answer, with no audit.
         absolute: `tol` is in the user's units, so it implies no number of digits, and the solver stops there.
-        null: The null space, from a solver that knows it.
+        rank: From a solver that knows it.
         keeps_least_norm: The iterates never leave the row space of the user's X.
     """
 
     system: System
     tol: float
-    max_iter: int
+    max_iter: int | None
     callback: Callback | None
+    allowance: Allowance
     remedy: str
     route: str | None = None
     proven_below: float = 0.0
     absolute: bool = False
-    null: NullSpace | None = None
+    rank: Rank | None = None
     keeps_least_norm: bool = False
 
     def __post_init__(self) -> None:
         self.tol = require_number("tol", self.tol, allow_zero=True)
-        self.max_iter = require_count("max_iter", self.max_iter)
+        sure, self._most = self.allowance if self.max_iter is None else [require_count("max_iter", self.max_iter)] * 2
+        # The pace is reviewed each time that the iterations double. The first review only sets the mark.
+        self._review, self._mark = sure // 2 if sure < self._most else sure, math.inf
         if not (self.callback is None or callable(self.callback)):
             raise ValueError(f"callback must be a function of the coefficients, not {self.callback!r}.")
         self._iterations = 0
@@ -71,7 +86,7 @@ class Driver:
     @property
     def room(self) -> int:
         """How many iterations a solver may take before its next `Step`."""
-        return 1 if self.callback else self.max_iter - self._iterations
+        return 1 if self.callback else self._review - self._iterations
 
     def run(self, steps: Iterator[Step]) -> Solution:
         """Follow an endless series of steps until one ends the solve."""
@@ -86,15 +101,25 @@ class Driver:
                 return solution
             if answer is True or answer is np.True_:
                 return self._end(step.coef, Status.NOT_CONVERGED, "The callback stopped it.")
-            if self._iterations >= self.max_iter:
-                reached = f"Reached max_iter={self.max_iter} with the stopping rule at {step.distance:.1e}."
-                return self._end(step.coef, Status.NOT_CONVERGED, f"{reached} {self.remedy}")
+            if self._iterations >= self._review and (reason := self._reason_to_end(step.distance)):
+                message = f"{reason}, with the stopping rule at {step.distance:.1e}. {self.remedy}"
+                return self._end(step.coef, Status.NOT_CONVERGED, message)
+
+    def _reason_to_end(self, distance: float) -> str | None:
+        """At a review: the iterations are used up, or at the pace since the last review they will be too few."""
+        done = self._iterations
+        if done >= self._most:
+            return f"Reached max_iter={self._most}"
+        if self.tol and distance * min(distance / self._mark, 1) ** (2 * (self._most - done) / done) > self.tol:
+            return f"Gave up after {done:,} iterations, as it would need over {self._most:,}"
+        self._review, self._mark = min(2 * done, self._most), distance
+        return None
 
     @cached_property
     def _audit(self) -> Audit:
         """It may read X twice as often as the solver has."""
         passes = 0 if self.route == "gram" else self._iterations
-        return Audit(self.system, max(default_max_iter(self.system), 2 * passes))
+        return Audit(self.system, Allowance.of(self.system.pass_cost, 100, 2 * passes).most, self.rank)
 
     def _conclude(self, step: Step) -> Solution | None:
         """The stopping rule is met: give the solution, or lower `tol` and return None."""
@@ -110,11 +135,11 @@ class Driver:
                 message = f"The stopping rule was met, but the answer {doubt}. Lower tol, or use 'auto'."
                 return self._end(coef, Status.NOT_CONVERGED, message)
 
-        shortest = coef if self.keeps_least_norm else self._audit.least_norm(coef, self.null)
+        shortest = coef if self.keeps_least_norm else self._audit.least_norm(coef)
         if shortest is None:
             message = "The fit is the best, but columns may be dependent, and the least norm was not found. Use 'auto'."
             return self._end(coef, Status.REFUSED, message)
-        if not self._audit.pins_fit(shortest, self.null):
+        if not self._audit.pins_fit(shortest):
             message = "X is so ill-conditioned that rounding blurs the fit. Centre y and the columns, or use 'auto'."
             return self._end(shortest, Status.REFUSED, message)
         if not self.system.fits_float64(shortest):

@@ -1,10 +1,12 @@
 """LSQR."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
-from .bidiagonal import FULL_ACCURACY, lsqr_iterates
-from .iteration import Driver, Step, default_max_iter
+from .bidiagonal import FULL_ACCURACY, Lsqr
+from .iteration import Allowance, Driver, Step
 from .settings import require_flag
 from .solution import Solution
 from .system import System
@@ -38,12 +40,18 @@ def lsqr(
     driver = Driver(
         system,
         tol,
-        default_max_iter(system, least=1000 if system.sparse else 300) if max_iter is None else max_iter,
+        max_iter,
         callback,
+        Allowance.of(system.pass_cost, least=1000 if system.sparse else 300, most=10_000),
         "Raise max_iter, or use 'sketch' or 'auto'.",
         # A backward error that is small beside the largest column says nothing of the small ones.
         proven_below=FULL_ACCURACY if scale or even else 0.0,
         keeps_least_norm=unscaled,
     )
-    iterates = lsqr_iterates(system, scales, system.y)
-    return driver.run(Step(iterate.coef * scales, iterate.backward_error) for iterate in iterates)
+    return driver.run(_steps(Lsqr(system, scales, system.y), scales, driver))
+
+
+def _steps(iteration: Lsqr, scales: Array, driver: Driver) -> Iterator[Step]:
+    while True:
+        taken = iteration.advance(driver.room, driver.tol)
+        yield Step(iteration.coef * scales, iteration.backward_error, taken)

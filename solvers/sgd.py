@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
-from .epochs import NO_DRIFT, epoch, safe_share
-from .iteration import Driver, Step, default_max_iter
+from .epochs import NO_DRIFT, REMEDY, epoch, safe_share
+from .iteration import Allowance, Driver, Step
 from .kernels.stochastic import Order, Rule, expand_blocks, shuffle
 from .settings import generator, require_choice, require_count, require_flag, require_number
 from .solution import Solution
@@ -55,7 +55,7 @@ def sgd(
     decay = _SCHEDULES[require_choice("schedule", schedule, _SCHEDULES)]
     batch_size = min(require_count("batch_size", batch_size), len(y))
     average = require_flag("average", average)
-    system = System(X, y)
+    system = System(X, y, by_rows=True)
     metric = system.metric(step is None if scale is None else require_flag("scale", scale)) * system.rows
     if step is None:
         mean_square = float((metric * system.norms**2).sum()) / system.rows
@@ -63,9 +63,9 @@ def sgd(
         rule = Rule(first, 1.0, first * batch_size, batch_size)
     else:
         rule = Rule(require_number("step", step) / batch_size, 1.0, 0.0, batch_size)
-    max_iter = default_max_iter(system, passes=5, least=20) if max_iter is None else max_iter
-    driver = Driver(system, tol, max_iter, callback, "Raise max_iter, standardise the columns, or use 'auto'.")
-    return driver.run(_epochs(system, system.pad(metric), rule, decay, average, _orders(system, generator(seed))))
+    allowance = Allowance.of(5 * system.pass_cost, least=20, most=1000)
+    driver = Driver(system, tol, max_iter, callback, allowance, REMEDY)
+    return driver.run(_epochs(system, metric, rule, decay, average, _orders(system, generator(seed))))
 
 
 def _epochs(
@@ -76,16 +76,18 @@ def _epochs(
     average: bool,
     orders: Iterator[Order],
 ) -> Iterator[Step]:
-    norms = system.pad(system.norms)
+    metric, norms = system.pad(metric, system.norms)
     coef, answer, last_move = np.zeros((3, system.width))
     ceiling = math.inf if rule.damping else 1e6 * system.y_norm**2
+    # Up to here no square below can overflow.
+    largest = 1e140 / system.norms.max()
     turns = 0
     for epochs in count():
         share, start = decay(epochs, turns), coef
         shortened = rule._replace(step=rule.step * share, damping=rule.damping * share)
         coef, mean, squares = epoch(system, next(orders), start, metric, NO_DRIFT, shortened)
         last_answer, answer = answer, mean if average else coef
-        if not (squares < ceiling and np.abs(coef).max() < 1e100):
+        if not (squares < ceiling and np.abs(coef).max() < largest):
             yield Step(answer, math.nan)
         moved = (coef - start) * norms
         turns += bool(moved @ last_move < 0)

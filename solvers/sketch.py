@@ -7,14 +7,15 @@ from itertools import count
 
 import numpy as np
 
-from .arrays import Array, Callback, Matrix, Sparse, TooLargeError
-from .audit import NullSpace
+from .arrays import Array, Callback, Matrix, Sparse, TooLargeError, is_sparse, to_dense
+from .audit import Rank
+from .auto import auto
 from .bidiagonal import FULL_ACCURACY
 from .factors import Spectrum
-from .iteration import Driver, Step
+from .iteration import Allowance, Driver, Step
 from .kernels.sketching import BANDS, sketch_rows
 from .kernels.threads import over_rows
-from .rows import rows_of
+from .rows import Rows
 from .settings import generator
 from .solution import Solution
 from .system import System, norm
@@ -22,6 +23,8 @@ from .system import System, norm
 _ROWS_PER_COLUMN = 12
 # A sketch of a few columns needs more rows than that to be reliable.
 _LEAST_ROWS = 96
+# A taller sketch saves iterations, and costs little while its entries stay in cache.
+_CACHED_ENTRIES = 2**16
 _MOST_BYTES = 1.5e9
 
 
@@ -42,29 +45,42 @@ def sketch(
         tol: Stop when the backward error, estimated from the sketch, is below this.
         max_iter: The most steps of conjugate gradients, over all passes.
     """
-    height = BANDS * math.ceil(max(_ROWS_PER_COLUMN * X.shape[1], _LEAST_ROWS) / BANDS)
-    if (size := 8 * min(height, len(y)) * X.shape[1]) > _MOST_BYTES:
-        raise TooLargeError(
-            f"A sketch of {X.shape[1]:,} columns would take {size / 1e9:,.1f} GB, and the limit is "
-            f"{_MOST_BYTES / 1e9} GB. Use 'lsqr' or 'auto'."
-        )
-    system = System(X, y)
-    driver = Driver(system, tol, max_iter, callback, "Raise max_iter, or use 'auto'.", proven_below=FULL_ACCURACY)
-    sketched = rows_of(*_sketch(system, height, generator(seed)))
+    height, random = _height(*X.shape), generator(seed)
+    system = System(X, y, by_rows=True)
+    remedy = "Raise max_iter, or use 'auto'."
+    driver = Driver(system, tol, max_iter, callback, Allowance(200, 200), remedy, proven_below=FULL_ACCURACY)
+    if system.rows <= height:
+        return _unsketched(X, y, callback)
+    sketched = _sketched(system, height, random)
     spectrum = Spectrum.of(sketched)
-    units = sketched.units[:, None]
-    if system.rows >= system.cols:
-        driver.null = NullSpace(_complement(spectrum.right) / units * system.norms[:, None], spectrum.cond)
-    basis = spectrum.right.T / spectrum.values / units
-    start = basis @ (spectrum.left.T @ sketched.reduced[:, -1])
+    driver.rank = Rank(spectrum.rank, spectrum.cond)
+    basis = spectrum.right.T / spectrum.values / (sketched.units * system.norms)[:, None]
+    start = basis @ (spectrum.left.T @ sketched.reduced[:, -1]) * system.y_norm
     solution = driver.run(_refine(system, basis, spectrum.values, start, driver.tol))
     return replace(solution, rank=spectrum.rank, cond=spectrum.cond)
 
 
-def _sketch(system: System, height: int, random: np.random.Generator) -> tuple[Matrix | Sparse, Array]:
-    """`S X` and `S y`. With too few rows to gain from it, S is the identity."""
-    if system.rows <= height:
-        return system.X, system.y
+def _height(rows: int, cols: int) -> int:
+    wanted = max(_ROWS_PER_COLUMN * cols, _LEAST_ROWS, min(rows // 32, _CACHED_ENTRIES // max(cols, 8)))
+    if (size := 8 * min(wanted, rows) * cols) > _MOST_BYTES:
+        raise TooLargeError(
+            f"A sketch of {cols:,} columns would take {size / 1e9:,.1f} GB, and the limit is "
+            f"{_MOST_BYTES / 1e9} GB. Use 'lsqr' or 'auto'."
+        )
+    return BANDS * math.ceil(wanted / BANDS)
+
+
+def _unsketched(X: Matrix | Sparse, y: Array, callback: Callback | None) -> Solution:
+    """A sketch would be no smaller than X, so factorise X itself. That counts as the one iteration."""
+    solution = auto(to_dense(X) if is_sparse(X) else X, y)
+    if callback:
+        callback(solution.coef.copy())
+    message = f"{solution.message} X has too few rows to sketch, so 'auto' solved it."
+    return replace(solution, message=message.lstrip(), iterations=1)
+
+
+def _sketched(system: System, height: int, random: np.random.Generator) -> Rows:
+    """`S [X y]`, for columns of unit norm."""
     seed = int(random.integers(2**62))
     # Summed in runs: rounding that grew with the rows would pass for rank.
     run = 512 * height
@@ -73,17 +89,13 @@ def _sketch(system: System, height: int, random: np.random.Generator) -> tuple[M
         last = min(first + run, system.rows)
         part = (np.zeros_like(sums), np.zeros_like(y_sums)) if first else (sums, y_sums)
         work = BANDS * system.work * (last - first) / system.rows
-        over_rows(sketch_rows, BANDS, work, system.kernel_rows, system.y, seed, first, last, *part)
+        over_rows(sketch_rows, BANDS, work, system.storage, system.y, seed, first, last, *part)
         if first:
             sums += part[0]
             y_sums += part[1]
-    return sums[:, : system.cols] / math.sqrt(BANDS), y_sums / math.sqrt(BANDS)
-
-
-def _complement(vectors: Array) -> Array:
-    """Columns that span what these orthonormal rows do not."""
-    rank, cols = vectors.shape
-    return np.zeros((cols, 0)) if rank == cols else np.linalg.qr(vectors.T, mode="complete").Q[:, rank:]
+    sums = sums[:, : system.cols]
+    sums /= math.sqrt(BANDS) * system.norms
+    return Rows(sums, y_sums / (math.sqrt(BANDS) * system.y_norm))
 
 
 def _refine(system: System, basis: Array, singular: Array, coef: Array, tol: float) -> Iterator[Step]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
-from .epochs import epoch, safe_share
-from .iteration import Driver, Step, default_max_iter
+from .epochs import REMEDY, epoch, safe_share
+from .iteration import Allowance, Driver, Step
 from .kernels.stochastic import Rule, row_squares, sample_in_proportion, shuffle
 from .settings import generator
 from .solution import Solution
@@ -34,17 +34,14 @@ def svrg(
         tol: Stop when the relative gradient is below this.
         max_iter: The most epochs.
     """
-    system = System(X, y)
-    max_iter = default_max_iter(system, passes=10, least=30) if max_iter is None else max_iter
-    driver = Driver(
-        system, tol, max_iter, callback, "Raise max_iter, standardise the columns, or use 'lsqr' or 'auto'."
-    )
+    system = System(X, y, by_rows=True)
+    driver = Driver(system, tol, max_iter, callback, Allowance.of(10 * system.pass_cost, least=30, most=1000), REMEDY)
     return driver.run(_epochs(system, generator(seed)))
 
 
 def _epochs(system: System, random: np.random.Generator) -> Iterator[Step]:
-    metric, norms, inverse_norms = map(system.pad, (system.metric(scale=True), system.norms, 1 / system.norms))
-    shares = row_squares(system.kernel_rows, system.rows, metric)
+    metric, norms, inverse_norms = system.pad(system.metric(scale=True), system.norms, 1 / system.norms)
+    shares = row_squares(system.storage, system.rows, metric)
     trace = float(shares.sum()) or 1.0
     slots = np.empty(max(system.rows, _LEAST_STEPS), np.int64)
     shares *= len(slots) / trace

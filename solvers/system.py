@@ -1,72 +1,80 @@
 """A problem made ready for many passes over its rows: what the iterative solvers work on."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from .arrays import Array, Matrix, Sparse, is_sparse, require_finite
-from .kernels.gram import normal_equations
-from .kernels.panel import layout
-from .kernels.rows import Storage
+from .arrays import Array, Matrix, Sparse, is_sparse
+from .kernels.norms import column_squares
 from .kernels.simd import LANES
-from .kernels.sweep import column_squares, sweep_rows
-from .kernels.threads import over_rows
+from .kernels.storage import Storage, read_only, storage_of
+from .kernels.team import Team, sweep_once, with_helpers, workspace
+from .kernels.threads import over_rows, thread_count
+from .rows import rows_of
 
-# Columns whose squared norms lie within this factor of 1 are used as they are. It is narrower than the range of
-# `rows.Rows`, which therefore never rescales a system or its sketch.
-_SAFE_SQUARE = 1e100
+T = TypeVar("T")
+
+NOWHERE = np.zeros(0)
+# Work is counted in dense entries read.
 _SPARSE_ENTRY_WORK = 3
+_LEAST_SHARE = 30_000
+# Not a power of two: a sweep's strands would then compete for the same cache sets.
+_RUN = 8 * 513
+# Shorter columns are swept so much more slowly than rows that a copy pays.
+_LEAST_COLUMN = 1000
 
 
 class System:
-    """`X w = y` in units that cannot overflow, which differ from the user's by powers of two.
+    """`X w = y` in the working units of `Rows`, which differ from the user's by powers of two and cannot overflow.
 
-    X is copied only if its rows are not contiguous, or its values are near an end of float64's range.
+    X is read in place if its rows are contiguous, or its columns are and the solver does not go `by_rows`.
 
     Attributes:
+        given: The `Rows` of the problem as it was passed.
         width: The length of a vector that is padded for the kernels.
         stored: How many entries of X a pass reads.
+        pass_cost: The work of a pass, with the fixed cost of an iteration in Python.
         norms: The norms of the columns, with 1 for a column of zeros.
         y_norm: The norm of y, or 1 if y is zero.
     """
 
-    def __init__(self, X: Matrix | Sparse, y: Array) -> None:
+    def __init__(self, X: Matrix | Sparse, y: Array, *, by_rows: bool = False) -> None:
         self.rows, self.cols = X.shape
         self.width = -(-self.cols // LANES) * LANES
         self.sparse = is_sparse(X)
         # SciPy's size counts the stored entries.
         self.stored = int(X.size)
         self.work = self.stored * _SPARSE_ENTRY_WORK if self.sparse else self.stored
-        # Adding a run's sum to the total costs as much as a dense row.
-        self._run = 2048 * max(self.rows * self.cols // max(16 * self.stored, 1), 1)
-        self._exponents = np.zeros(self.cols, np.int32)
-        squares = self._adopt(X if self.sparse or X.strides[1] == X.itemsize else np.ascontiguousarray(X))
-        largest_y = max(y.max(), -y.min())
-        if not (math.isfinite(largest_y) and self._in_range(squares)):
-            require_finite(X, y)
-            squares = self._adopt(self._rescaled())
-        self.norms: Array = np.sqrt(np.where(squares > 0, squares, 1.0))
-        self._y_exponent = min(max(math.frexp(largest_y)[1], -1000), 1000)
-        self.y: Array = y * 2.0**-self._y_exponent
-        self.y_norm = norm(self.y) or 1.0
+        self.pass_cost = self.work + 150_000
+        # Compiled code does not hear Ctrl-C.
+        self.sweeps_at_once = 5 * 10**8 // (self.work + 10 * (self.rows + self.width)) + 1
+        self._by_rows = by_rows or self.rows < _LEAST_COLUMN
 
-    def sweep(self, coef: Array, weight: float, target: Array, overwrite: bool = False) -> tuple[Array, float]:
-        """With `r = X @ coef - weight * target`, return `X' r` and `|r|` from one pass. `r` may overwrite `target`.
+        self.given = rows_of(X, y)
+        self.y = read_only(self.given.in_range(self._adopt))
+        self.norms, self.y_norm = self.given.units, float(self.given.norms[-1]) or 1.0
+        self._exponents, self._y_exponent = self.given.exponents[:-1], int(self.given.exponents[-1])
+
+        shares = min(max(self.work // (_LEAST_SHARE + self.width), 1), thread_count())
+        # Adding a run's sum to the total costs as much as a dense row.
+        run = _RUN * max(self.rows * self.cols // max(16 * self.stored, 1), 1)
+        self._team_rest = self._bounds(shares), run, *workspace(shares, self.width)
+
+    def lead(self, leader: Callable[..., T], sweeps: int, target: Array, out: Array, *args: Any) -> T:
+        """Call `leader(team, *args)`, a kernel that sweeps up to `sweeps` times."""
+        team = Team(self.storage, read_only(target), out, *self._team_rest)
+        return with_helpers(team, self.work, sweeps, leader, *args)
+
+    def sweep(self, coef: Array, weight: float, target: Array, out: Array = NOWHERE) -> tuple[Array, float]:
+        """With `r = X @ coef - weight * target`, return `X' r` and `|r|` from one pass. `r` may be kept in `out`.
 
         `coef` may come padded, and `X' r` is as long as it is.
         """
-        width = len(coef)
-        coef = coef if width == self.width else self.pad(coef)
-        parts = over_rows(
-            sweep_rows, self.rows, self.work, self.kernel_rows, coef, weight, target, overwrite, self._run
-        )
-        gradient, squares = parts[0]
-        for more_gradient, more_squares in parts[1:]:
-            gradient += more_gradient
-            squares += more_squares
-        return gradient[:width], math.sqrt(squares)
+        gradient, squares = self.lead(sweep_once, 1, target, out, coef, weight)
+        return gradient, math.sqrt(squares)
 
     def gradient(self, coef: Array) -> Array:
         """`X'(X @ coef - y)`."""
@@ -77,82 +85,79 @@ class System:
         return self.sweep(direction, 0.0, self.y)
 
     @cached_property
-    def normal_equations(self) -> tuple[Array, Array]:
-        if self.sparse:
-            return (self.X.T @ self.X).toarray(), self.X.T @ self.y
-        return normal_equations(self.X, self.y)
+    def products(self) -> Array:
+        """`[X y]' X`."""
+        return self.given.gram()[0]
 
-    def pad(self, vector: Array) -> Array:
-        """Lengthen a vector with zeros, as the kernels need."""
-        padded = np.zeros(self.width)
-        padded[: self.cols] = vector
+    def pad(self, *vectors: Array) -> Array:
+        """These vectors as rows, lengthened with zeros as the kernels need."""
+        padded = np.zeros((len(vectors), self.width))
+        padded[:, : self.cols] = vectors
         return padded
 
     def metric(self, scale: bool) -> Array:
         """What multiplies `X' r` in a step of length 1 on the cost: for columns of unit mean square, or as given."""
         if scale:
-            return self.norms**-2.0
+            return 1 / (self.norms * self.norms)
         # A step that would pass these bounds diverges, or stands still, within them too.
-        return np.asarray(np.ldexp(1 / self.rows, np.clip(2 * self._exponents, -500, 500)))
+        return np.asarray(np.ldexp(1 / self.rows, np.clip(-2 * self._exponents, -500, 500)))
 
     def user_norms(self) -> Array:
         """The norms of the user's columns, relative to the largest."""
-        norms = np.ldexp(self.norms, np.maximum(self._exponents - self._exponents.max(), -400))
+        norms = self.norms
+        if self._rescaled:
+            mantissas, exponents = np.frexp(norms)
+            sizes = exponents - self._exponents
+            norms = np.ldexp(mantissas, np.maximum(sizes - sizes.max(), -400))
         return np.asarray(norms / norms.max())
 
     def cost_unit(self) -> float:
         """What turns `|r|² / 2` here into the user's cost."""
-        return math.ldexp(1 / self.rows, min(max(2 * self._y_exponent, -900), 900))
+        return math.ldexp(1 / self.rows, min(max(-2 * self._y_exponent, -900), 900))
 
     def to_user(self, coef: Array) -> Array:
-        with np.errstate(over="ignore", under="ignore"):
-            return np.ldexp(coef[: self.cols], self._y_exponent - self._exponents)
+        return self._shifted(coef[: self.cols], 1)
+
+    def from_user(self, coef: Array) -> Array:
+        return self._shifted(coef, -1)
 
     def fits_float64(self, coef: Array) -> bool:
         """Whether the coefficients come through `to_user` with half their digits at least."""
-        returned = np.ldexp(self.to_user(coef), self._exponents - self._y_exponent)
-        return norm((returned - coef) * self.norms) <= 1e-8 * norm(coef * self.norms)
+        if not self._rescaled:
+            return True
+        return norm((self.from_user(self.to_user(coef)) - coef) * self.norms) <= 1e-8 * norm(coef * self.norms)
 
-    def _adopt(self, X: Any) -> Array:
-        """Work on this matrix from now on, and return its columns' sums of squares."""
-        self.X: Any = X
-        if self.sparse:
-            self.kernel_rows: Storage = (_unsigned(X.indptr), _unsigned(X.indices), _read_only(X.data))
-            with np.errstate(over="ignore", under="ignore"):
-                return np.bincount(X.indices, np.square(X.data), self.cols).astype(np.float64, copy=False)
-        self.kernel_rows = layout(X)
-        first, *others = over_rows(column_squares, self.rows, self.work, self.kernel_rows)
-        with np.errstate(over="ignore"):
-            return sum(others, first)
+    def _shifted(self, coef: Array, sign: int) -> Array:
+        if not self._rescaled:
+            return coef.copy()
+        with np.errstate(over="ignore", under="ignore"):
+            return np.ldexp(coef, sign * (self._exponents - self._y_exponent))
 
-    def _in_range(self, squares: Array) -> bool:
-        if not squares.max() < _SAFE_SQUARE:
-            return False
-        small = np.flatnonzero(squares < 1 / _SAFE_SQUARE)
-        return not (len(small) and (self.X[:, small] != 0).sum())
+    def _adopt(self) -> tuple[Array, Array]:
+        """Take X in the present units. Return y in them, and the sums of squares of the columns of both."""
+        X, y = self.given.scaled()
+        self._rescaled = bool(self.given.exponents.any())
+        by_columns = not (self.sparse or self._by_rows) and X.strides[0] == X.itemsize
+        self.X: Any = X if self.sparse or by_columns or X.strides[1] == X.itemsize else np.ascontiguousarray(X)
+        self.storage = storage_of(self.X, by_columns)
+        squares = self._squares(self.storage, self.cols, self.work), self._squares(storage_of(y, True), 1, self.rows)
+        return y[:, 0], np.concatenate(squares)
 
-    def _rescaled(self) -> Matrix | Sparse:
-        largest = abs(self.X).max(axis=0)
-        self._exponents = np.frexp(largest.toarray().ravel() if self.sparse else largest)[1]
-        with np.errstate(under="ignore"):
-            if not self.sparse:
-                return np.ldexp(self.X, -self._exponents, order="C")
-            X: Sparse = self.X.copy()
-            X.data = np.ldexp(X.data, -self._exponents[X.indices])
-            return X
+    def _squares(self, storage: Storage, cols: int, work: int) -> Array:
+        squares, *others = over_rows(column_squares, self.rows, work, storage, cols)
+        for more in others:
+            with np.errstate(over="ignore"):
+                squares += more
+        return squares
+
+    def _bounds(self, shares: int) -> Any:
+        """Where to cut the rows into shares of equal work."""
+        if self.sparse and shares > 1:
+            work_above = np.arange(shares, dtype=self.X.indptr.dtype) * (self.stored // shares)
+            return np.append(np.searchsorted(self.X.indptr, work_above), self.rows)
+        return np.array([self.rows * share // shares for share in range(shares + 1)], np.int64)
 
 
 def norm(vector: Array) -> float:
     """The Euclidean norm without BLAS, whose threads would go on spinning beside ours."""
     return math.sqrt(np.einsum("i,i", vector, vector))
-
-
-def _read_only(array: Any) -> Any:
-    """numba would compile once for writable arrays and again for the others."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
-def _unsigned(indices: Any) -> Any:
-    return _read_only(indices).view(f"u{indices.itemsize}")

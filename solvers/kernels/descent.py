@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array
 from .jit import kernel
 from .simd import LANES, load, muladd, splat, store, total
+from .team import Team, lead_sweep
 
 
 class Vectors(NamedTuple):
@@ -38,8 +39,8 @@ SCALARS = np.dtype(
 NESTEROV = -1.0
 
 
-@kernel()
-def move(vectors: Vectors, scalars: Any) -> None:
+@kernel(inline=True)
+def _move(vectors: Vectors, scalars: Any) -> None:
     """Step against the gradient, then carry on with momentum."""
     state = scalars[0]
     carry = state.streak / (state.streak + 3) if state.momentum == NESTEROV else state.momentum
@@ -57,8 +58,8 @@ def move(vectors: Vectors, scalars: Any) -> None:
         state.streak = 0.0 if total(uphill) > 0 else state.streak + 1
 
 
-@kernel()
-def assess(vectors: Vectors, scalars: Any, fresh: Array) -> float:
+@kernel(inline=True)
+def _assess(vectors: Vectors, scalars: Any, fresh: Array) -> float:
     """Take in the gradient after a move. Return what the stopping rule measures, or NaN for divergence."""
     state = scalars[0]
     change = bend = length = slope = size = splat(0.0)
@@ -78,7 +79,7 @@ def assess(vectors: Vectors, scalars: Any, fresh: Array) -> float:
         return math.nan
     if state.curvature < math.inf and total(length) > 0:
         # A direction that the step is too long for grows until it sets this ratio, which then shortens the step.
-        state.curvature = max(state.curvature, math.sqrt(total(bend) / total(length)))
+        state.curvature = max(state.curvature, math.sqrt(total(bend)) / math.sqrt(total(length)))
         state.step = 1 / state.curvature
     if state.cost_unit > 0:
         return float(abs(total(change)) * state.cost_unit)
@@ -86,15 +87,26 @@ def assess(vectors: Vectors, scalars: Any, fresh: Array) -> float:
 
 
 @kernel()
+def descend(team: Team, vectors: Vectors, scalars: Any, limit: int, threshold: float) -> tuple[int, float]:
+    """Sweep X and step, `limit` times or until the stopping rule falls below `threshold`. Return count and rule."""
+    taken, distance = 0, math.inf
+    while taken < limit and distance >= threshold:
+        _move(vectors, scalars)
+        distance = _assess(vectors, scalars, lead_sweep(team, vectors.coef, 1.0)[0])
+        taken += 1
+    return taken, distance
+
+
+@kernel()
 def descend_on_gram(
-    vectors: Vectors, scalars: Any, gram: Array, moment: Array, limit: int, threshold: float
+    gram: Array, moment: Array, vectors: Vectors, scalars: Any, limit: int, threshold: float
 ) -> tuple[int, float]:
-    """Iterate on a padded X'X until `limit` steps are taken or `assess` falls below `threshold`. Return both."""
+    """`descend`, with gradients from a padded X'X and X'y."""
     width = len(moment)
     fresh = np.empty(width)
     taken, distance = 0, math.inf
     while taken < limit and distance >= threshold:
-        move(vectors, scalars)
+        _move(vectors, scalars)
         for j in range(0, width, LANES):
             # Two sums, since one would wait on its own last addition.
             even = odd = splat(0.0)
@@ -102,7 +114,7 @@ def descend_on_gram(
                 even = muladd(load(gram, j * width + k * LANES), vectors.coef[k], even)
                 odd = muladd(load(gram, j * width + (k + 1) * LANES), vectors.coef[k + 1], odd)
             store(fresh, j, even + odd - load(moment, j))
-        distance = assess(vectors, scalars, fresh)
+        distance = _assess(vectors, scalars, fresh)
         taken += 1
     return taken, distance
 

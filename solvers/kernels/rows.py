@@ -3,47 +3,11 @@
 Vectors that meet a dense row must be padded to a multiple of `LANES`.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
-
 import numpy as np
-from numba import types
-from numba.extending import overload
-from numpy.typing import NDArray
 
 from ..arrays import Array
-from .jit import kernel
-from .panel import Layout, aligned_zeros
 from .simd import LANES, load, muladd, prefetch, read, splat, store, total
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-# A CSR matrix's row starts, column numbers and values. Unsigned numbers spare numba's test for a negative index.
-Compressed: TypeAlias = tuple[NDArray[np.unsignedinteger[Any]], NDArray[np.unsignedinteger[Any]], Array]
-# The `Layout` of a matrix whose rows are contiguous, or a `Compressed` one.
-Storage: TypeAlias = Any
-
-
-@kernel(inline=True)
-def aligned_copy(vector: Array) -> Array:
-    copy = aligned_zeros(len(vector))[: len(vector)]
-    for j in range(len(vector)):
-        copy[j] = vector[j]
-    return copy
-
-
-def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[F], F]:
-    """Make a piece of a kernel that takes a `Layout`, and compiles to `sparse` when given a `Compressed` matrix."""
-
-    def decorate(dense: F) -> F:
-        def choose(X: Any, *_: Any) -> Callable[..., Any]:
-            return sparse if isinstance(X[0], types.Array) else dense
-
-        options = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        overload(dense, jit_options=options, strict=False)(choose)
-        return dense
-
-    return decorate
+from .storage import ByRows, Compressed, unpack, variants
 
 
 def _sparse_dot(X: Compressed, i: int, vector: Array) -> float:
@@ -54,9 +18,9 @@ def _sparse_dot(X: Compressed, i: int, vector: Array) -> float:
     return product
 
 
-@or_if_sparse(_sparse_dot)
-def dot(X: Layout, i: int, vector: Array) -> float:
-    address, cols, down, _, size = X
+@variants(sparse=_sparse_dot)
+def dot(X: ByRows, i: int, vector: Array) -> float:
+    address, cols, down, size = unpack(X)
     products = splat(0.0)
     for j in range(0, cols, LANES):
         products = muladd(read(address + i * down + j * size, cols - j, size), load(vector, j), products)
@@ -69,10 +33,10 @@ def _sparse_add_row(X: Compressed, i: int, factor: float, sums: Array, at: int) 
         sums[np.uint64(at) + columns[k]] += factor * values[k]
 
 
-@or_if_sparse(_sparse_add_row)
-def add_row(X: Layout, i: int, factor: float, sums: Array, at: int) -> None:
+@variants(sparse=_sparse_add_row)
+def add_row(X: ByRows, i: int, factor: float, sums: Array, at: int) -> None:
     """`sums[at:] += factor * X[i]`."""
-    address, cols, down, _, size = X
+    address, cols, down, size = unpack(X)
     for j in range(0, cols, LANES):
         store(sums, at + j, muladd(read(address + i * down + j * size, cols - j, size), factor, load(sums, at + j)))
 
@@ -88,10 +52,10 @@ def _sparse_measure_row(X: Compressed, i: int, vector: Array, weights: Array, ah
     return product, square
 
 
-@or_if_sparse(_sparse_measure_row)
-def measure_row(X: Layout, i: int, vector: Array, weights: Array, ahead: int) -> tuple[float, float]:
+@variants(sparse=_sparse_measure_row)
+def measure_row(X: ByRows, i: int, vector: Array, weights: Array, ahead: int) -> tuple[float, float]:
     """`X[i] @ vector` and `sum(weights * X[i] ** 2)`, while the first half of row `ahead` is fetched from memory."""
-    address, cols, down, _, size = X
+    address, cols, down, size = unpack(X)
     products = squares = splat(0.0)
     for j in range(0, cols, LANES):
         prefetch(address + ahead * down + j * size // 2)
@@ -109,10 +73,10 @@ def _sparse_add_weighted_row(X: Compressed, i: int, factor: float, weights: Arra
         sums[columns[k]] += factor * (values[k] * weights[columns[k]])
 
 
-@or_if_sparse(_sparse_add_weighted_row)
-def add_weighted_row(X: Layout, i: int, factor: float, weights: Array, sums: Array, ahead: int) -> None:
+@variants(sparse=_sparse_add_weighted_row)
+def add_weighted_row(X: ByRows, i: int, factor: float, weights: Array, sums: Array, ahead: int) -> None:
     """`sums += factor * weights * X[i]`, while the second half of row `ahead` is fetched from memory."""
-    address, cols, down, _, size = X
+    address, cols, down, size = unpack(X)
     for j in range(0, cols, LANES):
         prefetch(address + ahead * down + (cols + j) * size // 2)
         values = read(address + i * down + j * size, cols - j, size) * load(weights, j)

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from .jit import kernel
-from .rows import Storage, add_row
+from .rows import add_row
+from .storage import Storage
 
 BANDS = 8
 

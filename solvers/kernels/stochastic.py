@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from ..arrays import Array
 from .jit import kernel
-from .rows import Storage, add_weighted_row, aligned_copy, dot, measure_row
+from .rows import add_weighted_row, dot, measure_row
 from .simd import LANES, load, prefetch, store
+from .storage import Storage, aligned_copy
 
 Order: TypeAlias = NDArray[np.int64]
 

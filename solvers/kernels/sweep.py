@@ -1,91 +1,130 @@
-"""The residual and X' times it, fused: each row of X comes from memory once."""
+"""The residual and X' times it, fused: each entry of X comes from memory once."""
+
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from .jit import kernel
-from .panel import Layout
-from .rows import Compressed, Storage, add_row, aligned_copy, dot, or_if_sparse
-from .simd import LANES, load, muladd, prefetch, read, read_square, splat, spread, store, total, totals
+from .jit import ZERO, kernel
+from .panel import aligned_zeros
+from .rows import add_row, dot
+from .simd import (
+    LANES,
+    lane,
+    load,
+    load_square,
+    muladd,
+    prefetch,
+    read,
+    read_square,
+    splat,
+    spread,
+    store,
+    store_square,
+    total,
+    totals,
+)
+from .storage import ByColumns, ByRows, Storage, unpack, variants
 
-# How many bytes beyond the current rows to fetch.
-_AHEAD = 2048
+# How far ahead to fetch: in bytes along a row-major X, and in columns across a column-major one.
+_BYTES_AHEAD, _COLUMNS_AHEAD = 1024, 12
+_BLOCK = LANES * LANES
 
 
-@kernel()
-def sweep_rows(
-    X: Storage, coef: Array, weight: float, target: Array, overwrite: bool, run: int, start: int, stop: int
-) -> tuple[Array, float]:
-    """With `r = X @ coef - weight * target` on a range of rows, return `X' r` and `r' r`. `r` may overwrite `target`.
-
-    Sums are formed over `run` rows at a time, so that rounding does not grow with the height of X.
-    """
-    gradient = np.zeros(len(coef))
-    coef, partial = aligned_copy(coef), aligned_copy(gradient)
+def _row_by_row(
+    X: Storage, coef: Array, weight: float, target: Array, out: Array, gradient: Array, start: int, stop: int
+) -> float:
     squares = 0.0
-    for first in range(start, stop, run):
-        last = min(first + run, stop)
-        done, run_squares = _sweep_squares(X, coef, weight, target, overwrite, partial, first, last)
-        for i in range(done, last):
-            residual = dot(X, i, coef) - weight * target[i]
-            add_row(X, i, residual, partial, 0)
-            run_squares += residual * residual
-            if overwrite:
-                target[i] = residual
-        squares += run_squares
-        for j in range(len(coef)):
-            gradient[j] += partial[j]
-            partial[j] = 0.0
-    return gradient, squares
-
-
-def _no_squares(
-    X: Compressed, coef: Array, weight: float, target: Array, overwrite: bool, gradient: Array, start: int, stop: int
-) -> tuple[int, float]:
-    return start, 0.0
-
-
-@or_if_sparse(_no_squares)
-def _sweep_squares(
-    X: Layout, coef: Array, weight: float, target: Array, overwrite: bool, gradient: Array, start: int, stop: int
-) -> tuple[int, float]:
-    """Take `LANES` dense rows at a time, as far as they go. Return the row reached and the sum of squares."""
-    address, cols, down, _, size = X
-    stop -= (stop - start) % LANES
-    squares = splat(0.0)
-    for i in range(start, stop, LANES):
-        here = address + i * down
-        # The two loops fetch half of the next rows each, so that memory is never idle.
-        ahead = here + LANES * down + _AHEAD
-        products = spread(splat(0.0))
-        for j in range(0, cols, LANES):
-            products = muladd(read_square(here + j * size, down, cols - j, size), load(coef, j), products)
-            for k in range(LANES // 2):
-                prefetch(ahead + k * down + j * size)
-        residuals = totals(products) - load(target, i) * weight
-        squares = muladd(residuals, residuals, squares)
-        if overwrite:
-            store(target, i, residuals)
-        factors = spread(residuals)
-        for j in range(0, cols, LANES):
-            square = read_square(here + j * size, down, cols - j, size)
-            sums = splat(0.0)
-            for k in range(LANES):
-                sums = muladd(square[k], factors[k], sums)
-            store(gradient, j, load(gradient, j) + sums)
-            for k in range(LANES // 2, LANES):
-                prefetch(ahead + k * down + j * size)
-    return stop, total(squares)
-
-
-@kernel()
-def column_squares(X: Layout, start: int, stop: int) -> Array:
-    """Each column's sum of squares over a range of dense rows."""
-    address, cols, down, _, size = X
-    squares = np.zeros(cols + LANES)
     for i in range(start, stop):
+        residual = dot(X, i, coef) - weight * target[i]
+        add_row(X, i, residual, gradient, ZERO)
+        squares += residual * residual
+        if len(out):
+            out[i] = residual
+    return squares
+
+
+_few_rows = kernel(inline=True)(_row_by_row)
+
+
+def _down_columns(
+    X: ByColumns, coef: Array, weight: float, target: Array, out: Array, gradient: Array, start: int, stop: int
+) -> float:
+    """Go down a column-major X in blocks of rows, adding each to the gradient while the next is read."""
+    address, cols, across, size = unpack(X)
+    sums, squares, residuals = aligned_zeros(cols * LANES), splat(0.0), spread(splat(0.0))
+    whole = stop - (stop - start) % _BLOCK
+    behind = address + start * size
+    for i in range(start, whole, _BLOCK):
+        here, fresh = address + i * size, load_square(target, i, LANES) * splat(-weight)
+        for j in range(cols):
+            fresh = muladd(read_square(here + j * across, LANES * size, LANES, size), coef[j], fresh)
+            _add_products(read_square(behind + j * across, LANES * size, LANES, size), residuals, sums, j * LANES)
+            blocks, column = divmod(np.uint32(j + _COLUMNS_AHEAD), np.uint32(cols))
+            for line in range(0, _BLOCK * size, 64):
+                prefetch(here + column * across + blocks * _BLOCK * size + line)
+        residuals, behind = fresh, here
+        for k in range(LANES):
+            squares = muladd(residuals[k], residuals[k], squares)
+        if len(out):
+            store_square(out, i, LANES, residuals)
+    for j in range(cols if whole > start else 0):
+        _add_products(read_square(behind + j * across, LANES * size, LANES, size), residuals, sums, j * LANES)
+
+    for i in range(whole, stop, LANES):
+        residual = read(target.ctypes.data + 8 * i, stop - i, 8) * -weight
+        for j in range(cols):
+            residual = muladd(read(address + i * size + j * across, stop - i, size), coef[j], residual)
+        for j in range(cols):
+            values = read(address + i * size + j * across, stop - i, size)
+            store(sums, j * LANES, muladd(values, residual, load(sums, j * LANES)))
+        squares = muladd(residual, residual, squares)
+        for k in range(min(stop - i, LANES, len(out))):
+            out[i + k] = lane(residual, k)
+    for j in range(cols):
+        gradient[j] += total(load(sums, j * LANES))
+    return float(total(squares))
+
+
+@variants(sparse=_row_by_row, by_columns=_down_columns)
+def sweep_rows(
+    X: ByRows, coef: Array, weight: float, target: Array, out: Array, gradient: Array, start: int, stop: int
+) -> float:
+    """With `r = X @ coef - weight * target` on a range of rows, add `X' r` to `gradient` and return `r' r`.
+
+    `r` is written to `out`, which may be `target` itself, or empty.
+
+    The rows are cut into `LANES` strands that are followed at once: memory delivers several streams faster than one.
+    Each step adds the rows of the step before to the gradient while it reads its own, so that memory is never idle.
+    """
+    address, cols, down, size = unpack(X)
+    length = (stop - start) // LANES
+    gap = length * down
+    squares = residuals = splat(0.0)
+    behind = address + start * down
+    for i in range(start, start + length):
+        here, factors = address + i * down, spread(residuals)
+        products = read_square(target.ctypes.data + 8 * i, 8 * length, 1, 8) * splat(-weight)
+        prefetch(target.ctypes.data + 8 * (i + 32 + (i & LANES - 1) * length))
         for j in range(0, cols, LANES):
-            prefetch(address + i * down + j * size + 2 * _AHEAD)
-            values = read(address + i * down + j * size, cols - j, size)
-            store(squares, j, muladd(values, values, load(squares, j)))
-    return squares[:cols]
+            products = muladd(read_square(here + j * size, gap, cols - j, size), load(coef, j), products)
+            _add_products(read_square(behind + j * size, gap, cols - j, size), factors, gradient, j)
+            for k in range(LANES):
+                prefetch(here + j * size + k * gap + _BYTES_AHEAD)
+        residuals, behind = totals(products), here
+        squares = muladd(residuals, residuals, squares)
+        if len(out):
+            for k in range(LANES):
+                out[i + k * length] = lane(residuals, k)
+    for j in range(0, cols if length else 0, LANES):
+        _add_products(read_square(behind + j * size, gap, cols - j, size), spread(residuals), gradient, j)
+    return float(total(squares)) + _few_rows(X, coef, weight, target, out, gradient, start + LANES * length, stop)
+
+
+@kernel(inline=True)
+def _add_products(values: Any, factors: Any, sums: Array, at: int) -> None:
+    """Multiply two squares, and add all the vectors of the result to the one at `sums[at]`."""
+    products = values[0] * factors[0]
+    for k in range(1, LANES):
+        products = muladd(values[k], factors[k], products)
+    store(sums, at, load(sums, at) + products)
