@@ -1,21 +1,17 @@
 """Compare two runs case by case, and say whether anything really got worse."""
 
 import math
-import os
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from . import machine, remarks
-from .gate.benchmark_json import read_benchmarks
 from .gate.slowdown import Slowdown, Timing, slowdowns
-from .record import read_run
 from .results import CASE_KEY, FAULTS, Run
+from .sources import Location, as_run
 
-Source: TypeAlias = Run | str | os.PathLike[str]
 Key: TypeAlias = tuple[Any, ...]
 
 # A status regresses when it moves down this list. "failed" is a pytest test's.
@@ -81,8 +77,8 @@ class Comparison:
 
 
 def compare(
-    baseline: Source,
-    new: Source,
+    baseline: Run | Location,
+    new: Run | Location,
     *,
     time_tolerance: float = Tolerances().time,
     digits_tolerance: float = Tolerances().digits,
@@ -103,7 +99,7 @@ def compare(
     for name, value in tolerances._asdict().items():
         if not value >= 0:
             raise ValueError(f"The {name} tolerance must be at least 0, not {value}.")
-    runs = _read(baseline), _read(new)
+    runs = as_run(baseline), as_run(new)
     if ("test" in runs[0].table) != ("test" in runs[1].table):
         raise ValueError("A run and a pytest-benchmark file are timed in different ways. Give two of the same kind.")
     old_cases, new_cases = map(_cases, runs)
@@ -125,13 +121,6 @@ def compare(
         (*_differences(*runs), *_doubts(each, controlled=not (runs[0].controls.empty or runs[1].controls.empty))),
         tolerances,
     )
-
-
-def _read(source: Source) -> Run:
-    if isinstance(source, Run):
-        return source
-    path = Path(source)
-    return read_benchmarks(path) if path.suffix.lower() == ".json" and not path.is_dir() else read_run(path)
 
 
 def _cases(run: Run) -> dict[Key, dict[Any, Any]]:

@@ -1,24 +1,23 @@
 """From a run to its report. Matplotlib is imported only when a report is drawn."""
 
-import os
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from lsqbench.datasets import Problem
 from lsqbench.reports import wording
 from lsqbench.reports.document import Bullets, Listing, Paragraph, Table
-from lsqbench.reports.ownership import RESULTS, SUMMARY, refuse_to_overwrite
+from lsqbench.reports.ownership import RESULTS, SCORECARD, SUMMARY, refuse_to_overwrite
+from lsqbench.reports.terminal import lines_of
 
 from .results import Run
+from .sources import Location, as_run
 from .summary import tables
 from .summary.findings import Findings
 from .summary.portraits import portrait
 from .summary.sentences import verdict_blocks
 
 __all__ = ["notebook_html", "portrait", "report", "verdict_lines", "write_fit_charts", "write_report"]
-
-Location: TypeAlias = str | os.PathLike[str]
 
 _MOST_NOTEBOOK_ROWS = 40
 
@@ -47,7 +46,7 @@ def report(
         raise ValueError("There is nothing to report. Give a run, a run's folder or a pytest-benchmark JSON file.")
     if digits is not None and not 0 < digits <= 16:
         raise ValueError(f"digits must be above 0 and at most 16, not {digits}.")
-    runs = [source if isinstance(source, Run) else _read(Path(source)) for source in given]
+    runs = [as_run(source) for source in given]
     run = runs[0] if len(runs) == 1 else overlay(runs, list(map(_name, runs)))
     folder = Path(out or run.folder or f"reports/generated/report-{datetime.now():%Y%m%d-%H%M%S}")
     refuse_to_overwrite(folder)
@@ -55,15 +54,18 @@ def report(
 
 
 def write_report(run: Run, folder: Location, *, digits: float | None = None, pdf: bool = False) -> Path:
-    """Write the page, report.md, results.csv, summary.tex and the charts, and return the page's path."""
+    """Write the page, report.md, results.csv, the LaTeX tables and the charts, and return the page's path."""
     from lsqbench.reports.folder import write
     from lsqbench.reports.latex import latex
     from lsqbench.reports.spreadsheet import spreadsheet
 
     from .summary.outline import run_document
 
-    findings = Findings(run, digits)
-    texts = {RESULTS: spreadsheet(run.table), SUMMARY: latex(tables.summary(findings), findings.digits)}
+    findings = Findings(run, digits, selectable=True)
+    for_papers = {SUMMARY: tables.summary(findings), SCORECARD: tables.scorecard(findings)}
+    texts = {RESULTS: spreadsheet(run.table)} | {
+        name: latex(table, findings.digits) for name, table in for_papers.items()
+    }
     return write(run_document(findings), Path(folder), texts, pdf=pdf)
 
 
@@ -79,17 +81,7 @@ def write_fit_charts(problem: Problem, coef: Any, folder: Location) -> Path:
 
 def verdict_lines(run: Run) -> list[str]:
     """The verdict as plain text, a sentence or two a line."""
-    findings = Findings(run)
-    lines: list[str] = []
-    for block in _opening(findings):
-        match block:
-            case Paragraph():
-                lines.append(block.text)
-            case Bullets():
-                lines += block.items
-            case Listing():
-                lines += block.lines
-    return [wording.render(line) for line in lines]
+    return lines_of(_opening(Findings(run)))
 
 
 def notebook_html(run: Run) -> str:
@@ -112,16 +104,6 @@ def _opening(findings: Findings) -> list[Paragraph | Bullets | Listing]:
         if found := answers(findings):
             return [Paragraph(answer.in_short) for answer in found]
     return verdict_blocks(findings, findings.digits)
-
-
-def _read(path: Path) -> Run:
-    if path.suffix.lower() == ".json" and not path.is_dir():
-        from .gate.benchmark_json import read_benchmarks
-
-        return read_benchmarks(path)
-    from .record import read_run
-
-    return read_run(path)
 
 
 def _name(run: Run) -> str:

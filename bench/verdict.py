@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -11,6 +12,19 @@ from .intervals import Estimate, Samples, is_tie, paired_ratio
 
 # An iterative solver's tolerance and iteration limit are arbitrary, so stopping short of them does not bar it.
 MAY_COMPETE_BY_TRACE = ("ok", "not_converged", "inaccurate")
+
+
+class _Series:
+    """Samples that keep their median and their ratios to others, which every digit threshold asks for again."""
+
+    def __init__(self, samples: Samples) -> None:
+        self._samples, self.seconds = samples, median(samples.values())
+        self._ratios = {self: Estimate(1.0, 1.0, 1.0)}
+
+    def over(self, other: "_Series") -> Estimate:
+        if other not in self._ratios:
+            self._ratios[other] = paired_ratio(self._samples, other._samples)
+        return self._ratios[other]
 
 
 @dataclass(frozen=True)
@@ -31,9 +45,16 @@ class Contender:
     samples_to_digits: Samples
     progress: Sequence[tuple[float, float]] = ()
 
+    @cached_property
+    def whole(self) -> _Series:
+        return _Series(self.samples)
 
-@dataclass(frozen=True)
-class Standing:
+    @cached_property
+    def cut_short(self) -> _Series:
+        return _Series(self.samples_to_digits) if self.samples_to_digits else self.whole
+
+
+class Standing(NamedTuple):
     """A solver that has the digits asked for.
 
     Attributes:
@@ -56,7 +77,8 @@ class Verdict:
 
     Attributes:
         ranking: Fastest first.
-        fast_but_wrong: Solvers that took less time than the winner and lack the digits, fastest first.
+        fast_but_wrong: Solvers that took less time than the winner and lack the digits, fastest first. One that
+            refused its own answer misleads nobody, and is not among them.
         note: Why the ranking is empty.
     """
 
@@ -72,9 +94,14 @@ class Verdict:
         return self.ranking[0].solver if self.ranking else None
 
     @property
+    def fastest(self) -> tuple[str, ...]:
+        """The winner, then the solvers that tie with it."""
+        return tuple(standing.solver for standing in self.ranking if standing.tied)
+
+    @property
     def ties(self) -> tuple[str, ...]:
         """The other solvers that tie with the winner."""
-        return tuple(standing.solver for standing in self.ranking[1:] if standing.tied)
+        return self.fastest[1:]
 
     @property
     def runner_up(self) -> Standing | None:
@@ -92,41 +119,48 @@ def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: 
     if not qualified:
         return Verdict(problem, threads, digits, note=_why_nobody(contenders, digits))
 
-    qualified.sort(key=lambda entry: median(entry.samples.values()))
-    best = qualified[0].samples
+    qualified.sort(key=lambda entry: entry.seconds)
+    best = qualified[0]
     ranking = []
-    for solver, samples, reached, to_digits in qualified:
-        ratio = Estimate(1.0, 1.0, 1.0) if samples is best else paired_ratio(samples, best)
+    for entry in qualified:
+        ratio = Estimate(*(value * entry.scale / best.scale for value in entry.series.over(best.series)))
         # Rounds can rank two solvers the other way round from their medians. That is no ground to part them.
         tied = is_tie(ratio) or ratio.value < 1
-        ranking.append(Standing(solver, median(samples.values()), reached, to_digits, ratio, tied))
+        ranking.append(Standing(entry.solver, entry.seconds, entry.digits, entry.to_digits, ratio, tied))
 
-    ranked = {standing.solver for standing in ranking}
-    others = sorted((median(c.samples.values()), c.solver) for c in contenders if c.samples and c.solver not in ranked)
-    faster = tuple(solver for seconds, solver in others if seconds < ranking[0].seconds)
+    ranked = {entry.solver for entry in qualified}
+    wrong = [
+        (each.whole.seconds, each.solver)
+        for each in contenders
+        if each.samples and each.solver not in ranked and each.status != "refused" and not each.digits >= digits
+    ]
+    faster = tuple(solver for seconds, solver in sorted(wrong) if seconds < best.seconds)
     return Verdict(problem, threads, digits, tuple(ranking), faster)
 
 
 class _Entry(NamedTuple):
+    """A contender that reaches the threshold. `series` gives the spread of its time, and `seconds` the time."""
+
     solver: str
-    samples: Samples
+    series: _Series
+    seconds: float
     digits: float
     to_digits: bool
 
+    @property
+    def scale(self) -> float:
+        return self.seconds / self.series.seconds
+
 
 def _qualify(contender: Contender, digits: float) -> _Entry | None:
-    """The samples with which it competes and the digits that it then has, if it reaches the threshold."""
     if not contender.samples:
         return None
     if contender.status in MAY_COMPETE_BY_TRACE:
         for reached, seconds in contender.progress:
             if reached >= digits:
-                # The trace gives the time, and the timed rounds give its spread.
-                samples = contender.samples_to_digits or contender.samples
-                scale = seconds / median(samples.values())
-                return _Entry(contender.solver, {key: value * scale for key, value in samples.items()}, reached, True)
+                return _Entry(contender.solver, contender.cut_short, seconds, reached, True)
     if contender.status == "ok" and contender.digits >= digits:
-        return _Entry(contender.solver, contender.samples, contender.digits, False)
+        return _Entry(contender.solver, contender.whole, contender.whole.seconds, contender.digits, False)
     return None
 
 

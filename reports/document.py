@@ -7,7 +7,21 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from .charts.drawing import Drawing
+
+
+class Thresholds(NamedTuple):
+    """The digits required: those `shown` in a file and on opening the page, and all that the page has `offered`."""
+
+    shown: float
+    offered: tuple[float, ...]
+
+    @classmethod
+    def only(cls, digits: float) -> Thresholds:
+        return cls(digits, (digits,))
+
+
+ANY_DIGITS = Thresholds.only(0)
 
 
 class Number(NamedTuple):
@@ -72,7 +86,7 @@ class Chart:
     name: str
     title: str
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[[], Drawing]
 
 
 @dataclass(frozen=True)
@@ -96,18 +110,12 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
-    """A whole report.
-
-    Attributes:
-        digits: The threshold at which it opens, and the only one that Markdown and LaTeX show.
-        thresholds: All that the reader of the page can choose from, in rising order.
-    """
+    """A whole report. Markdown and LaTeX hold it only at the digits shown."""
 
     title: str
     subtitle: str
     sections: Sequence[Section]
-    digits: float = 0
-    thresholds: Sequence[float] = ()
+    digits: Thresholds = ANY_DIGITS
 
     @property
     def charts(self) -> list[Chart]:

@@ -12,8 +12,8 @@ from .page import charts_in, page
 
 def write(document: Document, folder: Path, texts: Mapping[str, str], *, pdf: bool = False) -> Path:
     """Write the page, the Markdown, the charts and `texts` (by file name). Returns the page's path."""
-    images = {chart.name: export(chart, pdf=pdf) for chart in document.charts}
-    html = page(document, {name: formats["svg"].decode() for name, formats in images.items()})
+    drawings = {chart.name: chart.draw() for chart in document.charts}
+    images, html = export(drawings, pdf=pdf), page(document, drawings)
     outdated = charts_in(_own_page(folder))
 
     (folder / CHARTS).mkdir(parents=True, exist_ok=True)
@@ -22,9 +22,8 @@ def write(document: Document, folder: Path, texts: Mapping[str, str], *, pdf: bo
             (folder / CHARTS / f"{name}.{suffix}").unlink(missing_ok=True)
     for name, text in {PAGE: html, MARKDOWN: markdown(document), **texts}.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
-    for name, formats in images.items():
-        for suffix, image in formats.items():
-            (folder / CHARTS / f"{name}.{suffix}").write_bytes(image)
+    for name, image in images.items():
+        (folder / CHARTS / name).write_bytes(image)
     return folder / PAGE
 
 

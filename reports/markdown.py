@@ -15,7 +15,10 @@ def markdown(document: Document) -> str:
     parts = [f"# {_inline(document.title)}", _inline(document.subtitle)]
     for section in document.sections:
         if not section.page_only:
-            parts += [f"## {_inline(section.title)}", *(_block(block, document.digits) for block in section.blocks)]
+            parts += [
+                f"## {_inline(section.title)}",
+                *(_block(block, document.digits.shown) for block in section.blocks),
+            ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -3,14 +3,15 @@
 import os
 from pathlib import Path
 
-PAGE, MARKDOWN, RESULTS, SUMMARY, CHARTS = "index.html", "report.md", "results.csv", "summary.tex", "charts"
+PAGE, MARKDOWN, RESULTS, CHARTS = "index.html", "report.md", "results.csv", "charts"
+SUMMARY, SCORECARD = "summary.tex", "solvers.tex"
 SIGNATURE = '<meta name="generator" content="lsqbench">'
 
 _MARKS = {
     PAGE: [SIGNATURE],
     MARKDOWN: ["# Least-squares solvers:", "# A linear model of "],
     RESULTS: ["solver,dataset,rows,cols,cond,status,message,"],
-    SUMMARY: [r"% Needs \usepackage{booktabs}."],
+    **{table: [r"% Needs \usepackage{booktabs}."] for table in (SUMMARY, SCORECARD)},
 }
 _HEAD_BYTES = 4096
 

@@ -5,14 +5,16 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from .charts.drawing import Drawing
+from .charts.svg import svg
 from .document import Block, ByDigits, Cell, Chart, Document, Number, Section, Table, Value, text_of
 from .looks import IN_THE_DARK
 from .ownership import SIGNATURE
@@ -21,16 +23,16 @@ from .wording import printable, render
 T = TypeVar("T")
 
 
-def page(document: Document, drawings: Mapping[str, str]) -> str:
-    """`drawings` holds the SVG of each chart, by name."""
+def page(document: Document, drawings: Mapping[str, Drawing]) -> str:
+    """`drawings` holds each chart, by name."""
     script = _asset("page.js")
     return (
         _environment()
         .get_template("page.html")
         .render(
             document=document,
-            digits=document.digits,
-            drawings={name: Markup(_themed(svg)) for name, svg in drawings.items()},
+            digits=document.digits.shown,
+            drawings=drawings,
             signature=Markup(SIGNATURE),
             style=Markup(_asset("page.css")),
             in_the_dark=IN_THE_DARK,
@@ -68,7 +70,7 @@ def _environment() -> Environment:
         cell=_cell,
         stretches=_stretches,
         follows_digits=_follows_digits,
-        width=_width,
+        svg=lambda drawing, name: Markup(svg(drawing, name, _themed)),
     )
     return environment
 
@@ -77,6 +79,7 @@ def _asset(name: str) -> str:
     return (files("lsqbench.reports") / "templates" / name).read_text(encoding="utf-8")
 
 
+@lru_cache(4096)
 def _inline(sentence: str) -> Markup:
     return Markup(render(sentence, escape, Markup("<code>{}</code>").format, Markup("<strong>{}</strong>").format))
 
@@ -92,7 +95,7 @@ def _versions(by_digits: Mapping[float, T], digits: float) -> Iterator[tuple[Mar
 def _cell(cell: Cell, digits: float) -> Markup:
     if not isinstance(cell, Mapping):
         return _value(cell)
-    versions = list(_versions({threshold: _value(value) for threshold, value in cell.items()}, digits))
+    versions = [(attributes, _value(value)) for attributes, value in _versions(cell, digits)]
     if len(versions) == 1:
         return versions[0][1]
     return Markup("".join(f"<span{attributes}>{html}</span>" for attributes, html in versions if html))
@@ -109,22 +112,15 @@ def _stretches(blocks: Sequence[Block]) -> list[tuple[bool, list[Block]]]:
     return [(are_charts, list(same)) for are_charts, same in groupby(blocks, lambda block: isinstance(block, Chart))]
 
 
-def _follows_digits(section: Section) -> bool:
-    def follows(block: Any) -> bool:
-        cells = (cell for row in block.rows for cell in row) if isinstance(block, Table) else ()
-        return isinstance(block, ByDigits) or any(isinstance(cell, Mapping) for cell in cells)
+def _follows_digits(section: Section, drawings: Mapping[str, Drawing]) -> bool:
+    def follows(block: Block) -> bool:
+        if isinstance(block, Table):
+            return any(isinstance(cell, Mapping) for row in block.rows for cell in row)
+        return drawings[block.name].follows_digits if isinstance(block, Chart) else isinstance(block, ByDigits)
 
     return any(map(follows, section.blocks))
 
 
-def _width(svg: str) -> float:
-    return float(re.findall(r'viewBox="0 0 ([\d.]+)', svg)[0])
-
-
-def _themed(svg: str) -> str:
-    """Turn a chart's colours into variables, which the page sets anew for dark mode."""
-
-    def variable(colour: re.Match[str]) -> str:
-        return f"var(--c{colour[0][1:]},{colour[0]})" if colour[0] in IN_THE_DARK else colour[0]
-
-    return re.sub(r"<[^>]*>", lambda tag: re.sub(r"(?<=:)#[0-9a-f]{6}", variable, tag[0]), svg)
+def _themed(colour: str) -> str:
+    """As a variable, which the page sets anew for dark mode."""
+    return f"var(--c{colour[1:]},{colour})" if colour in IN_THE_DARK else colour

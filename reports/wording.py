@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable
 
 MISSING = "\N{EN DASH}"
+MINUS = "\N{MINUS SIGN}"
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 _MARKED = re.compile("\x01(.*?)\x02|\x03(.*?)\x04")

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from rich.cells import cell_len
 
 from lsqbench.reports import wording
 from lsqbench.reports.document import Bullets, Document, Number, Paragraph, Section, Table
 from lsqbench.reports.markdown import markdown
+from lsqbench.reports.terminal import lines_of
 
 from ..comparison import Comparison
 
@@ -24,18 +24,7 @@ def as_markdown(comparison: Comparison) -> str:
 
 def as_text(comparison: Comparison) -> str:
     """In the opposite order to Markdown, because the end is what stays on the screen."""
-    parts = []
-    for section in reversed(_sections(comparison)):
-        lines = [section.title]
-        for block in section.blocks:
-            match block:
-                case Table():
-                    lines += _aligned(block)
-                case Bullets():
-                    lines += (f"- {wording.render(item)}" for item in block.items)
-                case Paragraph():
-                    lines.append(wording.render(block.text))
-        parts.append("\n".join(lines))
+    parts = ["\n".join([section.title, *lines_of(section.blocks)]) for section in reversed(_sections(comparison))]
     return "\n\n".join([*parts, _headline(comparison)])
 
 
@@ -119,14 +108,3 @@ def _finding(row: Any) -> str:
 
 def _flagged(row: Any) -> str:
     return f"{wording.strong('REGRESSION')} {_finding(row)}" if row.regressed else _finding(row)
-
-
-def _aligned(table: Table) -> list[str]:
-    rows = [[wording.render(cell) for cell in row] for row in (table.headers, *table.at(0))]
-    widths, numeric = [max(map(cell_len, column)) for column in zip(*rows, strict=True)], table.numeric
-    lines = []
-    for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = (gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, numeric, strict=True))
-        lines.append("  ".join(cells).rstrip())
-    return lines

@@ -1,39 +1,64 @@
-"""The line of Python that calls a winner."""
+"""The Python that calls a winner."""
 
 from typing import Any
 
+from lsqbench.reports import wording
 from lsqbench.solvers.catalogue import SOLVERS
-from lsqbench.solvers.labels import parse_label
+from lsqbench.solvers.labels import format_label, parse_label
 
 from ..verdict import Verdict
 from .contests import Contest
-from .findings import Findings
+from .findings import Findings, Verdicts
+
+_MOST_CALLS = 3
+_UNWARNED = 'with warnings.catch_warnings(action="ignore", category=lsqbench.SolverWarning):'
 
 
-def call_of(findings: Findings, contest: Contest, verdict: Verdict) -> list[str]:
-    """`lsqbench.solve` on the very matrix that was timed. An iterative solver stops where it had the digits."""
+def calls(findings: Findings, verdicts: Verdicts) -> list[str]:
+    """Lines that solve the largest of each of the user's own problems with its winner."""
+    own = [contest for contest, verdict in verdicts.items() if verdict.winner and contest.facts.get("own") is True]
+    largest = {contest.family: contest for contest in sorted(own, key=lambda contest: contest.cells)}
+    lines = []
+    for contest in list(largest.values())[-_MOST_CALLS:]:
+        if call := _call(findings, contest, verdicts[contest]):
+            lines += [f"# {contest.title}"] * (len(verdicts) > 1) + call
+    return lines and ["import warnings"] * (_UNWARNED in lines) + ["import lsqbench", *lines]
+
+
+def _call(findings: Findings, contest: Contest, verdict: Verdict) -> list[str]:
+    """Nothing for the user's own solver, nor for a label that is no solver's name."""
     winner = verdict.ranking[0]
+    case = findings.cases[contest][winner.solver]
     label, _ = findings.run.study.get("overlaid", {}).get(winner.solver, (winner.solver, None))
-    if findings.cases[contest][winner.solver]["own"] is True:
-        return [f"# The winner is your own solver: {label}"]
     name, settings = parse_label(label) if label.partition("[")[0] in SOLVERS else (label, {})
-    if name not in SOLVERS:
-        return [f"# The winner is the built-in solver that you labelled {label}"]
-    loading, arrays = _loading(contest)
-    if winner.to_digits:
-        trace = findings.traces(contest)
-        reached = trace[(trace["solver"] == winner.solver) & (trace["digits"] >= verdict.digits)]
-        settings |= {"max_iter": int(reached["iteration"].iloc[0]), "tol": 0}
-    return [*loading, f"solution = lsqbench.solve({arrays}, {_keywords({'solver': name, **settings})})"]
+    if case["own"] is True or name not in SOLVERS:
+        return []
+    # Left to its own tolerance it can vouch for its answer, which is worth some time as long as it stays ahead.
+    ahead = all(case["seconds"] <= rival.seconds for rival in verdict.ranking[1:])
+    if not winner.to_digits or (ahead and case["status"] == "ok" and case["digits"] >= verdict.digits):
+        return _solving(findings, contest, name, settings)
+    trace = findings.traces(contest)
+    reached = trace[(trace["solver"] == winner.solver) & (trace["digits"] >= verdict.digits)]
+    *loading, solving = _solving(
+        findings, contest, name, settings | {"max_iter": int(reached["iteration"].iloc[0]), "tol": 0}
+    )
+    reason = f"# Cut short where it had {wording.digits(winner.digits)} digits on this data, so it says not_converged."
+    return [*loading, reason, _UNWARNED, f"    {solving}"]
 
 
-def _loading(contest: Contest) -> tuple[list[str], str]:
-    source, settings = contest.facts.get("source"), contest.facts.get("settings")
-    if not (isinstance(source, str) and source):
-        return [], "X, y"
-    arguments = filter(None, [repr(source), _keywords(settings if isinstance(settings, dict) else {})])
-    return [f"problem = lsqbench.load({', '.join(arguments)})"], "problem.X, problem.y"
+def _solving(findings: Findings, contest: Contest, name: str, settings: dict[str, Any]) -> list[str]:
+    """A table is fitted, which gives coefficients in its own units; a matrix is solved as it is."""
+    source, reading = contest.facts.get("source"), contest.facts.get("settings")
+    from_file, reading = isinstance(source, str) and source, reading if isinstance(reading, dict) else {}
+    if contest.problem in findings.run.fits:
+        arguments = _arguments(
+            repr(source) if from_file else "table", reading | {"solver": format_label(name, settings)}
+        )
+        return [f"coefficients = lsqbench.fit({arguments}).coefficients"]
+    loading = [f"problem = lsqbench.load({_arguments(repr(source), reading)})"] if from_file else []
+    arguments = _arguments("problem.X, problem.y" if from_file else "X, y", {"solver": name, **settings})
+    return [*loading, f"solution = lsqbench.solve({arguments})"]
 
 
-def _keywords(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{key}={value!r}" for key, value in settings.items())
+def _arguments(positional: str, keywords: dict[str, Any]) -> str:
+    return ", ".join([positional, *(f"{key}={value!r}" for key, value in keywords.items())])

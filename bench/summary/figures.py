@@ -1,6 +1,5 @@
 """Which charts a run has the data for, and the tables that they are drawn from."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from lsqbench.reports import wording
-from lsqbench.reports.charts import convergence, overview, solvers, sweeps
+from lsqbench.reports.charts import convergence, solvers, sweeps
 from lsqbench.reports.document import Chart
 
 from ..intervals import CONFIDENCE
 from .contests import AXES, Contest, Sweep
 from .findings import Findings
 
-_MOST_SWEEPS, _MOST_MATRIX_ROWS, _MOST_MAP_SIDE, _FITTED_POINTS = 3, 60, 24, 3
+_MOST_SWEEPS, _FITTED_POINTS = 3, 3
 _BARS = f"Bars are {CONFIDENCE:.0%} intervals."
 
 
@@ -39,16 +38,8 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
     if len(timed) <= 2:
         for place, contest in enumerate(contest for contest in timed if contest not in swept):
             cases = findings.frame([contest]).sort_values("seconds")
-            arguments = contest.title, cases, findings.looks, findings.digits
+            arguments = contest.title, cases, findings.looks, findings.thresholds
             yield chart("time" + "-2" * place, "Time", f"The whole call. {_BARS}", solvers.times, *arguments)
-    yield from _profile(findings)
-    yield from _winner_map(findings)
-    if _is_assorted(findings):
-        caption = (
-            f"Each solver's time to {findings.digits:g} digits over the winner's; deeper blue is faster. Brackets "
-            "mark a case that does not get there, with the time of its whole call."
-        )
-        yield from _matrix(findings, "slowdown", "Time against the winner", caption, overview.slowdown_matrix)
 
 
 def accuracy_charts(findings: Findings) -> Iterator[Chart]:
@@ -61,12 +52,9 @@ def accuracy_charts(findings: Findings) -> Iterator[Chart]:
                 "A backward-stable solver follows the upper guide while the residual is small. The normal equations "
                 "square the condition, and follow the lower one. Solvers are set slightly apart, to hide none.",
                 sweeps.digits_against_condition,
-                *(sweep.title, AXES["cond"], cases, findings.looks, findings.digits),
+                *(sweep.title, AXES["cond"], cases, findings.looks, findings.thresholds),
             )
     yield from _work_precision(findings)
-    if _is_assorted(findings):
-        caption = f"Deeper blue is more. Brackets mark a case that is not right to {findings.digits:g} digits."
-        yield from _matrix(findings, "digits", "Correct digits", caption, overview.digits_matrix)
 
 
 def convergence_charts(findings: Findings) -> Iterator[Chart]:
@@ -97,7 +85,7 @@ def seconds_chart(findings: Findings, contest: Contest, name: str) -> Chart:
         "Convergence against time",
         f"Curves follow the iterative solvers, set-up included.{points}",
         convergence.digits_against_seconds,
-        *(contest.title, traces, findings.frame([contest]), findings.looks, findings.digits),
+        *(contest.title, traces, findings.frame([contest]), findings.looks, findings.thresholds),
     )
 
 
@@ -139,62 +127,8 @@ def _time_chart(findings: Findings, sweep: Sweep, cases: pd.DataFrame, suffix: s
     if sweep.axis != "cond":
         exponents = fitted_exponents(cases)
         caption += f" In brackets, the slope over the last {_FITTED_POINTS} points at which a solver finished."
-    arguments = sweep.title, label, cases, findings.looks, findings.digits, exponents
+    arguments = sweep.title, label, cases, findings.looks, findings.thresholds, exponents
     return chart(f"time-{sweep.axis}{suffix}", f"Time against {label}", caption, sweeps.time_against, *arguments)
-
-
-def _profile(findings: Findings) -> Iterator[Chart]:
-    shared = [contest for contest in findings.contests if len(findings.cases[contest]) == len(findings.solvers)]
-    if len(shared) < 3 or len(findings.solvers) < 2:
-        return
-    cases = findings.frame(shared)
-    ratios = cases.assign(ratio=cases["slowdown"].where(cases["ranked"])).pivot(
-        index="title", columns="solver", values="ratio"
-    )
-    if ratios.notna().any(axis=None):
-        some = ", those planned for every solver" * (len(shared) < len(findings.contests))
-        yield chart(
-            "profile",
-            "Performance profile",
-            "After Dolan and Moré: the share of the problems that a solver gets right within a multiple of the "
-            "winner's time. Failed, skipped and wrong cases count against it, so a curve may never reach the top.",
-            overview.performance_profile,
-            *(f"{len(shared):,} problems{some}", ratios[findings.solvers], findings.looks, findings.digits),
-        )
-
-
-def _winner_map(findings: Findings) -> Iterator[Chart]:
-    placed = [contest for contest in findings.contests if "cond" in contest.place and contest.cells]
-    if not placed:
-        return
-    (family, threads), _ = Counter((contest.family, contest.threads) for contest in placed).most_common(1)[0]
-    cells = []
-    for contest in sorted(placed, key=lambda contest: (contest.number("cols"), contest.cells)):
-        if (contest.family, contest.threads) == (family, threads):
-            verdict = findings.verdicts()[contest]
-            lead = verdict.runner_up.ratio.value if verdict.runner_up else math.nan
-            cells.append((contest.shape, contest.place["cond"], verdict.winner or "", bool(verdict.ties), lead))
-    grid = pd.DataFrame(cells, columns=["shape", "cond", "winner", "tied", "lead"])
-    if all(1 < grid[side].nunique() <= _MOST_MAP_SIDE for side in ("shape", "cond")):
-        caption = (
-            "Each cell has the winner's marker and its lead over the next solver that is right. Blanks were not run."
-        )
-        title = f"{family}: the fastest with {findings.digits:g} digits"
-        yield chart(
-            "winners", "The winner by size and condition", caption, overview.winner_map, title, grid, findings.looks
-        )
-
-
-def _is_assorted(findings: Findings) -> bool:
-    """Whether many of the problems lie on no sweep, so that curves alone would leave them out."""
-    swept = {contest for sweep in findings.sweeps for contest in sweep.contests}
-    return len(findings.contests) > 2 and len(swept) < 0.8 * len(findings.contests)
-
-
-def _matrix(findings: Findings, column: str, title: str, caption: str, draw: Callable[..., Any]) -> Iterator[Chart]:
-    cases = findings.frame(findings.contests)
-    if len(findings.contests) <= _MOST_MATRIX_ROWS and len(findings.solvers) <= 40 and cases[column].notna().any():
-        yield chart(f"{column}-by-problem", f"{title}, problem by problem", caption, draw, title.lower(), cases)
 
 
 def _work_precision(findings: Findings) -> Iterator[Chart]:
@@ -215,7 +149,7 @@ def _work_precision(findings: Findings) -> Iterator[Chart]:
             "Digits against time",
             f"Up and to the left is better: no solver beats those on the front in both. {_BARS}",
             convergence.work_precision,
-            *(contest.title, cases, pareto_front(cases), findings.looks, findings.digits),
+            *(contest.title, cases, pareto_front(cases), findings.looks, findings.thresholds),
         )
 
 
@@ -226,8 +160,8 @@ def _passes_chart(findings: Findings, contest: Contest, traces: pd.DataFrame) ->
         passes = np.geomspace(1, traces["passes"].max(), 60)
         theory = pd.DataFrame({"passes": passes, "digits": -passes * np.log1p(-(cond**-2)) / np.log(10)})
         caption += (
-            " With a step of 1/L, gradient descent shrinks its error by at least 1 \N{MINUS SIGN} 1/κ² a pass; here κ, "
-            f"the condition with unit columns, is {wording.condition(cond)}."
+            f" With a step of 1/L, gradient descent shrinks its error by at least 1 {wording.MINUS} 1/κ² a pass; "
+            f"here κ, the condition with unit columns, is {wording.condition(cond)}."
         )
     title, draw = "Convergence against passes", convergence.digits_against_passes
     return chart("convergence-passes", title, caption, draw, contest.title, traces, findings.looks, theory)

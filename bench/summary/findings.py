@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, product
 from typing import Any
 
 import pandas as pd
 
+from lsqbench.reports.document import Thresholds
 from lsqbench.reports.looks import Look, look
 from lsqbench.solvers.catalogue import SOLVERS
 
@@ -26,9 +27,9 @@ _MEASURES = [
 
 
 class Findings:
-    """`digits` is the threshold at which the report opens, by default the study's."""
+    """`digits` is the threshold to show, by default the study's. `selectable` offers the others too."""
 
-    def __init__(self, run: Run, digits: float | None = None) -> None:
+    def __init__(self, run: Run, digits: float | None = None, *, selectable: bool = False) -> None:
         self.run = run
         self.digits = float(run.study.get("digits", 8) if digits is None else digits)
         self.contests = contests_of(run)
@@ -45,11 +46,8 @@ class Findings:
         self.unjudged = set(self._table.loc[unjudged, "problem"])
         self.judged = bool(scored.any()) or not self.unjudged
         self._ranked = replace(run, table=self._table.assign(digits=self._table["digits"].mask(unjudged, math.inf)))
-
-    @property
-    def thresholds(self) -> list[float]:
-        """Those that the reader of the page can choose from."""
-        return sorted({self.digits, *map(float, range(1, 17) if self.judged else ())})
+        offered = {self.digits, *map(float, range(1, 17) if selectable and self.judged else ())}
+        self.thresholds = Thresholds(self.digits, tuple(sorted(offered)))
 
     def verdicts(self, digits: float | None = None) -> Verdicts:
         digits = self.digits if digits is None else digits
@@ -69,29 +67,50 @@ class Findings:
 
     @cached_property
     def cases(self) -> dict[Contest, dict[str, Case]]:
-        """The rows of the run's table by contest and solver.
-
-        Each also has its contest's `title`, its `slowdown` against the winner, and whether, at the report's digits, it
-        is `ranked` and its answer is `right`. An iterative solver may be ranked for what it reaches past its tolerance.
-        """
+        """The rows of the run's table by contest and solver, each with its contest's `title`."""
         cases: dict[Contest, dict[str, Case]] = {contest: {} for contest in self.contests}
         for case in self._table.to_dict("records"):
             contest = self._by_key[case["problem"], case["threads"]]
-            ranking = self.verdicts()[contest].ranking
-            standing = next((standing for standing in ranking if standing.solver == case["solver"]), None)
-            whole_call = case["seconds"] / ranking[0].seconds if ranking else math.nan
-            slowdown = max(1.0, standing.ratio.value) if standing else whole_call
-            right = standing is not None and not case["digits"] < self.digits
-            added = {"title": contest.title, "ranked": standing is not None, "right": right, "slowdown": slowdown}
-            cases[contest][case["solver"]] = {**case, **added}
+            cases[contest][case["solver"]] = {**case, "title": contest.title}
         return cases
+
+    @cached_property
+    def entered(self) -> dict[Contest, set[str]]:
+        """The solvers that took part in each contest."""
+        return {
+            contest: {solver for solver, case in cases.items() if case["status"] != "skipped"}
+            for contest, cases in self.cases.items()
+        }
 
     def measured(self, contest: Contest, measure: str) -> int:
         """How many of a contest's cases were timed and have that measure."""
         return sum(case["seconds"] > 0 and math.isfinite(case[measure]) for case in self.cases[contest].values())
 
     def frame(self, contests: Iterable[Contest]) -> pd.DataFrame:
-        return pd.DataFrame([case for contest in contests for case in self.cases[contest].values()])
+        """Their cases, each with the highest threshold that its answer is `right_to`, or 0."""
+        rows = []
+        for contest in contests:
+            right_to = dict.fromkeys(self.cases[contest], 0.0)
+            for digits in self.thresholds.offered:
+                for standing in self.verdicts(digits)[contest].ranking:
+                    # An iterative solver may be ranked for what it reaches past its tolerance.
+                    if not self.cases[contest][standing.solver]["digits"] < digits:
+                        right_to[standing.solver] = digits
+            rows += [{**case, "right_to": right_to[solver]} for solver, case in self.cases[contest].items()]
+        return pd.DataFrame(rows)
+
+    def standings(self, contests: Iterable[Contest]) -> pd.DataFrame:
+        """A row for each case and threshold `required`: whether it is `ranked`, and its `slowdown` on the winner."""
+        rows = []
+        for contest, digits in product(contests, self.thresholds.offered):
+            ranking = self.verdicts(digits)[contest].ranking
+            ratios = {standing.solver: max(1.0, standing.ratio.value) for standing in ranking}
+            best = ranking[0].seconds if ranking else math.nan
+            rows += [
+                (contest.title, solver, digits, solver in ratios, ratios.get(solver, case["seconds"] / best))
+                for solver, case in self.cases[contest].items()
+            ]
+        return pd.DataFrame(rows, columns=["title", "solver", "required", "ranked", "slowdown"])
 
     def traces(self, contest: Contest) -> pd.DataFrame:
         traces = self.run.traces

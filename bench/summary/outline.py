@@ -15,6 +15,7 @@ from .background import background
 from .contests import Contest
 from .findings import Findings
 from .fit_figures import fit_charts
+from .overview_figures import accuracy_overviews, speed_overviews
 from .portraits import portrait
 from .resource_figures import resource_charts
 from .sentences import verdict_blocks
@@ -30,7 +31,7 @@ def run_document(findings: Findings) -> Document:
         sections = [Section("Answers", [*(Paragraph(answer.in_short) for answer in answers), *notes])]
         sections += [Section(answer.heading, answer.evidence) for answer in answers]
     else:
-        verdict = ByDigits({digits: verdict_blocks(findings, digits) for digits in findings.thresholds})
+        verdict = ByDigits({digits: verdict_blocks(findings, digits) for digits in findings.thresholds.offered})
         sections = [Section("Verdict", [verdict, *notes]), *(_results(findings) if findings.contests else [])]
     if findings.contests:
         mishaps = tables.mishaps(findings)
@@ -39,11 +40,10 @@ def run_document(findings: Findings) -> Document:
     size = f"{wording.counted(len(findings.solvers), 'solver')} on {wording.counted(len(findings.contests), 'problem')}"
     subtitle = [run.study.get("summary", "").removesuffix("."), ", ".join(filter(None, [size, run.started[:10]]))]
     return Document(
-        title=printable(f"Least-squares solvers: {run.study.get('name', 'a run')}"),
+        title=printable(f"Least-squares solvers: {_subject(findings)}"),
         subtitle=printable(". ".join(part[:1].upper() + part[1:] for part in subtitle if part) + "."),
         sections=_finished([*sections, *background(findings)]),
-        digits=findings.digits,
-        thresholds=findings.thresholds,
+        digits=findings.thresholds,
     )
 
 
@@ -60,14 +60,19 @@ def fit_document(problem: Problem, coef: Any) -> Document:
     return Document(printable(f"A linear model of {problem.name}"), subtitle, _finished(sections))
 
 
+def _subject(findings: Findings) -> str:
+    """A study that was put together on the command line has no name of its own, so it goes by its data."""
+    name = findings.run.study.get("name", "custom")
+    families = dict.fromkeys(contest.family for contest in findings.contests)
+    return wording.shortened(wording.listed(families, 3), 80) if name == "custom" and families else str(name)
+
+
 def _results(findings: Findings) -> list[Section]:
-    caveat = f"The charts are drawn for {findings.digits:g} digits, whatever is chosen above."
     real = list(_real_data(findings))
-    speed: list[Block] = list(figures.speed_charts(findings))
     return [
-        Section("Ranking", [tables.summary(findings)]),
-        Section("Speed", [Paragraph(caveat), *speed] if speed and findings.judged else speed),
-        Section("Accuracy", list(figures.accuracy_charts(findings))),
+        Section("Ranking", [tables.summary(findings), *[tables.scorecard(findings)] * (len(findings.contests) > 1)]),
+        Section("Speed", [*figures.speed_charts(findings), *speed_overviews(findings)]),
+        Section("Accuracy", [*figures.accuracy_charts(findings), *accuracy_overviews(findings)]),
         Section("Convergence", list(figures.convergence_charts(findings))),
         Section("Resources", list(resource_charts(findings))),
         Section("Real data", [Paragraph("The charts show the exact solution."), *real] if findings.run.fits else real),

@@ -25,7 +25,13 @@ def resource_charts(findings: Findings) -> Iterator[Chart]:
     large.sort(key=lambda contest: (contest.number("bytes"), contest.threads), reverse=True)
     if contest := next((contest for contest in large if findings.measured(contest, "peak_bytes")), None):
         caption = "The most that each solver holds at once beyond its inputs, on the largest problem."
-        arguments = contest.title, findings.frame([contest]), contest.number("bytes"), findings.looks, findings.digits
+        arguments = (
+            contest.title,
+            findings.frame([contest]),
+            contest.number("bytes"),
+            findings.looks,
+            findings.thresholds,
+        )
         yield chart("memory", "Peak memory", caption, peak_memory, *arguments)
     for limit in _LIMITS:
         if contest := next((contest for contest in large if _binds(findings, contest, limit)), None):
@@ -40,7 +46,7 @@ def _share_chart(findings: Findings, contest: Contest, limit: str) -> Iterator[C
     if shares["share"].notna().any():
         rate, work = _LIMITS[limit]
         caption = f"The time that the machine needs to {work}, over each direct solver's time."
-        arguments = contest.title, f"share of the measured {rate}", shares, findings.looks, findings.digits
+        arguments = contest.title, f"share of the measured {rate}", shares, findings.looks, findings.thresholds
         yield chart(f"share-{limit}", f"Share of the {rate}", caption, machine_share, *arguments)
 
 

@@ -1,9 +1,7 @@
 """The verdict in sentences. They put `verdict.decide`'s rankings into words, and decide nothing themselves."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Callable, Sequence
 from statistics import geometric_mean
 
 from lsqbench.reports import wording
@@ -11,13 +9,14 @@ from lsqbench.reports.document import Bullets, Listing, Paragraph
 from lsqbench.reports.wording import code, counted, factor, listed, printable, span, strong
 
 from ..results import FAULTS
-from ..verdict import Standing, Verdict
-from .calls import call_of
-from .contests import AXES, Contest, Sweep, extent
-from .findings import Findings, Verdicts
+from ..verdict import Verdict
+from .calls import calls
+from .contests import Contest
+from .findings import Case, Findings, Verdicts
+from .regions import by_region, region, wins
 
 BASELINE = "lstsq"
-_MOST_WINNERS, _MOST_NAMED = 4, 3
+_MOST_GROUPS = 5
 
 
 def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullets | Listing]:
@@ -25,31 +24,23 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
     verdicts = findings.verdicts(digits)
     if not verdicts:
         return [Paragraph("No case has finished yet.", prominent=True)]
-    condition = f" with {digits:g} correct digit{'s' * (digits != 1)}" if findings.judged else ""
-    unrun = [contest for contest in verdicts if not _entered(findings, contest)]
-    held = {contest: verdict for contest, verdict in verdicts.items() if contest not in unrun} or verdicts
+    condition = f" with {counted(digits, 'correct digit')}" if findings.judged else ""
+    held = {contest: verdict for contest, verdict in verdicts.items() if findings.entered[contest]} or verdicts
     if len(held) == 1:
         headline, details = _one_contest(*next(iter(held.items())), condition), []
     else:
-        headline, details = _overall(held, condition), list(_by_region(findings, verdicts))
-    details += filter(
-        None,
-        [_against_baseline(findings, held), _fast_but_wrong(findings, held), _failures(findings), _absences(findings)],
-    )
-    if len(held) < len(verdicts):
-        details.append(f"{strong('No solver was run')} on {_region(unrun, findings.contests)}.")
+        headline, details = _overall(findings, held, condition), list(by_region(findings, verdicts))
+    details += [_against_baseline(findings, held), _fast_but_wrong(findings, held)]
+    details += [_refusals(findings), _failures(findings), _absences(findings)]
+    if unrun := [contest for contest in verdicts if contest not in held]:
+        details.append(f"{strong('No solver was run')} on {region(unrun, findings.contests)}.")
     if findings.unjudged:
         details.append(f"Accuracy was not judged on {counted(len(findings.unjudged), 'problem')}: time alone decides.")
     blocks: list[Paragraph | Bullets | Listing] = [Paragraph(headline, prominent=True)]
-    if details:
-        blocks.append(Bullets(details))
-    own = [contest for contest, verdict in verdicts.items() if verdict.winner and contest.facts.get("own") is True]
-    largest = {contest.family: contest for contest in sorted(own, key=lambda contest: contest.cells)}
-    calls = []
-    for contest in list(largest.values())[-_MOST_NAMED:]:
-        calls += [f"# {contest.title}"] * (len(verdicts) > 1) + call_of(findings, contest, verdicts[contest])
-    if calls:
-        blocks.append(Listing(calls, "python"))
+    if any(details):
+        blocks.append(Bullets(list(filter(None, details))))
+    if lines := calls(findings, verdicts):
+        blocks += [Paragraph("To call the winner:"), Listing(lines, "python")]
     return blocks
 
 
@@ -65,133 +56,36 @@ def _one_contest(contest: Contest, verdict: Verdict, condition: str) -> str:
     return sentence + (f". It ties with {listed(map(code, verdict.ties))}." if verdict.ties else ".")
 
 
-def _overall(verdicts: Verdicts, condition: str) -> str:
-    total = len(verdicts)
-    standings: dict[str, list[Standing]] = defaultdict(list)
+def _overall(findings: Findings, verdicts: Verdicts, condition: str) -> str:
+    ratios = defaultdict(list)
     for verdict in verdicts.values():
         for standing in verdict.ranking:
-            standings[standing.solver].append(standing)
-    if not standings:
-        return f"There is no winner{condition} on any of the {total} problems."
+            ratios[standing.solver].append(standing.ratio.value)
+    if not ratios:
+        return f"There is no winner{condition} on any of the {len(verdicts):,} problems."
 
-    def share(count: int) -> str:
-        every = "both" if total == 2 else f"all {total}"
-        return f"{every if count == total else f'{count} of {total}'} problems"
-
-    def merit(solver: str) -> tuple[float, float]:
-        return len(standings[solver]), -geometric_mean(standing.ratio.value for standing in standings[solver])
-
-    wins, safest = _wins(verdicts.values()), max(standings, key=merit)
-    fastest = "the fastest" + (", alone or tied," if any(verdict.ties for verdict in verdicts.values()) else "")
-    if wins[safest] == sum(bool(verdict.ranking) for verdict in verdicts.values()):
-        qualified = fastest.replace("fastest", f"fastest{condition}")
-        return f"Use {code(safest)}: it is {qualified} on {share(wins[safest])}."
-    worst = factor(max(1.0, *(standing.ratio.value for standing in standings[safest])))
-    right = f"is right on {share(len(standings[safest]))} and " if condition else ""
-    winners = listed((f"{code(solver)} on {count}" for solver, count in wins.most_common()), 5)
+    safest = max(ratios, key=lambda solver: (len(ratios[solver]), -geometric_mean(ratios[solver])))
+    won, met = wins(verdicts.values()), sum(safest in findings.entered[contest] for contest in verdicts)
+    tied = ", alone or tied," if any(verdict.ties for verdict in verdicts.values()) else ""
+    if won[safest] == sum(bool(verdict.ranking) for verdict in verdicts.values()):
+        return f"Use {code(safest)}: it is the fastest{condition}{tied} on {_share(won[safest], met, len(verdicts))}."
+    winners = listed((f"{code(solver)} on {count:,}" for solver, count in won.most_common()), 5)
+    winners = f"The fastest{tied} {'is' if len(won) == 1 else 'are'} {winners}."
+    if 2 * met <= len(verdicts):
+        return f"No one solver serves most of the {len(verdicts):,} problems{condition}. {winners}"
+    right = f"is right on {_share(len(ratios[safest]), met, len(verdicts))} and " if condition else ""
     return (
-        f"For one solver throughout{condition.replace(' with', ', with', 1)}, use {code(safest)}: it {right}takes at "
-        f"most {worst} the best time. {fastest.capitalize()} {'is' if len(wins) == 1 else 'are'} {winners}."
+        f"For one solver throughout{condition and f',{condition}'}, use {code(safest)}: it {right}takes at most "
+        f"{factor(max(1.0, *ratios[safest]))} the best time. {winners}"
     )
 
 
-def _by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
-    """A sentence for the longest sweep along each axis, then one for each winner among the contests left."""
-    longest = {sweep.axis: sweep for sweep in reversed(findings.sweeps)}
-    for sweep in (longest[axis] for axis in AXES if axis in longest):
-        yield f"{strong('By ' + AXES[sweep.axis])} ({sweep.title}): {'; '.join(_stretches(sweep, verdicts))}."
-
-    swept = {contest for sweep in longest.values() for contest in sweep.contests}
-    left = [contest for contest in verdicts if contest not in swept and _entered(findings, contest)]
-    undecided = [contest for contest in left if not verdicts[contest].ranking]
-    decided = [contest for contest in left if verdicts[contest].ranking]
-    for _ in range(_MOST_WINNERS):
-        if decided:
-            solver = _most_often_fastest([verdicts[contest] for contest in decided])
-            won = [contest for contest in decided if solver in _fastest(verdicts[contest])]
-            decided = [contest for contest in decided if solver not in _fastest(verdicts[contest])]
-            margin = _margin(solver, [verdicts[contest] for contest in won])
-            yield f"On {_region(won, findings.contests)}: {code(solver)} ({margin})."
-    if decided:
-        yield f"Other solvers win on {counted(len(decided), 'more problem')}: see the ranking."
-    if undecided:
-        reason = _why([verdicts[contest] for contest in undecided])
-        yield f"On {_region(undecided, findings.contests)}: no winner ({reason})."
-
-
-def _stretches(sweep: Sweep, verdicts: Verdicts) -> Iterator[str]:
-    """Cut a sweep into as few stretches as there can be, each with a solver that is fastest or tied all along it."""
-    start, fastest = 0, [_fastest(verdicts[contest]) or [""] for contest in sweep.contests]
-    while start < len(fastest):
-        end = start + max(_streak(solver, fastest[start:]) for solver in fastest[start])
-        where, here = (
-            extent(sweep.axis, sweep.values[start:end]),
-            [verdicts[each] for each in sweep.contests[start:end]],
-        )
-        if here[0].ranking:
-            solver = _most_often_fastest(here)
-            yield f"{code(solver)} at {where} ({_margin(solver, here)})"
-        else:
-            yield f"no winner at {where} ({_why(here)})"
-        start = end
-
-
-def _most_often_fastest(verdicts: Sequence[Verdict]) -> str:
-    """Ties count; of solvers that are equal in that, the one that most often has the best time."""
-    fastest, outright = _wins(verdicts), Counter(verdict.winner for verdict in verdicts)
-    return max(fastest, key=lambda solver: (fastest[solver], outright[solver]))
-
-
-def _streak(solver: str, fastest: Sequence[Sequence[str]]) -> int:
-    return len(list(takewhile(lambda solvers: solver in solvers, fastest)))
-
-
-def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
-    """By how much a solver leads, and who ties with it, on contests where it is fastest or tied."""
-    own = [next(standing for standing in verdict.ranking if standing.solver == solver) for verdict in verdicts]
-    # Ratios are to the winner's time, which may be that of a solver tied with this one.
-    behind = [
-        (rival.solver, rival.ratio.value / standing.ratio.value)
-        for verdict, standing in zip(verdicts, own, strict=True)
-        if (rival := verdict.runner_up)
-    ]
-    ties = Counter(other for verdict in verdicts for other in _fastest(verdict) if other != solver)
-    parts = []
-    if ties:
-        often = "" if min(ties.values()) == len(verdicts) else "at times "
-        parts.append(f"{often}tied with {listed((code(other) for other, _ in ties.most_common()), 3)}")
-    if behind:
-        rivals, leads = zip(*behind, strict=True)
-        name = code(rivals[0]) if len(set(rivals)) == 1 else "the next"
-        parts.append(f"{'otherwise ' * any(map(ties.get, rivals))}{span(leads, factor)} as fast as {name}")
-    if unrivalled := sum(len(verdict.ranking) == 1 for verdict in verdicts):
-        parts.append(f"{'at times ' * (unrivalled < len(verdicts))}the only one that qualifies")
-    if any(standing.to_digits for standing in own):
-        parts.append("if stopped at those digits")
-    return ", ".join(parts)
-
-
-def _why(undecided: Sequence[Verdict]) -> str:
-    return f"{'on the first, ' * (len(undecided) > 1)}{printable(undecided[0].note)}"
-
-
-def _region(contests: Sequence[Contest], everything: Sequence[Contest]) -> str:
-    """Name each family of problems; where only a part of one is meant, give its extent."""
-    described = []
-    families = dict.fromkeys(contest.family for contest in contests)
-    for family in families:
-        meant, whole = ([contest for contest in among if contest.family == family] for among in (contests, everything))
-        varied = [axis for axis in AXES if len({contest.place.get(axis) for contest in whole}) > 1]
-        extents = ", ".join(extent(axis, [contest.place.get(axis, math.nan) for contest in meant]) for axis in varied)
-        if len(meant) == len(whole):
-            described.append(family)
-        elif len(meant) == 1:
-            described.append(f"{family} ({extents})" if extents else meant[0].title)
-        elif len(families) > _MOST_NAMED:
-            described.append(f"{len(meant)} of {family}")
-        else:
-            described.append(f"{len(meant)} problems of {family} ({extents})")
-    return listed(described, 5)
+def _share(count: int, met: int, total: int) -> str:
+    """Of the problems that a solver met, which may be fewer than the `total`."""
+    if met == 1:
+        return "the one problem that it was run on"
+    some = f"{count:,} of {'the ' * (met < total)}{met:,}" if count < met else "both" if met == 2 else f"all {met:,}"
+    return f"{some} problems{' that it was run on' * (met < total)}"
 
 
 def _against_baseline(findings: Findings, verdicts: Verdicts) -> str:
@@ -201,7 +95,7 @@ def _against_baseline(findings: Findings, verdicts: Verdicts) -> str:
         for standing in verdict.ranking
         if standing.solver == BASELINE and findings.cases[contest][BASELINE]["own"] is not True
     ]
-    if not ratios or all(BASELINE in _fastest(verdict) for verdict in verdicts.values()):
+    if not ratios or all(BASELINE in verdict.fastest for verdict in verdicts.values()):
         return ""
     name = f"NumPy's {code(BASELINE)}"
     if len(verdicts) == 1:
@@ -211,49 +105,66 @@ def _against_baseline(findings: Findings, verdicts: Verdicts) -> str:
 
 
 def _fast_but_wrong(findings: Findings, verdicts: Verdicts) -> str:
-    digits: dict[str, list[float]] = defaultdict(list)
-    for contest, verdict in verdicts.items():
-        for solver in verdict.fast_but_wrong:
-            digits[solver].append(max(0.0, findings.cases[contest][solver]["digits"]))
-    culprits = []
-    for solver, kept in sorted(digits.items(), key=lambda item: -len(item[1])):
-        where = f" on {counted(len(kept), 'problem')}" if len(verdicts) > 1 else ""
-        statuses = {findings.cases[c][solver]["status"] for c, v in verdicts.items() if solver in v.fast_but_wrong}
-        status = f", {statuses.pop()}" if len(statuses) == 1 and "ok" not in statuses else ""
-        culprits.append(f"{code(solver)}{where} ({span(kept, wording.digits)} digits{status})")
-    return f"{strong('Fast but wrong:')} {listed(culprits, 5)}." if culprits else ""
+    cases = [findings.cases[contest][solver] for contest in verdicts for solver in verdicts[contest].fast_but_wrong]
+    return f"{strong('Fast but wrong:')} {_culprits(findings, cases, _digits_and_status)}." if cases else ""
+
+
+def _refusals(findings: Findings) -> str:
+    refused = [
+        (contest, case)
+        for contest, cases in findings.cases.items()
+        for case in cases.values()
+        if case["status"] == "refused"
+    ]
+    if not refused:
+        return ""
+    culprits = _culprits(findings, [case for _, case in refused], _digits)
+    sentence = f"{strong('Refused')} to stand by the answer: {culprits}."
+    contests = {contest for contest, _ in refused}
+    short = [contest for contest in contests if contest.number("rank") < contest.number("cols")]
+    if len(contests) == len(short) == 1:
+        cols, rank = (wording.whole(short[0].number(fact)) for fact in ("cols", "rank"))
+        return f"{sentence} X has {cols} columns but rank {rank}: some depend on others."
+    return f"{sentence} On {len(short):,} of those problems some columns depend on others." if short else sentence
 
 
 def _failures(findings: Findings) -> str:
-    faults: dict[str, Counter[str]] = defaultdict(Counter)
-    for cases in findings.cases.values():
-        for solver, case in cases.items():
-            if case["status"] in FAULTS:
-                faults[solver][case["status"]] += 1
-    failed = []
-    for solver, statuses in faults.items():
-        where = f" on {counted(statuses.total(), 'problem')}" if len(findings.contests) > 1 else ""
-        failed.append(f"{code(solver)}{where} ({', '.join(statuses)})")
-    return f"{strong('Failed:')} {listed(failed, 5)}." if faults else ""
+    faults = [case for cases in findings.cases.values() for case in cases.values() if case["status"] in FAULTS]
+    return f"{strong('Failed:')} {_culprits(findings, faults, _statuses)}." if faults else ""
+
+
+def _culprits(findings: Findings, cases: Sequence[Case], describe: Callable[[Sequence[Case]], str]) -> str:
+    """The solvers of some cases, the most frequent first. Those with the same description share it."""
+    by_solver = defaultdict(list)
+    for case in cases:
+        by_solver[case["solver"]].append(case)
+    alike = defaultdict(list)
+    for solver, own in sorted(by_solver.items(), key=lambda item: -len(item[1])):
+        where = f" on {counted(len(own), 'problem')}" if len(findings.contests) > 1 else ""
+        alike[f"{where} ({describe(own)})"].append(code(solver))
+    groups = [listed(solvers, 5) + description for description, solvers in alike.items()]
+    more = sum(map(len, list(alike.values())[_MOST_GROUPS:]))
+    return "; ".join([*groups[:_MOST_GROUPS], *[f"and {more} more"] * bool(more)])
+
+
+def _digits(cases: Sequence[Case]) -> str:
+    return f"{span((max(0.0, case['digits']) for case in cases), wording.digits)} digits"
+
+
+def _statuses(cases: Sequence[Case]) -> str:
+    return ", ".join(dict.fromkeys(case["status"] for case in cases))
+
+
+def _digits_and_status(cases: Sequence[Case]) -> str:
+    first, *others = {case["status"] for case in cases}
+    return _digits(cases) if others or first == "ok" else f"{_digits(cases)}, {first}"
 
 
 def _absences(findings: Findings) -> str:
     """A win counts for less where rivals did not take part."""
-    entered = filter(None, (_entered(findings, contest) for contest in findings.cases))
+    entered = filter(None, findings.entered.values())
     absences = Counter(solver for present in entered for solver in findings.solvers if solver not in present)
     if not absences:
         return ""
     where = f" on {span(absences.values(), wording.whole)} of the problems" if len(findings.contests) > 1 else ""
     return f"{strong('Not run')}{where}: {listed(map(code, absences), 5)}."
-
-
-def _entered(findings: Findings, contest: Contest) -> set[str]:
-    return {solver for solver, case in findings.cases[contest].items() if case["status"] != "skipped"}
-
-
-def _fastest(verdict: Verdict) -> list[str]:
-    return [standing.solver for standing in verdict.ranking if standing.tied]
-
-
-def _wins(verdicts: Iterable[Verdict]) -> Counter[str]:
-    return Counter(solver for verdict in verdicts for solver in _fastest(verdict))

@@ -1,8 +1,9 @@
 """The tables of a report."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from statistics import geometric_mean
 
 from lsqbench.reports import wording
 from lsqbench.reports.document import Cell, Number, Table, Value
@@ -13,7 +14,7 @@ from .contests import Contest
 from .findings import Case, Findings
 
 DAGGER = "\N{DAGGER}"
-_TO_DIGITS = f"{DAGGER} marks an iterative solver's time to reach those digits."
+TO_DIGITS = f"{DAGGER} marks an iterative solver's time to reach those digits."
 
 # The heading of each measure, and how it is written.
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -33,13 +34,35 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 def summary(findings: Findings) -> Table:
     """A row a problem; or, where there is only one, a row a solver."""
     if len(findings.contests) == 1:
-        return _ranking(findings, findings.contests[0])
-    rows = []
-    for contest in findings.contests:
-        versions = {digits: _outcome(findings.verdicts(digits)[contest]) for digits in findings.thresholds}
-        rows.append([contest.title, *_by_column(versions)])
+        return ranking(findings, findings.contests[0])
+
+    def rows_at(digits: float) -> list[list[Value]]:
+        return [[contest.title, *_outcome(verdict)] for contest, verdict in findings.verdicts(digits).items()]
+
     headers = ["Problem", "Fastest", "Time", "Digits", "Ties with", "Next", "Fast but wrong"]
-    return Table(headers, rows, f"The fastest solver that has the digits required. {_TO_DIGITS}")
+    return _following_digits(findings, headers, rows_at, "The fastest solver that has the digits required.")
+
+
+def scorecard(findings: Findings) -> Table:
+    """A row a solver, over all the problems."""
+    met = Counter(solver for solvers in findings.entered.values() for solver in solvers)
+
+    def rows_at(digits: float) -> list[list[Value]]:
+        standings: dict[str, list[Standing]] = {solver: [] for solver in findings.solvers}
+        for verdict in findings.verdicts(digits).values():
+            for standing in verdict.ranking:
+                standings[standing.solver].append(standing)
+        rows: list[list[Value]] = []
+        for solver, own in standings.items():
+            counts = met[solver], len(own), sum(standing.tied for standing in own)
+            ratios = [max(1.0, standing.ratio.value) for standing in own] or [math.nan]
+            factors = (Number(wording.factor(ratio), ratio) for ratio in (geometric_mean(ratios), max(ratios)))
+            rows.append([code(solver), *map(_count, counts), *factors])
+        return rows
+
+    headers = ["Solver", "Run on", "Right on", "Fastest on", "Against the best", "At worst"]
+    caption = "Each solver's problems, and its time over the best where it is right: the geometric mean and the worst."
+    return _following_digits(findings, headers, rows_at, caption)
 
 
 def by_solver(findings: Findings, contest: Contest, measures: Sequence[str]) -> Table:
@@ -60,7 +83,7 @@ def mishaps(findings: Findings) -> Table:
             if case["status"] != "ok":
                 groups[solver, case["status"]].append(case)
     rows: list[list[Cell]] = [
-        [code(solver), status, Number(f"{len(cases):,}", len(cases)), cases[0]["title"], _message(cases[0])]
+        [code(solver), status, _count(len(cases)), cases[0]["title"], _message(cases[0])]
         for (solver, status), cases in sorted(groups.items(), key=lambda item: findings.solvers.index(item[0][0]))
     ]
     return Table(["Solver", "Status", "Cases", "The first", "Its message"], rows)
@@ -71,7 +94,7 @@ def every_case(findings: Findings) -> Table:
     origin = ["worker", "machine"] if findings.run.table["worker"].notna().any() else []
     rows = []
     for contest, cases in findings.cases.items():
-        places = {digits: _places(findings.verdicts(digits)[contest]) for digits in findings.thresholds}
+        places = {digits: _places(findings.verdicts(digits)[contest]) for digits in findings.thresholds.offered}
         for solver, case in cases.items():
             place = {digits: by_solver.get(solver, "") for digits, by_solver in places.items()}
             timing = [*_measured(case, ["seconds"]), _interval(case)]
@@ -84,7 +107,8 @@ def every_case(findings: Findings) -> Table:
     return Table(headers, rows, caption, searchable=True)
 
 
-def _ranking(findings: Findings, contest: Contest) -> Table:
+def ranking(findings: Findings, contest: Contest) -> Table:
+    """Every solver of one problem, the ranked ones first."""
     cases = findings.cases[contest]
 
     def rows_at(digits: float) -> list[list[Value]]:
@@ -94,18 +118,35 @@ def _ranking(findings: Findings, contest: Contest) -> Table:
         for standing in verdict.ranking:
             ratio = Number("tie" if standing.tied else wording.factor(standing.ratio.value), standing.ratio.value)
             against = "" if standing is verdict.ranking[0] else ratio
-            status = cases[standing.solver]["status"]
-            rows.append([places[standing.solver], code(standing.solver), *_time_and_digits(standing), against, status])
+            case = cases[standing.solver]
+            rows.append(row(places[standing.solver], case, _time_and_digits(standing), against, case["status"]))
         for solver, case in cases.items():
             if solver not in places:
                 status = "too few digits" if case["status"] == "ok" and verdict.ranking else case["status"]
-                rows.append(["", code(solver), *_measured(case, ["seconds", "digits"]), "", status])
+                rows.append(row("", case, _measured(case, ["seconds", "digits"]), "", status))
         return rows
 
-    versions = {digits: rows_at(digits) for digits in findings.thresholds}
-    rows = [_by_column({digits: rows[row] for digits, rows in versions.items()}) for row in range(len(cases))]
-    caption = f"{contest.title}: the solvers that have the digits required, fastest first. {_TO_DIGITS}"
-    return Table(["Place", "Solver", "Time", "Digits", "Against the best", "Status"], rows, caption)
+    def row(place: Value, case: Case, time_and_digits: list[Value], against: Value, status: str) -> list[Value]:
+        time, digits = time_and_digits
+        memory = _measured(case, ["peak_bytes"])
+        return [place, code(case["solver"]), time, _interval(case), against, digits, *memory, status]
+
+    caption = f"{contest.title}: the solvers that have the digits required, fastest first."
+    headers = ["Place", "Solver", "Time", "Interval", "Against the best", "Digits", "Peak memory", "Status"]
+    return _following_digits(findings, headers, rows_at, caption)
+
+
+def _following_digits(
+    findings: Findings, headers: Sequence[str], rows_at: Callable[[float], Sequence[Sequence[Value]]], caption: str
+) -> Table:
+    """From the rows at each threshold to one table whose cells follow the threshold."""
+    offered = findings.thresholds.offered
+    rows: list[list[Cell]] = [
+        [dict(zip(offered, cell, strict=True)) for cell in zip(*versions, strict=True)]
+        for versions in zip(*map(rows_at, offered), strict=True)
+    ]
+    marked = "Time" in headers and len(findings.run.traces) > 0
+    return Table(headers, rows, f"{caption} {TO_DIGITS}" if marked else caption)
 
 
 def _outcome(verdict: Verdict) -> list[Value]:
@@ -125,12 +166,11 @@ def _time_and_digits(standing: Standing) -> list[Value]:
 def _places(verdict: Verdict) -> dict[str, Value]:
     """Whoever ties with the winner shares first place."""
     places = {standing.solver: 1 if standing.tied else place for place, standing in enumerate(verdict.ranking, 1)}
-    return {solver: Number(str(place), place) for solver, place in places.items()}
+    return {solver: _count(place) for solver, place in places.items()}
 
 
-def _by_column(versions: Mapping[float, Sequence[Value]]) -> list[Cell]:
-    """From a row for each threshold to one row of cells that follow the threshold."""
-    return [dict(zip(versions, column, strict=True)) for column in zip(*versions.values(), strict=True)]
+def _count(count: int) -> Number:
+    return Number(f"{count:,}", count)
 
 
 def _present(cases: Sequence[Case], measures: Sequence[str]) -> list[str]:

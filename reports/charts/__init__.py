@@ -1,1 +1,1 @@
-"""Charts: each function takes finished tables and returns a matplotlib figure."""
+"""Charts: each function takes finished tables and returns a `Drawing`."""

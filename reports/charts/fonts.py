@@ -11,9 +11,13 @@ FAMILY = "DejaVu Sans"
 SMALL, NORMAL = 8.0, 9.0
 
 
-def families(text: str) -> list[str]:
+def families(text: str) -> tuple[str, ...]:
     """Matplotlib's own font, then those installed here that hold the characters it lacks."""
-    return list(dict.fromkeys([FAMILY, *filter(None, map(_family_with, text))]))
+    return tuple(dict.fromkeys([FAMILY, *filter(None, map(_family_with, text))]))
+
+
+def font_for(text: str, size: float) -> FontProperties:
+    return FontProperties(family=list(families(text)), size=size)
 
 
 def undrawable(text: str) -> set[str]:
@@ -21,8 +25,8 @@ def undrawable(text: str) -> set[str]:
 
 
 def width_of(text: str, size: float = SMALL) -> float:
-    """In points, of the longest line. It ignores kerning, and so errs on the wide side."""
-    return size * max(sum(map(_advance, line)) for line in text.split("\n"))
+    """In points. It ignores kerning, and so errs on the wide side."""
+    return size * sum(map(_advance, text))
 
 
 def fitted(name: str, width: float) -> str:
@@ -44,7 +48,7 @@ def _advance(character: str) -> float:
 
 @cache
 def _family_with(character: str) -> str | None:
-    if character == "\n" or _holds(findfont(FontProperties(family=[FAMILY])), character):
+    if _holds(findfont(FontProperties(family=[FAMILY])), character):
         return FAMILY
     # Matplotlib's last resort has a placeholder for every character.
     upright = [font for font in fontManager.ttflist if font.style == "normal" and "Last Resort" not in font.name]

@@ -1,100 +1,128 @@
-"""Charts over many problems at once."""
+"""Charts over many problems at once. Their tables have a row for each threshold, in the column `required`."""
+
+import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 
 from .. import wording
+from ..document import Thresholds
 from ..looks import BLUE, MUTED, VERMILION
 from . import scales
+from .drawing import Drawing, Label, Tile
 from .fonts import width_of
 from .plot import Looks, Plot
 
 _CELL_TYPE = 7.0
+# A longer table has its column labels above as well as below.
+_MOST_ROWS_AT_A_GLANCE = 15
+# Steps that lie closer than this share of the axis are drawn as one.
+_FINEST_STEP = 1 / 300
 
 
-def performance_profile(title: str, ratios: pd.DataFrame, looks: Looks, digits: float) -> Figure:
-    """`ratios` has a row a problem and a column a solver: its time over the best, NaN where it failed."""
-    x = scales.logarithmic("time allowed, as a multiple of the fastest", [1, 4, *ratios.max()], _multiple)
-    y = scales.Scale(
-        f"problems solved to {digits:g} digits", -0.04, 1.04, {share / 4: f"{share / 4:.0%}" for share in range(5)}
-    )
-    plot = Plot(title, x, y)
-    for place, solver in enumerate(ratios):
-        look, steps = looks[str(solver)], np.sort(ratios[solver].dropna().to_numpy())
-        corners = np.concatenate([[1], steps[steps > 1], [x.high]])
+def performance_profile(title: str, cases: pd.DataFrame, looks: Looks, digits: Thresholds) -> Drawing:
+    """`cases` has `solver` and `ratio`, its time over the best on one problem: NaN where it failed."""
+    x = scales.logarithmic("time allowed, as a multiple of the fastest", [1, 4, cases["ratio"].max()], _multiple)
+    y = scales.Scale("problems solved", -0.04, 1.04, {share / 4: f"{share / 4:.0%}" for share in range(5)})
+    plot, ratios = Plot(title, x, y, digits), cases["ratio"].to_numpy()
+    solvers = list(cases["solver"].unique())
+    versions: dict[Any, Any] = cases.groupby(["solver", "required"], sort=False).indices
+    for (solver, required), rows in versions.items():
+        steps = np.sort(ratios[rows])
+        later = steps[steps > 1]
+        apart = np.diff(np.floor(x.shares(later) / _FINEST_STEP), append=math.inf) > 0
+        corners = np.concatenate([[1], later[apart], [x.high]])
+        solved = np.searchsorted(steps, corners, "right") / len(steps)
+        plot.curve(looks[solver], np.repeat(corners, 2)[1:], np.repeat(solved, 2)[:-1], at=[required])
         # Staggered, so that curves which run together still show each marker.
-        marked = x.high ** ((np.arange(4) + (place + 0.5) / ratios.shape[1]) / 4)
-        plot.curve(look, corners, np.searchsorted(steps, corners, "right") / len(ratios), drawstyle="steps-post")
-        plot.marks(look, marked, np.searchsorted(steps, marked, "right") / len(ratios))
-        plot.key(str(solver), look)
+        marked = x.high ** ((np.arange(4) + (solvers.index(solver) + 0.5) / len(solvers)) / 4)
+        plot.marks(looks[solver], marked, np.searchsorted(steps, marked, "right") / len(steps), at=[required])
+    for solver in solvers:
+        plot.key(solver, looks[solver])
+    plot.explain_digits("solved: right to")
     return plot.finish()
 
 
-def winner_map(title: str, cells: pd.DataFrame, looks: Looks) -> Figure:
-    """`cells` has a row a problem, smallest first: `shape`, `cond`, `winner` (empty if none), `tied` and `lead`."""
+def winner_map(title: str, cells: pd.DataFrame, looks: Looks, digits: Thresholds) -> Drawing:
+    """`cells` has the problems, smallest first: `shape`, `cond`, `winner` (empty if none), `tied` and `lead`."""
     shapes, conds = list(cells["shape"].unique()), sorted(cells["cond"].unique())
     x = scales.categories(scales.alike(conds).values(), "condition number", downwards=False)
-    plot = _grid(title, x, scales.categories(shapes, f"rows {wording.TIMES} columns"), 40, 19)
-    column, row = cells["cond"].map(conds.index), cells["shape"].map(shapes.index)
-    _tiles(plot, column, row, [looks[name].colour if name else MUTED for name in cells["winner"]], 0.2)
-    for at, cell in zip(zip(column, row, strict=True), cells.to_dict("records"), strict=True):
-        if not cell["winner"]:
-            plot.note("none", *at, ha="center", fontsize=_CELL_TYPE)
+    grid = _Grid(title, x, scales.categories(shapes, f"rows {wording.TIMES} columns"), digits, 40, 19)
+    for cell in cells.to_dict("records"):
+        place, winner, at = (conds.index(cell["cond"]), shapes.index(cell["shape"])), cell["winner"], [cell["required"]]
+        if not winner:
+            grid.cell(*place, "none", MUTED, 0.2, at)
             continue
         lead = "tie" if cell["tied"] else wording.factor(cell["lead"]) if cell["lead"] > 0 else "only"
-        plot.marks(looks[cell["winner"]], *at, transform=plot.shifted(-12, 0))
-        plot.note(lead, *at, (-6, 0), fontsize=_CELL_TYPE)
-    for winner in filter(None, cells["winner"].unique()):
-        plot.key(winner, looks[winner], line=False)
-    return plot.finish()
+        grid.cell(*place, lead, looks[winner].colour, 0.2, at, indent=5)
+        grid.marks(looks[winner], *place, offset=(-12, 0), at=at)
+        grid.key(winner, looks[winner], line=False, at=at)
+    grid.explain_digits("the fastest that is right to")
+    return grid.finish()
 
 
-def digits_matrix(title: str, cases: pd.DataFrame) -> Figure:
-    """`cases` has `title` (of the problem), `solver`, `status`, `digits` and `right`."""
-    return _matrix(title, cases, cases["digits"], cases["digits"].map(wording.digits), cases["digits"] / 16)
+def digits_matrix(title: str, cases: pd.DataFrame, digits: Thresholds) -> Drawing:
+    """`cases` has `title` (of the problem), `solver`, `status`, `seconds`, a `value` and whether it is `right`."""
+    return _matrix(title, cases, digits, wording.digits, lambda correct: correct / 16)
 
 
-def slowdown_matrix(title: str, cases: pd.DataFrame) -> Figure:
-    """As `digits_matrix`, with `slowdown`, the case's time over the winner's, and whether it is `ranked`."""
-    cases = cases.assign(right=cases["ranked"])
-    slowdown = cases["slowdown"]
-    text = slowdown.map(lambda ratio: wording.significant(ratio, 2) if ratio < 1e4 else wording.condition(ratio))
-    return _matrix(title, cases, slowdown, text, (1 - np.log10(slowdown) / 1.7).clip(0, 1))
+def slowdown_matrix(title: str, cases: pd.DataFrame, digits: Thresholds) -> Drawing:
+    """As `digits_matrix`. The value is the case's time over the winner's."""
+
+    def write(ratio: float) -> str:
+        return wording.significant(ratio, 2) if ratio < 1e4 else wording.condition(ratio)
+
+    return _matrix(title, cases, digits, write, lambda ratio: max(0, 1 - math.log10(ratio) / 1.7))
 
 
-def _matrix(title: str, cases: pd.DataFrame, values: pd.Series, text: pd.Series, merit: pd.Series) -> Figure:
+def _matrix(
+    title: str, cases: pd.DataFrame, digits: Thresholds, write: Callable[[float], str], merit: Callable[[float], float]
+) -> Drawing:
     """Blue for a case that is right, the deeper the more `merit`; vermilion and in brackets for one that is not."""
-    problems, solvers = list(cases["title"].unique()), list(cases["solver"].unique())
-    absent = cases["status"].map(lambda status: "skip" if status == "skipped" else "fail")
-    absent = absent.where(cases["seconds"].isna(), wording.MISSING)
-    text = text.where(cases["right"], "(" + text + ")").where(values.notna(), absent)
-    pitch = max(26, 200 / len(solvers), max(width_of(cell, _CELL_TYPE) for cell in text) + 4)
-    plot = _grid(title, scales.categories(solvers, downwards=False), scales.categories(problems), pitch, 14)
-    plot.slant = 40 if max(map(width_of, plot.x.ticks.values())) > pitch - 3 else 0
-    column, row = cases["solver"].map(solvers.index), cases["title"].map(problems.index)
-    hues = np.where(values.isna(), MUTED, np.where(cases["right"], BLUE, VERMILION))
-    _tiles(plot, column, row, list(hues), np.where(cases["right"], 0.06 + 0.44 * merit.fillna(0), 0.2))
-    for x, y, cell in zip(column, row, text, strict=True):
-        plot.note(cell, x, y, ha="center", fontsize=_CELL_TYPE)
-    return plot.finish()
+
+    def appearance(case: Any) -> tuple[str, str, float]:
+        if math.isnan(case.value):
+            return wording.MISSING if case.seconds > 0 else "skip" if case.status == "skipped" else "fail", MUTED, 0.2
+        if case.right:
+            return write(case.value), BLUE, round(0.06 + 0.44 * merit(case.value), 2)
+        return f"({write(case.value)})", VERMILION, 0.2
+
+    (columns, solvers), (rows, problems) = pd.factorize(cases["solver"]), pd.factorize(cases["title"])
+    versions: dict[tuple[int, int, str, str, float], list[float]] = {}
+    case: Any
+    for column, row, case in zip(columns.tolist(), rows.tolist(), cases.itertuples(), strict=True):
+        versions.setdefault((column, row, *appearance(case)), []).append(case.required)
+    pitch = max(26, 200 / len(solvers), max(width_of(version[2], _CELL_TYPE) for version in versions) + 4)
+    grid = _Grid(title, scales.categories(solvers, downwards=False), scales.categories(problems), digits, pitch, 14)
+    for version, at in versions.items():
+        grid.cell(*version, at)
+    grid.explain_digits("in brackets: not right to")
+    return grid.finish()
 
 
-def _grid(title: str, x: scales.Scale, y: scales.Scale, cell_width: float, cell_height: float) -> Plot:
-    plot = Plot(title, x, y, height=cell_height * len(y.ticks))
-    plot.axes_width = cell_width * len(x.ticks)
-    plot.axes.spines[:].set_visible(False)
-    return plot
+class _Grid(Plot):
+    """A shaded table."""
 
+    def __init__(self, title: str, x: scales.Scale, y: scales.Scale, digits: Thresholds, *least_cell: float) -> None:
+        width, height = least_cell[0] * len(x.ticks), least_cell[1] * len(y.ticks)
+        slant = 40 if max(map(width_of, x.ticks.values())) > least_cell[0] - 3 else 0
+        super().__init__(title, x, y, digits, height=height, least_width=width, slant=slant)
+        if len(y.ticks) > _MOST_ROWS_AT_A_GLANCE:
+            for column, name in x.ticks.items():
+                across = self.width * (column + 0.5) / len(x.ticks)
+                self.add(Label(name, across + 2, -3, 1, angle=-slant) if slant else Label(name, across, -4, 0.5))
+            self.headroom = 9 + max(map(width_of, x.ticks.values())) * math.sin(math.radians(slant))
 
-def _tiles(plot: Plot, columns: pd.Series, rows: pd.Series, colours: list[str], opacity: float | np.ndarray) -> None:
-    """Translucent, so that they suit a dark page too."""
-    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.48, 0.46)
-    squares = np.column_stack([columns, rows])[:, None] + corners
-    plot.axes.add_collection(
-        PolyCollection(list(squares), facecolors=colours, alpha=np.round(opacity, 2), linewidths=0)
-    )
+    def cell(
+        self, column: int, row: int, text: str, colour: str, opacity: float, at: list[float], indent: float = 0
+    ) -> None:
+        """Translucent, so that it suits a dark page too."""
+        width, height = self.width / len(self.x.ticks), self.height / len(self.y.ticks)
+        left, top = column * width, row * height
+        self.add(Tile(left + 0.6, top + 0.6, width - 1.2, height - 1.2, colour, opacity), at)
+        self.add(Label(text, left + width / 2 + indent, top + height / 2 + 2.5, 0.5, _CELL_TYPE), at)
 
 
 def _multiple(value: float) -> str:

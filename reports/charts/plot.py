@@ -1,196 +1,215 @@
-"""One pair of axes with a title above and a legend below, laid out in points from the widths of their text."""
+"""One pair of axes with a title above and a legend below, laid out in points from the widths of their text.
+
+Many methods take `at`, the digit thresholds at which a thing shows. By default it shows at all of them.
+"""
 
 import math
 import textwrap
-from collections.abc import Mapping
-from itertools import count
-from typing import Any, TypeAlias
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+from typing import TypeAlias
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.transforms import Affine2D, ScaledTranslation
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ..looks import INK, MUTED, PAPER, RULE, Look
-from ..wording import printable
+from ..document import ANY_DIGITS, Thresholds
+from ..looks import MUTED, RULE, Look
+from ..wording import counted, printable
+from . import legend
+from .drawing import Canvas, Drawing, Label, Line, Marks, Points
 from .fonts import NORMAL, SMALL, fitted, width_of
+from .legend import HANDLE, LINE, MARGIN, Key
 from .scales import Scale
 
 Looks: TypeAlias = Mapping[str, Look]
+At: TypeAlias = Collection[float] | None
 
 # Five inches fit a paper's text block and, with legible type, a phone.
 WIDTH, HEIGHT, LEAST_AXES_WIDTH = 360.0, 190.0, 200.0
-LINE = 12.5
-_MARGIN, _HANDLE, _GAP = 5.0, 28.0, 11.0
-ABSENT = "no result"
 NEUTRAL = Look("", MUTED, "o", 5, ())
+_CURVE, _GUIDE, _TICK = 1.2, 0.9, 3.0
+# From the middle of a line of digits to its baseline, as a share of the type's size.
+_TO_BASELINE = 0.36
 
 
-def stroke(look: Look) -> dict[str, Any]:
-    return {"color": look.colour, "linestyle": (0, look.dashes) if look.dashes else "-", "linewidth": 1.2}
+class Plot(Canvas):
+    """Draw through the methods, in the units of the scales, then call `finish`.
 
-
-def marker(look: Look, *, filled: bool = True) -> dict[str, Any]:
-    return {
-        "marker": look.marker,
-        "markersize": look.size,
-        "markeredgecolor": look.colour,
-        "markeredgewidth": 0.5 if filled else 0.9,
-        "markerfacecolor": look.colour if filled else PAPER,
-    }
-
-
-class Plot:
-    """Draw on `axes` or through the methods, then call `finish`.
-
-    Attributes:
-        height: Of the axes.
-        axes_width: The least that the axes need. The figure grows past its usual width to give it.
-        headroom: Kept free between the axes and the title, for the band labelled `ABSENT`.
+    Args:
+        height: Of the axes; `least_width` too, which makes the chart wider than usual if need be.
+        side_notes: A column of text to the right of the axes: note i at y = i.
+        band: The label of a band above the axes, if there is one. Set `headroom` to its height.
         slant: Of the labels on the x axis, in degrees.
     """
 
-    def __init__(self, title: str, x: Scale, y: Scale, *, height: float = HEIGHT) -> None:
-        self.title, self.x, self.y = printable(title), x, y
-        self.height, self.axes_width, self.headroom, self.slant = height, LEAST_AXES_WIDTH, 0.0, 0.0
-        self.figure = Figure()
-        self.axes = self.figure.add_axes((0, 0, 1, 1))
-        self.points = Affine2D().scale(1 / 72) + self.figure.dpi_scale_trans
-        self._solver_keys: list[tuple[str, Look, dict[str, Any]]] = []
-        self._other_keys: dict[str, dict[str, Any]] = {}
-        self._serial = count()
-        self._right = 14.0
-        self.axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
-        for axis, scale in ((self.axes.xaxis, x), (self.axes.yaxis, y)):
-            axis.set_ticks(list(scale.ticks), list(scale.ticks.values()))
-            axis.set_ticks([], minor=True)
-            axis.set_tick_params(length=3 if scale.grid else 0)
-            if scale.grid:
-                axis.grid(color=RULE, linewidth=0.6)
-        self.axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
+    def __init__(
+        self,
+        title: str,
+        x: Scale,
+        y: Scale,
+        digits: Thresholds = ANY_DIGITS,
+        *,
+        height: float = HEIGHT,
+        least_width: float = LEAST_AXES_WIDTH,
+        side_notes: Sequence[str] = (),
+        band: str = "",
+        slant: float = 0,
+    ) -> None:
+        super().__init__(digits)
+        self.title, self.x, self.y, self.height, self.headroom = printable(title), x, y, height, 0.0
+        self._slant, self._y_label = slant, _wrapped(y.label, height)
+        self._keys: dict[Key, set[float]] = defaultdict(set)
+        tick_width = max(map(width_of, [*y.ticks.values(), band]))
+        self._left = MARGIN + LINE * len(self._y_label) + 3 * bool(self._y_label) + tick_width + 6
+        right = max(14, MARGIN + self._overhang(), *(MARGIN + 8 + width_of(note) for note in side_notes))
+        self._whole_width = math.ceil(max(WIDTH, self._left + least_width + right))
+        self.width = self._whole_width - self._left - right
+        self._draw_axes()
+        for row, note in enumerate(side_notes):
+            self.note(note, self.x.high, row, (right - MARGIN, 0), align=1)
+        if band:
+            self.add(Label(band, -6, -7 + _TO_BASELINE * SMALL, 1))
 
-    def draw(self, look: Look, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
-        """Draw a part of one solver's series."""
-        self.axes.add_line(Line2D(np.asarray(x, float), np.asarray(y, float), gid=self._id(look), **style))
+    def place(self, x: ArrayLike, y: ArrayLike, offset: tuple[float, float] = (0, 0)) -> NDArray[np.float64]:
+        """A row for each point: where it lies on the canvas, moved `offset` points right and up."""
+        across, up = np.broadcast_arrays(self.x.shares(x), self.y.shares(y))
+        return np.column_stack([self.width * across + offset[0], self.height * (1 - up) - offset[1]]).round(2)
 
-    def curve(self, look: Look, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
-        self.draw(look, x, y, **stroke(look), **style)
+    def curve(
+        self, look: Look, x: ArrayLike, y: ArrayLike, *, width: float = _CURVE, aside: float = 0, at: At = None
+    ) -> None:
+        """It breaks at a NaN."""
+        stretches = groupby(self.place(x, y, (aside, 0)).tolist(), lambda point: math.isfinite(sum(point)))
+        pieces = tuple(_points(stretch) for finite, (*stretch,) in stretches if finite and len(stretch) > 1)
+        if pieces:
+            self.add(Line(pieces, look.colour, width, look.dashes, look.key, clipped=True), at)
 
-    def marks(self, look: Look, x: ArrayLike, y: ArrayLike, filled: ArrayLike = True, **style: Any) -> None:
-        x, y, filled = np.broadcast_arrays(np.atleast_1d(np.asarray(x, float)), np.asarray(y, float), filled)
-        for fill in (False, True):
-            if (chosen := filled == fill).any():
-                self.draw(look, x[chosen], y[chosen], linestyle="", zorder=3, **marker(look, filled=fill), **style)
+    def marks(
+        self,
+        look: Look,
+        x: ArrayLike,
+        y: ArrayLike,
+        right_to: ArrayLike = math.inf,
+        *,
+        offset: tuple[float, float] = (0, 0),
+        opacity: float = 1,
+        at: At = None,
+    ) -> None:
+        """Each is filled at the thresholds up to its `right_to`, and hollow beyond."""
+        by_limit = defaultdict(list)
+        places = self.place(x, y, offset)
+        for point, limit in zip(places.tolist(), np.broadcast_to(right_to, len(places)).tolist(), strict=True):
+            if math.isfinite(sum(point)):
+                by_limit[limit].append(point)
+        for limit, points in by_limit.items():
+            for filled in (False, True):
+                shape = Marks(_points(points), look.marker, look.size, look.colour, filled, opacity, look.key)
+                self.add(shape, (digits for digits in at or self.digits.offered if (digits <= limit) == filled))
 
-    def intervals(self, look: Look, at: ArrayLike, low: ArrayLike, high: ArrayLike, *, upright: bool = True) -> None:
-        """A bar from `low` to `high` at each place. One without an end runs to the edge."""
-        scale, gaps = self.y if upright else self.x, np.full(np.size(at), np.nan)
+    def intervals(self, look: Look, on: ArrayLike, low: ArrayLike, high: ArrayLike, *, upright: bool = True) -> None:
+        """A bar from `low` to `high` on each place. One without an end runs to the edge."""
+        scale, gaps = self.y if upright else self.x, np.full(np.size(on), np.nan)
         ends = np.clip(np.column_stack([low, high, gaps]).astype(float).ravel(), scale.low, scale.high)
-        places = np.repeat(np.asarray(at, float), 3)
-        self.draw(look, *((places, ends) if upright else (ends, places)), color=look.colour, linewidth=0.8)
+        places = np.repeat(np.asarray(on, float), 3)
+        self.curve(look._replace(dashes=()), *((places, ends) if upright else (ends, places)), width=0.8)
 
-    def guide(self, label: str, x: ArrayLike, y: ArrayLike, dashes: tuple[float, ...]) -> None:
+    def guide(self, label: str, x: ArrayLike, y: ArrayLike, dashes: tuple[float, ...], at: At = None) -> None:
         """A grey line that is no measurement, explained in the legend."""
-        style: dict[str, Any] = stroke(NEUTRAL._replace(dashes=dashes)) | {"linewidth": 0.9}
-        self.axes.add_line(Line2D(np.asarray(x, float), np.asarray(y, float), zorder=1.8, **style))
-        self.explain(label, **style)
+        look = NEUTRAL._replace(dashes=dashes)
+        self.curve(look, x, y, width=_GUIDE, at=at)
+        self.explain(Key(label, look, _GUIDE), at)
 
-    def note(self, text: str, x: float, y: float, offset: tuple[float, float] = (0, 0), **style: Any) -> None:
-        """Text at `offset` points from a place in the data."""
-        style = {"fontsize": SMALL, "va": "center_baseline", **style}
-        self.axes.text(x, y, text, transform=self.shifted(*offset), **style)
+    def note(self, text: str, x: float, y: float, offset: tuple[float, float], *, align: float, at: At = None) -> None:
+        """Text level with a place in the data, `offset` points from it."""
+        ((across, down),) = self.place(x, y, offset).tolist()
+        self.add(Label(text, across, down + _TO_BASELINE * SMALL, align), at)
 
-    def side_notes(self, notes: list[str]) -> None:
-        """A column of text to the right of the axes: note i at y = i."""
-        self._right = max(map(width_of, notes)) + 8 + _MARGIN
-        edge = self.shifted(self._right - _MARGIN, 0, self.axes.get_yaxis_transform())
-        for row, note in enumerate(notes):
-            self.axes.text(1, row, note, transform=edge, ha="right", va="center_baseline", fontsize=SMALL)
+    def key(self, label: str, look: Look, *, line: bool = True, right_to: float = math.inf, at: At = None) -> None:
+        """Add a solver to the legend."""
+        label = fitted(label, WIDTH - HANDLE - 2 * MARGIN)
+        for digits in at or self.digits.offered:
+            self.explain(Key(label, look, _CURVE * line, marker=True, filled=digits <= right_to), [digits])
 
-    def shifted(self, right: float, up: float, base: Any = None) -> Any:
-        """Data coordinates, or `base`, moved by so many points at any resolution."""
-        return (base or self.axes.transData) + ScaledTranslation(right / 72, up / 72, self.figure.dpi_scale_trans)
+    def explain(self, key: Key | str, at: At = None) -> None:
+        self._keys[Key(key, NEUTRAL) if isinstance(key, str) else key].update(at or self.digits.offered)
 
-    def key(self, label: str, look: Look, *, line: bool = True, filled: bool = True) -> None:
-        style = (stroke(look) if line else {"linestyle": ""}) | marker(look, filled=filled)
-        self._solver_keys.append((fitted(label, WIDTH - _HANDLE - 2 * _MARGIN), look, style))
+    def explain_digits(self, words: str) -> None:
+        """Add to the legend some words that end in the digits required."""
+        for digits in self.digits.offered:
+            self.explain(f"{words} {counted(digits, 'digit')}", [digits])
 
-    def explain(self, label: str, **style: Any) -> None:
-        """Add a line of the legend that is no solver's. Without a style it is text alone."""
-        self._other_keys[label] = style
+    def explain_hollow(self, right_to: Collection[float]) -> None:
+        least = min(right_to, default=math.inf)
+        for digits in self.digits.offered:
+            if digits > least:
+                label = f"not right to {counted(digits, 'digit')}"
+                self.explain(Key(label, NEUTRAL, marker=True, filled=False), [digits])
 
-    def explain_hollow(self, digits: float) -> None:
-        self.explain(f"not right to {digits:g} digits", linestyle="", **marker(NEUTRAL, filled=False))
+    def finish(self) -> Drawing:
+        left, right = MARGIN - self._left, self._whole_width - self._left - MARGIN
+        indent = 0 if width_of(self.title, NORMAL) <= right else left
+        top = -self.headroom - 3
+        for line in reversed(_wrapped(self.title, right - indent)):
+            self.add(Label(line, indent, top - 5, size=NORMAL))
+            top -= LINE
+        top -= MARGIN + 2
+        for row, line in enumerate(self._y_label):
+            self.add(Label(line, left + LINE * row + 8, self.height / 2, 0.5, NORMAL, 90))
 
-    def finish(self) -> Figure:
-        y_label = self._wrapped(self.y.label, self.height)
-        tick_width = max(map(width_of, [*self.y.ticks.values(), ABSENT if self.headroom else ""]))
-        left = _MARGIN + LINE * len(y_label) + 3 * bool(y_label) + tick_width + 6
-        right = max(self._right, _MARGIN + self._overhang(WIDTH - left))
-        width = max(WIDTH, left + self.axes_width + right)
-        others = [(label, NEUTRAL, style) for label, style in self._other_keys.items()]
-        bottom = self._legend(self._solver_keys, left, width, self._legend(others, left, width, _MARGIN))
-
-        centre = (left + width - right) / 2
-        for line in reversed(self._wrapped(self.x.label, width - left)):
-            self._text(centre, bottom + 4, line, ha="center")
+        slanted = max(map(width_of, self.x.ticks.values()), default=0) * math.sin(math.radians(self._slant))
+        bottom = self.height + 16 + slanted
+        for line in _wrapped(self.x.label, right):
             bottom += LINE + 2
-        slanted = max(map(width_of, self.x.ticks.values()), default=0) * math.sin(math.radians(self.slant))
-        bottom += 16 + slanted
-        if self.slant:
-            for tick in self.axes.get_xticklabels():
-                tick.set(rotation=self.slant, ha="right", rotation_mode="anchor")
-        for row, line in enumerate(y_label):
-            x = _MARGIN + LINE * row + 8
-            self._text(x, bottom + self.height / 2, line, ha="center", rotation=90, rotation_mode="anchor")
+            self.add(Label(line, self.width / 2, bottom - 4, 0.5, NORMAL))
+        ends = dict.fromkeys(self.digits.offered, bottom + 3)
+        for of_solvers in (True, False):
+            ends = self._legend([key for key in self._keys if bool(key.look.key) == of_solvers], left, right, ends)
+        heights = {digits: math.ceil(end + 2 - top) for digits, end in ends.items()}
+        axes = self.width, self.height
+        return Drawing(self.back_to_front(), self.digits, axes, -self._left, top, self._whole_width, heights)
 
-        top = bottom + self.height + self.headroom + 3
-        indent = left if width_of(self.title, NORMAL) <= width - left - _MARGIN else _MARGIN
-        for line in reversed(self._wrapped(self.title, width - indent - _MARGIN)):
-            self._text(indent, top + 5, line)
-            top += LINE
-        top += _MARGIN + 2
-        self.figure.set_size_inches(math.ceil(width) / 72, math.ceil(top) / 72)
-        box = np.array([left, bottom, width - left - right, self.height]) / np.ceil([width, top, width, top])
-        self.axes.set_position(tuple(box))
-        return self.figure
+    def _legend(self, keys: list[Key], left: float, right: float, tops: dict[float, float]) -> dict[float, float]:
+        """From where the keys begin at each threshold to where they end."""
+        versions = defaultdict(list)
+        for digits, top in tops.items():
+            versions[tuple(key for key in keys if digits in self._keys[key]), top].append(digits)
+        ends: dict[float, float] = {}
+        for (shown, top), at in versions.items():
+            ends |= dict.fromkeys(at, legend.lay_out(self, shown, at, left, right, top))
+        return ends
 
-    def _overhang(self, axes_width: float) -> float:
+    def _draw_axes(self) -> None:
+        columns = (self.width * self.x.shares(list(self.x.ticks))).tolist()
+        rows = (self.height * (1 - self.y.shares(list(self.y.ticks)))).tolist()
+        x_tick, y_tick, bottom = _TICK * self.x.grid, _TICK * self.y.grid, self.height
+        ruled_columns, ruled_rows = columns * self.x.grid, rows * self.y.grid
+        if self.x.grid or self.y.grid:
+            grid = [((x, 0), (x, bottom)) for x in ruled_columns] + [((0, y), (self.width, y)) for y in ruled_rows]
+            ticks = [((x, bottom), (x, bottom + _TICK)) for x in ruled_columns]
+            ticks += [((-_TICK, y), (0, y)) for y in ruled_rows]
+            self.add(Line(tuple(grid), RULE, 0.6))
+            self.add(Line((((0, 0), (0, bottom), (self.width, bottom)), *ticks), MUTED, 0.7))
+        drop, align = (7, 1) if self._slant else (9.5, 0.5)
+        for x, text in zip(columns, self.x.ticks.values(), strict=True):
+            self.add(Label(text, x + 3 * bool(self._slant), bottom + x_tick + drop, align, angle=self._slant))
+        for y, text in zip(rows, self.y.ticks.values(), strict=True):
+            self.add(Label(text, -y_tick - 3, y + _TO_BASELINE * SMALL, 1))
+
+    def _overhang(self) -> float:
         """How far the last label on the x axis reaches past its end."""
-        if self.slant or not self.x.ticks:
+        if self._slant or not self.x.ticks:
             return 0.0
         last = max(self.x.ticks)
-        low, at, high = map(math.log if self.x.log else float, (self.x.low, last, self.x.high))
-        return width_of(self.x.ticks[last]) / 2 - 0.9 * axes_width * (high - at) / (high - low)
+        return width_of(self.x.ticks[last]) / 2 - 0.9 * (WIDTH - self._left) * float(1 - self.x.shares(last)[0])
 
-    def _legend(self, keys: list[tuple[str, Look, dict[str, Any]]], left: float, width: float, bottom: float) -> float:
-        """Lay keys out in as few rows as will fit above `bottom`, and return where they end."""
-        if not keys:
-            return bottom
-        widths = [_HANDLE * bool(style) + width_of(label) + _GAP for label, _, style in keys]
-        for rows in range(1, len(keys) + 1):
-            columns = [max(widths[first : first + rows]) for first in range(0, len(keys), rows)]
-            if sum(columns) - _GAP <= width - 2 * _MARGIN:
-                break
-        start = max(_MARGIN, min(left, width - _MARGIN - sum(columns) + _GAP))
-        for place, (label, look, style) in enumerate(keys):
-            x, y = start + sum(columns[: place // rows]), bottom + LINE * (rows - place % rows - 0.5)
-            if style:
-                handle = Line2D([x, x + 12, x + 24], [y] * 3, markevery=[1], transform=self.points, **style)
-                self.figure.add_artist(handle).set_gid(self._id(look))
-            self._text(x + _HANDLE * bool(style), y - 2.8, label, fontsize=SMALL, gid=self._id(look))
-        return bottom + LINE * rows + 3
 
-    def _text(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.figure.text(x, y, text, transform=self.points, color=INK, **style)
+def _points(places: list[list[float]]) -> Points:
+    return tuple((x, y) for x, y in places)
 
-    def _id(self, look: Look) -> str:
-        return f"solver.{look.key}.{next(self._serial)}" if look.key else ""
 
-    @staticmethod
-    def _wrapped(text: str, width: float) -> list[str]:
-        text = printable(text)
-        full = width_of(text, NORMAL)
-        letters = len(text) if full <= width else int(0.92 * len(text) * width / full)
-        return textwrap.wrap(text, max(letters, 2), max_lines=3, placeholder="…")
+def _wrapped(text: str, width: float) -> list[str]:
+    text = printable(text)
+    full = width_of(text, NORMAL)
+    letters = len(text) if full <= width else int(0.92 * len(text) * width / full)
+    return textwrap.wrap(text, max(letters, 2), max_lines=3, placeholder="…")

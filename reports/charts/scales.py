@@ -1,11 +1,13 @@
-"""Axes with few, readable ticks. They avoid mathtext and minor ticks, which cost most of a log-log chart's time."""
+"""Axes with few, readable ticks."""
 
 import math
 from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike, NDArray
 
 from .. import wording
 from .fonts import fitted
@@ -23,9 +25,17 @@ class Scale(NamedTuple):
     log: bool = False
     grid: bool = True
 
+    def shares(self, values: ArrayLike) -> NDArray[np.float64]:
+        """How far along the axis each value lies, from 0 at `low` to 1 at `high`."""
+        placed, low, high = np.array(values, float, ndmin=1), self.low, self.high
+        if self.log:
+            placed, low, high = np.log(np.where(placed > 0, placed, np.nan)), math.log(low), math.log(high)
+        shares: NDArray[np.float64] = (placed - low) / (high - low)
+        return shares
+
 
 def plain(value: float) -> str:
-    return f"{value:,.10g}".replace("-", "\N{MINUS SIGN}")
+    return f"{value:,.10g}".replace("-", wording.MINUS)
 
 
 def power(value: float) -> str:

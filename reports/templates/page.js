@@ -44,7 +44,7 @@ function requireDigits(digits) {
   for (const select of all(".digits select")) select.value = digits;
   for (const version of all("[data-digits]")) {
     const [least, most] = version.dataset.digits.split(" ").map(Number);
-    version.hidden = Number(digits) < least || Number(digits) > most;
+    version.toggleAttribute("hidden", Number(digits) < least || Number(digits) > most);
   }
   all("table").forEach(sort);
   all(".searchable").forEach(filter);

@@ -1,8 +1,11 @@
+import io
 import shutil
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 from made_up import AWKWARD_NAMES
+from PIL import Image
 
 PHONE = {"width": 375, "height": 740}
 
@@ -66,6 +69,36 @@ def test_the_ranking_follows_the_digits_required(visit, sweeps_report):
     assert page.get_by_label("Digits required").first.input_value() == "16"
 
 
+def test_the_charts_follow_the_digits_required(visit, sweeps_report):
+    page = visit(sweeps_report)
+
+    def texts(chart):
+        return page.locator(f"#{chart} text:visible").all_text_contents()
+
+    def filled_marks(chart):
+        return page.locator(f"#{chart} use:visible").evaluate_all(
+            "marks => marks.filter(mark => getComputedStyle(mark).fill != 'rgb(255, 255, 255)').length"
+        )
+
+    assert (texts("winners").count("none"), "not right to 8 digits" in texts("digits-cond")) == (1, True)
+    before = filled_marks("digits-cond")
+    page.get_by_label("Digits required").first.select_option("3")
+    assert (texts("winners").count("none"), "not right to 8 digits" in texts("digits-cond")) == (0, False)
+    # cholesky at condition 1e6, and qr and lstsq at 1e10.
+    assert filled_marks("digits-cond") == before + 3
+
+
+@pytest.mark.parametrize("chart", ["digits-cond", "winners", "memory"])
+def test_a_browser_draws_the_svg_as_matplotlib_drew_the_png(browser, sweeps_report, chart):
+    png = Image.open(sweeps_report / f"charts/{chart}.png").convert("RGB")
+    with browser.new_context(offline=True, device_scale_factor=200 / 96) as context:
+        page = context.new_page()
+        page.goto((sweeps_report / f"charts/{chart}.svg").as_uri())
+        shot = Image.open(io.BytesIO(page.locator("svg").screenshot())).convert("RGB")
+    coarse = (np.asarray(picture.resize((40, 32), Image.Resampling.BOX), float).ravel() for picture in (png, shot))
+    assert np.corrcoef(*coarse)[0, 1] > 0.9
+
+
 def test_a_table_sorts_by_value_across_units_with_blanks_last(visit, sweeps_report):
     ranking = visit(sweeps_report).locator("table").first
     ranking.get_by_role("button", name="Time").click()
@@ -104,17 +137,21 @@ def test_charts_turn_dark_with_the_page_but_print_on_white(visit, sweeps_report)
         colour = page.locator(selector).first.evaluate(f"element => getComputedStyle(element).{part}")
         return min(int(level) for level in colour[4:-1].split(","))
 
-    assert brightness("body", "backgroundColor") < 40 > brightness("figure svg path", "fill")
+    assert brightness("body", "backgroundColor") < 40 > brightness("figure svg > rect", "fill")
     assert brightness("figure svg text", "fill") > 200
     page.emulate_media(media="print")
-    assert brightness("body", "backgroundColor") == 255 == brightness("figure svg path", "fill")
+    assert brightness("body", "backgroundColor") == 255 == brightness("figure svg > rect", "fill")
     assert brightness("figure svg text", "fill") < 60
 
 
 def test_pointing_at_a_solver_brings_it_forward(visit, sweeps_report):
     chart = visit(sweeps_report).locator("#time-rows")
     chart.locator("text", has_text="qr (").hover()
-    assert chart.locator(".faint text").all_text_contents() == ["cholesky (1.00)", "lstsq (1.00)", "gd (1.00)"]
+    assert chart.locator("text.faint, .faint text").all_text_contents() == [
+        "cholesky (1.00)",
+        "lstsq (1.00)",
+        "gd (1.00)",
+    ]
 
 
 def test_users_text_stays_text(visit, awkward_report):

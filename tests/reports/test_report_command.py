@@ -36,7 +36,8 @@ def test_the_record_alone_rebuilds_the_same_report(measured, tmp_path):
     rebuilt = files_of(tmp_path)
     assert {"index.html", "report.md", "results.csv", "summary.tex", "charts/line-sales-csv.png"} <= rebuilt.keys()
     assert {name: content for name, content in files_of(measured).items() if name in rebuilt} == rebuilt
-    assert b"lsqbench.solve(problem.X, problem.y, solver=" in rebuilt["report.md"]
+    assert rebuilt["report.md"].startswith(b"# Least-squares solvers: sales.csv")
+    assert b"target='price', solver=" in rebuilt["report.md"]
 
 
 def test_digits_and_pdf_are_chosen_when_the_report_is_drawn(measured, tmp_path):
@@ -63,6 +64,13 @@ def test_overlaid_runs_are_ranked_together_and_keep_each_solvers_marker():
     assert any("numpy: 2.0.0 -> 3.0.0" in note for note in both.notes)
     old, new = Findings(both).looks.values()
     assert (old.marker == new.marker, old.dashes == new.dashes, old.colour == new.colour) == (True, False, False)
+
+
+def test_the_table_of_solvers_scores_each_on_the_problems_that_it_met(tmp_path):
+    cases = [case("qr", 1e-3, rows=rows) for rows in (10, 20, 30, 40)]
+    cases += [case("mine", 2e-3, rows=10), case("mine", 8e-3, rows=20), case("mine", 1e-4, 2.0, rows=30)]
+    lsqbench.report(run_of(cases), out=tmp_path)
+    assert r"\texttt{mine} & 3 & 2 & 0 & 4.0$\times$ & 8.0$\times$ \\" in (tmp_path / "solvers.tex").read_text("utf-8")
 
 
 def test_runs_on_data_that_has_changed_are_not_overlaid():
@@ -132,7 +140,7 @@ def test_a_portrait_holds_the_data_and_the_line_in_their_own_units():
     assert portrait(replace(problem, units=None), np.zeros(2)) is None
 
 
-@pytest.mark.parametrize("name", ["index.html", "report.md", "results.csv", "summary.tex", "charts/time.svg"])
+@pytest.mark.parametrize("name", ["index.html", "report.md", "results.csv", "solvers.tex", "charts/time.svg"])
 def test_someone_elses_file_is_safe_in_a_runs_own_folder(measured, tmp_path, name):
     shutil.copy(measured / "run.sqlite", tmp_path)
     (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -1,11 +1,11 @@
 import math
+import textwrap
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from made_up import case, failed, field, run_of, sweeps
 
-import lsqbench
 from lsqbench.reporting import notebook_html, verdict_lines
 
 
@@ -66,22 +66,62 @@ def test_cases_that_were_never_judged_are_ranked_by_time_and_said_to_be():
     assert "Accuracy was not judged" in text
 
 
-def test_the_line_for_the_winner_runs_on_the_users_file(tmp_path):
+def run_snippet(run, **names):
+    lines = verdict_lines(run)
+    exec(textwrap.dedent("\n".join(lines[lines.index("To call the winner:") + 1 :])), names)
+    return names
+
+
+def test_the_lines_for_the_winner_fit_the_users_table_in_its_own_units(tmp_path):
     file = tmp_path / 'it\'s "sales".csv'
     file.write_text("area,price\n" + "".join(f"{area},{3 + 2 * area}\n" for area in range(20)))
-    facts = {"own": True, "source": str(file), "settings": {"target": "price", "scale": False}}
-    headline, *lines = verdict_lines(run_of([case("lstsq", 1e-3, dataset=str(file))], facts))
-    assert f"on {file.name}, " in headline
-    names = {"lsqbench": lsqbench}
-    exec("\n".join(lines), names)
-    np.testing.assert_allclose(names["solution"].coef, [3, 2])
+    cases = [case("lstsq", 1e-3, dataset=str(file))]
+    facts = {"own": True, "source": str(file), "settings": {"target": "price"}}
+    run = run_of(cases, facts, fits={cases[0]["problem"]: {}})
+    assert f"on {file.name}, " in verdict(run)
+    assert run_snippet(run)["coefficients"] == pytest.approx({"area": 2})
 
 
-def test_the_line_for_an_iterative_winner_stops_at_the_digits():
-    descent = case("gd[momentum=true]", 1.0, 12.0, dataset="arrays", trace=[(1e-4, 5.0), (2e-4, 9.0), (1.0, 12.0)])
-    lines = verdict_lines(run_of([descent, case("qr", 1e-3, dataset="arrays")], {"own": True}))
-    assert "200\N{NO-BREAK SPACE}µs to reach them" in lines[0]
-    assert lines[-1] == "solution = lsqbench.solve(X, y, solver='gd', momentum=True, max_iter=2, tol=0)"
+def test_the_lines_for_the_winner_solve_the_users_matrix(tmp_path):
+    np.savez(tmp_path / "pair.npz", X=2 * np.eye(2), y=[2, 6])
+    run = run_of([case("qr", 1e-3, dataset="pair.npz")], {"own": True, "source": str(tmp_path / "pair.npz")})
+    np.testing.assert_allclose(run_snippet(run)["solution"].coef, [1, 3])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("whole_call", "status"), [(1.0, "not_converged"), (5e-4, "ok")])
+def test_an_iterative_winner_is_cut_short_only_if_it_must_be_and_never_warns(whole_call, status):
+    trace = [(1e-4, 5.0), (2e-4, 9.0), (whole_call, 12.0)]
+    descent = case("gd[momentum=true]", whole_call, 12.0, dataset="arrays", trace=trace)
+    run = run_of([descent, case("qr", 1e-3, dataset="arrays")], {"own": True})
+    assert "200 µs to reach them" in verdict(run)
+    solution = run_snippet(run, X=np.vander(np.arange(-3.0, 4), 3), y=np.arange(7.0) ** 3)["solution"]
+    assert (solution.status, solution.iterations == 2) == (status, status != "ok")
+
+
+def test_a_refusal_is_told_apart_from_a_wrong_answer_and_given_its_cause():
+    refused = [case("inv", 1e-4, 0.0, status="refused"), case("cholesky", 1e-4, 12.0, status="refused")]
+    cases = [*refused, case("mine", 2e-4, 3.0), case("stalled", 2e-4, 12.0, status="not_converged"), case("svd", 1e-3)]
+    text = verdict(run_of(cases, {"rank": 9}))
+    assert "Fast but wrong: mine (3.0 digits).\n" in text
+    assert "the answer: inv (0.0 digits); cholesky (12.0 digits). X has 10 columns but rank 9" in text
+
+
+def test_a_solver_is_not_charged_with_problems_that_it_never_met():
+    cases = [case("qr", 2e-3, rows=rows) for rows in (10, 20)] + [failed("qr", "skipped", rows=30)]
+    cases += [case("inv", 1e-3, digits, rows=rows) for rows, digits in ((10, 15.0), (20, 1.0), (30, 1.0))]
+    assert "use qr: it is right on both problems that it was run on and" in verdict(run_of(cases))
+
+
+def test_no_solver_is_recommended_throughout_if_each_met_few_problems():
+    cases = [case(f"test_{rows}", 1e-3, rows=rows) for rows in (10, 20, 30)]
+    assert verdict(run_of(cases)).startswith("No one solver serves most of the 3 problems")
+
+
+def test_a_sweep_whose_winner_keeps_changing_stays_a_sentence():
+    cases = [case(name, 1 + (rows + turn) % 2, rows=rows) for rows in range(10, 90) for turn, name in enumerate("ab")]
+    (line,) = (line for line in verdict_lines(run_of(cases)) if "By rows" in line)
+    assert (line.count(";"), line.endswith("see the ranking for the rest.")) == (6, True)
 
 
 def test_a_notebook_shows_the_verdict_the_notes_and_the_ranking():
@@ -113,8 +153,7 @@ def test_a_function_of_the_users_called_lstsq_is_not_numpys():
 
 @pytest.mark.parametrize("label", ["fast", "gd[tol=0] #2"])
 def test_no_call_is_written_from_a_label_that_is_no_solvers_name(label):
-    lines = verdict_lines(run_of([case(label, 1e-3, dataset="arrays")], {"own": True}))
-    assert lines[-1] == f"# The winner is the built-in solver that you labelled {label}"
+    assert "lsqbench.solve" not in verdict(run_of([case(label, 1e-3, dataset="arrays")], {"own": True}))
 
 
 def test_your_solver_is_credited_with_no_more_digits_than_it_returns():

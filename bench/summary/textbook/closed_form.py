@@ -21,7 +21,7 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
     contest = contests[0]
     line, cond = findings.run.fits[contest.problem], contest.number("scaled_cond")
     intercept, slope = line["intercept"], line["slope"]
-    sign = "\N{MINUS SIGN}" if intercept < 0 else "+"
+    sign = wording.MINUS if intercept < 0 else "+"
     kept = (f"{code(solver)} {wording.digits(case['digits'])}" for solver, case in findings.cases[contest].items())
     finding = (
         f"The line is price = {slope:.6f} {wording.TIMES} year {sign} {abs(intercept):.4f}, which gives "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lsqbench.reports import wording
 from lsqbench.reports.charts.sweeps import time_against
-from lsqbench.reports.document import Block, Chart, Paragraph, Table
+from lsqbench.reports.document import Block, Chart, Paragraph, Table, Thresholds
 from lsqbench.reports.looks import dashed
 from lsqbench.reports.wording import code, condition, whole
 
@@ -107,12 +107,12 @@ def _race(findings: Findings, sweeps: dict[float, Sweep], digits: float) -> Char
             case, seconds = findings.cases[contest][solver], findings.seconds_to(digits, contest, solver)
             scale = seconds / case["seconds"] if math.isfinite(seconds) else math.nan
             times = {end: case[end] * scale for end in ("seconds", "seconds_low", "seconds_high")}
-            rows.append({**case, **times, "solver": label, "x": cols, "right": math.isfinite(seconds)})
+            rows.append({**case, **times, "solver": label, "x": cols, "right_to": math.inf})
     return chart(
         f"crossover-{digits:g}-digits",
         f"The race to {digits:g} digits",
         "A descent that did not get there within its iterations is marked above the axes.",
         time_against,
         f"synthetic, {extent('rows', [easiest.contests[0].place['rows']])}, to {digits:g} digits",
-        *("columns", pd.DataFrame(rows), looks, digits, {}),
+        *("columns", pd.DataFrame(rows), looks, Thresholds.only(digits), {}),
     )
