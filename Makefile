@@ -9,13 +9,19 @@ INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/python -m pip in
 CORE := $(VENV)/core-$(FILES)
 DEV := $(VENV)/dev-$(FILES)
 
-.PHONY: report test lint bench speed width clean
+.PHONY: report test test-wheel test-setups lint bench speed width clean
 
 report: $(CORE)
 	$(BIN)/lsqbench run
 
 test: $(DEV)
 	$(BIN)/pytest
+
+test-wheel: $(DEV)
+	$(BIN)/pytest tests/installed/test_wheel.py
+
+test-setups: $(DEV)
+	$(BIN)/pytest tests/installed/test_setups.py
 
 lint: $(DEV)
 	$(BIN)/ruff check .
