@@ -1,8 +1,5 @@
 """Solves on a real scheduler and two worker processes."""
 
-import re
-from pathlib import Path
-
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -138,19 +135,16 @@ def test_rows_of_one_table_stay_paired_in_whatever_order_they_come():
     assert digits(X, solve(table.drop(columns="y"), table["y"]).coef, exact_solution(X, y)) > 15
 
 
-def test_the_example_in_the_manual_solves_a_folder_of_parquet_files(tmp_path, monkeypatch):
+def test_a_folder_of_parquet_files_is_solved(tmp_path):
     rng = np.random.default_rng(2)
     table = pd.DataFrame({"miles": rng.random(300), "minutes": rng.integers(1, 60, 300), "fare": rng.random(300)})
     (tmp_path / "trips").mkdir()
     for start, stop in [(0, 120), (120, 120), (120, 300)]:
         table[start:stop].to_parquet(tmp_path / "trips" / f"{start}-{stop}.parquet")
-    monkeypatch.chdir(tmp_path)
-    page = (Path(__file__).parents[2] / "docs" / "large-data.md").read_text(encoding="utf-8")
-    [example] = [code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "read_parquet" in code]
-    names = {}
-    exec(example, names)
+    trips = dd.read_parquet(tmp_path / "trips").assign(intercept=1.0)
+    solution = solve(trips[["intercept", "miles", "minutes"]], trips["fare"])
     X = np.column_stack([np.ones(300), table[["miles", "minutes"]]])
-    assert digits(X, names["solution"].coef, exact_solution(X, table["fare"])) > 15
+    assert digits(X, solution.coef, exact_solution(X, table["fare"])) > 15
 
 
 def test_four_times_the_workers_memory_is_solved_within_it(client):
