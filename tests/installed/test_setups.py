@@ -43,6 +43,9 @@ def check_it_works(installation, **variables):
     fit = installation.run("lsqbench", "fit", "prices", "--predict", "year=2014", "--json", **variables)
     assert json.loads(fit)["prediction"] == pytest.approx(12.3210, abs=5e-5)
 
+    (installation.work / "test_qr.py").write_text("def test_qr(lsq_benchmark):\n    lsq_benchmark('qr', rows=100)\n")
+    assert "1 passed" in installation.run("pytest", "--benchmark-max-time=0.01", **variables)
+
 
 def test_from_a_git_url(source, folder):
     check_default_study(install(folder, f"git+{source.as_uri()}"))
