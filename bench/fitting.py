@@ -149,8 +149,8 @@ def _row_to_predict(
 
 
 def _score(X: Matrix, y: Array, coef: Array, units: Units) -> Scores:
-    _, error, _ = centred(X @ coef - y, centre=False)
-    _, spread, _ = centred(y.astype(np.float64, copy=False))
+    error = float(centred(X @ coef - y, centre=False)[1])
+    spread = float(centred(y.astype(np.float64, copy=False))[1])
     rmse, unexplained = error * units.target_scale, error / (spread or math.nan)
     return Scores(len(y), rmse * rmse, rmse, error * error / 2, 1 - unexplained * unexplained)
 

@@ -17,6 +17,7 @@ TABLE: Settings = {
     "target": None,
     "drop": (),
     "categorical": (),
+    "numeric": (),
     "na": (),
 }
 TABLE_FILE: Settings = {**TABLE, **dict.fromkeys(("sheet", "encoding", "separator", "header", "decimal", "dates"))}
@@ -38,14 +39,15 @@ CHOICES: Settings = {
     "decimal": (".", ","),
     "dates": ("dmy", "mdy", "ymd"),
 }
-_LISTS = ("drop", "categorical", "na")
+COLUMN_LISTS = ("drop", "categorical", "numeric")
+LISTS = (*COLUMN_LISTS, "na")
 
 
 def checked(key: str, value: Any) -> Any:
     """`value` in the type that the setting has, or a ValueError."""
     if key in CHOICES and value not in CHOICES[key]:
         raise ValueError(f"{key} must be {' or '.join(map(repr, CHOICES[key]))}, not {value!r}.")
-    if key in _LISTS:
+    if key in LISTS:
         return tuple(map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
     if key not in _LEAST:
         return value

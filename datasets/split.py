@@ -16,11 +16,13 @@ class Split(NamedTuple):
     Attributes:
         order: The training rows, of which there are `train`, and then the test rows.
         places: Each row's place in `order`; its length for a row that a subset leaves out.
+        is_in_order: Whether every row trains, and in its own place.
     """
 
     order: Indices
     places: Indices
     train: int
+    is_in_order: bool = False
 
     @property
     def test(self) -> int:
@@ -37,6 +39,9 @@ def split_rows(count: int, settings: Settings, name: str) -> Split:
         raise ValueError(f"{name} has {counted(count, 'row')}, too few to hold any out. Pass --test-size 0.")
     if kept and kept > count - held:
         raise ValueError(f"{name} has {counted(count - held, 'training row')}, fewer than the {kept:,} asked for.")
+    if not (held or kept or settings["shuffle"] is not None):
+        order = np.arange(count)
+        return Split(order, order, count, is_in_order=True)
     order = np.random.RandomState(settings["seed"]).permutation(count) if held or kept else np.arange(count)
     train = order[held:][:kept]
     if settings["shuffle"] is not None:

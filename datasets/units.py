@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from .arrays import Array, Matrix
-from .moments import column_correlations, standardised
+from .moments import dense_moments, sparse_moments, standardised
 
 
 class Kind(StrEnum):
@@ -28,6 +28,7 @@ class Feature:
         typical: What stands in for an unknown value: the training rows' mean, or each label's share of them.
         levels: The labels of the training rows, if it holds labels.
         unit: What the table wrote beside its numbers, such as kg or %.
+        is_constant: Whether all the training rows have one value.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Feature:
     levels: tuple[str, ...] = ()
     unit: str = ""
     has_decimal_comma: bool = False
+    is_constant: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -76,6 +78,11 @@ class Units:
         intercept = self.target_centre + self.target_scale * coef[0] - slopes @ centres if self.intercept else 0.0
         return float(intercept), dict(zip(self.columns, slopes.tolist(), strict=True))
 
+    def encoded(self, values: Array) -> Array:
+        """A row of X, from a value for each of `columns` in the user's units."""
+        centres, scales = self._centres_and_scales()
+        return np.concatenate([np.ones(int(self.intercept)), (values - centres) / scales])
+
     def values(self, X: Matrix, column: str) -> Array:
         """A column of X in its own units, gaps filled."""
         index = self.columns.index(column)
@@ -92,7 +99,8 @@ class Units:
 def plain_units(X: Matrix, y: Array, names: Sequence[str]) -> Units:
     """The units of a bare matrix, whose columns stand for themselves."""
     names = names or [f"x{number + 1}" for number in range(X.shape[1])]
-    zero, one, means = np.zeros(1), np.ones(1), X.mean(axis=0, dtype=np.float64)
-    features = tuple(Feature(name, Kind.NUMBER, zero, one, means[[index]]) for index, name in enumerate(names))
-    correlations = column_correlations(X, standardised(y.astype(np.float64)))
-    return Units("y", 0.0, 1.0, False, features, dict(zip(names, correlations, strict=True)))
+    moments = dense_moments if isinstance(X, np.ndarray) else sparse_moments
+    means, correlations = moments(X, standardised(y.astype(np.float64, copy=False)))
+    zero, one = np.zeros(1), np.ones(1)
+    features = (Feature(name, Kind.NUMBER, zero, one, mean) for name, mean in zip(names, means[:, None], strict=True))
+    return Units("y", 0.0, 1.0, False, tuple(features), dict(zip(names, correlations.tolist(), strict=True)))

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .numerals import NUMERAL
 
 # In lower case. They mark a gap among numbers and dates only: among labels they are labels.
@@ -44,7 +47,11 @@ _SUMMARY = re.compile(rf"(grand |sub-?)?({TOTALS}|average|avg|mean|median|mittel
 _STATISTIC = re.compile(r"(min|max|minimum|maximum|count|n|sd|se|std|std?\.? ?dev|standard deviation|variance)\W*")
 # 01.2024 is a month, though it reads as a number.
 DOTTED_MONTH = r"^(0[1-9]|1[0-2])\.((?:19|20)[0-9]{2})$"
-_CORE = re.compile(r"[-+($€£¥₹ ]*(\d[\d.,]*(?:[eE][-+]?\d+)?) ?[^\d\s]{0,4}")
+_DOTTED_MONTH = re.compile(DOTTED_MONTH)
+_CORE = re.compile(r"[-+($€£¥₹ ]*(\d(?:[\d.,]|[ '\xa0\u202f](?=\d))*(?:[eE][-+]?\d+)?) ?[^\d\s,;|\"]{0,4}")
+# The mark itself, or the other one twice in a number.
+_COULD_SHOW = {".": re.compile(r"\.|,\d+,"), ",": re.compile(r",|\.\d+\.")}
+_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 def is_gap(cell: str) -> bool:
@@ -70,14 +77,31 @@ def is_statistic(cell: str) -> bool:
     return bool(_STATISTIC.fullmatch(cell.strip().lower()))
 
 
+def is_numeral(cell: str) -> bool:
+    """Whether a cell is one number, with either decimal mark."""
+    return bool(_readings(cell))
+
+
+def natures(row: Sequence[str]) -> NDArray[np.int8]:
+    """1 for each value, -1 for each word and 0 for each gap."""
+    # Without their digits the cells of a table are few, so each is looked at once.
+    shapes = "\n".join(row).translate(_ZEROS).split("\n")
+    shapes = shapes if len(shapes) == len(row) else list(row)
+    known = {shape: is_value(shape) - is_word(shape) for shape in set(shapes)}
+    return np.fromiter(map(known.__getitem__, shapes), np.int8, len(row))
+
+
 def are_dotted_months(cells: Iterable[str]) -> bool:
-    return all(re.match(DOTTED_MONTH, cell.strip()) for cell in cells if not is_gap(cell))
+    return all(_DOTTED_MONTH.match(cell.strip()) for cell in cells if not is_gap(cell))
 
 
 def decimal_marks(columns: Iterable[Sequence[str]]) -> set[str]:
     """The marks that some number can only be read with. A "1,5" among remarks or addresses shows nothing."""
     marks: set[str] = set()
     for column in columns:
+        text = "\n".join(column)
+        if not any(mark not in marks and sign.search(text) for mark, sign in _COULD_SHOW.items()):
+            continue
         readings = [_readings(cell) for cell in set(column) if not is_gap(cell)]
         if 2 * sum(map(bool, readings)) >= len(readings) and not are_dotted_months(column):
             marks.update(reading[0] for reading in readings if len(reading) == 1)
@@ -86,4 +110,4 @@ def decimal_marks(columns: Iterable[Sequence[str]]) -> set[str]:
 
 def _readings(cell: str) -> list[str]:
     number = _CORE.fullmatch(cell.strip())
-    return [mark for mark, pattern in _NUMERALS.items() if number and pattern.fullmatch(number[1])]
+    return [mark for mark, pattern in _NUMERALS.items() if number and pattern.fullmatch(" ".join(number[1].split()))]

@@ -47,6 +47,9 @@ _RESPELLINGS = {
     # 20220131T100000
     r"^([0-9]{4})([0-9]{2})([0-9]{2})[t ]([0-9]{2}):?([0-9]{2}):?([0-9]{2})": "$1-$2-$3 $4:$5:$6",
 }
+# As whole numbers, the first and the last date that is taken for one.
+COMPACT_RANGE = 19000101, 21001231
+_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)?$"
 # Years of two digits run from 1945 to 2044, unless that would cut through a column's own years.
 _FIRST_YEAR, _CLEAR_YEARS = 45, 5
 _ORDERS = {
@@ -102,6 +105,15 @@ def find_times(cells: pl.Series) -> Array:
     )
 
 
+def from_iso(cells: pl.Series, example: str) -> pl.Series | None:
+    """Datetimes, if all the cells are written as `example` is, and that is 2024-01-31 or 2024-01-31 18:30:00."""
+    if not cells.str.contains(_ISO).all():
+        return None
+    clock = f"{example[10]}%H:%M:%S{'%.f' * ('.' in example)}" if example[10:] else ""
+    moments = cells.str.to_datetime(f"%Y-%m-%d{clock}", time_unit="us", strict=False, cache=False)
+    return moments if moments.count() == cells.count() else None
+
+
 def from_compact(numbers: Array) -> Array | None:
     """Days since 1970, if nearly all the numbers are dates written as 20240131. NaN for those that are not."""
     if not _is_compact(numbers[:1000]).any():
@@ -116,7 +128,7 @@ def from_compact(numbers: Array) -> Array | None:
 
 def _is_compact(numbers: Array) -> Mask:
     is_whole: Mask = numbers == np.floor(numbers)
-    return is_whole & (numbers >= 19000101) & (numbers <= 21001231)
+    return is_whole & (numbers >= COMPACT_RANGE[0]) & (numbers <= COMPACT_RANGE[1])
 
 
 def _short_months(cells: pl.Series) -> Array:

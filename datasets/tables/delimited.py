@@ -1,124 +1,106 @@
 """CSV, TSV and whitespace-separated text."""
 
-import csv
 import io
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-import polars as pl
 
 from .. import limits
-from ..arrays import Indices
 from ..settings import Settings
 from ..wording import counted
 from .cells import decimal_marks, is_summary, is_value
-from .layout import HEAD_ROWS, Layout, Row, filled, find_layout
-from .regular import read_regular
+from .layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, filled, find_layout
+from .regular import Parser
+from .separator import SEPARATORS, find_separator
 from .table import Table, named_columns
-from .text import SEPARATORS, decode, find_separator, undecodable
-
-_HEAD_CELLS = 100_000
-_CHUNK_CELLS = 200_000
+from .text import CELL_END, decode, lines_of, records
 
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     data, encoding = decode(data, name, settings["encoding"])
     separator = find_separator(data, name, settings["separator"])
-    head, ends = _read_head(data, separator, name)
+    head, starts = _read_head(data, separator, name)
     layout = find_layout(head, settings, name)
     body = [row for row in head[layout.start :] if len(row) == len(layout.headings)]
+    sample = list(zip(*body, strict=True)) or [()] * len(layout.headings)
 
-    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(zip(*body, strict=True))
+    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(sample)
     trusts_points = marks == {"."} or (not marks and separator in ", ")
     decimal = next(iter(marks)) if len(marks) == 1 else None
-    offset = ends[layout.start - 1] if layout.start else 0
-    cells = read_regular(data, offset, separator, body, "." if trusts_points else decimal)
-    notes = layout.notes
+    parser = Parser(sample, "." if trusts_points else decimal)
+    cells = parser.read_as_saved(data, starts[layout.start], separator)
+    skipped: list[int] = []
+    remarks = 0
     if cells is None:
-        cells, numbers, remarks = _read_irregular(data, separator, layout, name)
-        notes += (f"Skipped {counted(remarks, 'line')} of remarks.",) if remarks else ()
-    else:
-        numbers = np.arange(layout.start + 1, layout.start + 1 + cells.height)
+        even, skipped, remarks = _even_rows(data, separator, layout, name)
+        cells = parser.read_records(even)
 
+    numbers = np.arange(layout.start + 1, layout.start + 1 + cells.height + len(skipped))
+    notes = layout.notes + ((f"Skipped {counted(remarks, 'line')} of remarks.",) if remarks else ())
     form = f"{encoding} text, separated by {SEPARATORS.get(separator, repr(separator))}"
     form += ", with decimal commas" if decimal == "," else ""
-    return Table(name, named_columns(layout.headings, cells, name), numbers, form, notes, decimal, trusts_points)
-
-
-def _records(data: bytes, separator: str, name: str) -> Iterator[tuple[Row, int]]:
-    """Each row, and the offset of its end in `data`."""
-    end = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal end
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogateescape", newline="")
-        for number, line in enumerate(text, 1):
-            try:
-                end += len(line.encode())
-            except UnicodeEncodeError as error:
-                raise undecodable(name, "utf-8", number) from error
-            yield line.replace("\t", " ").strip() if separator == " " else line
-
-    count = 0
-    try:
-        # Strict, or a quote that is never closed would swallow the rows after it.
-        for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True):
-            count += 1
-            yield row, end
-    except csv.Error as error:
-        raise ValueError(
-            f'{name}, row {count + 1}: a cell is badly quoted or too long ({error}). Close its quote, and write "" for '
-            "a quote inside it."
-        ) from error
+    if not settings["encoding"] and not encoding.startswith("utf"):
+        notes += (f"The file is not Unicode, so {encoding} is a guess. If words are garbled, pass --encoding.",)
+    columns = named_columns(layout.headings, cells.get_columns(), name)
+    return Table(
+        name, columns, np.delete(numbers, skipped) if skipped else numbers, form, notes, decimal, trusts_points
+    )
 
 
 def _read_head(data: bytes, separator: str, name: str) -> tuple[list[Row], list[int]]:
-    head, ends, cells = [], [], 0
-    for row, end in islice(_records(data, separator, name), HEAD_ROWS):
-        limits.require_columns(len(row), name)
-        head.append(row)
-        ends.append(end)
-        cells += len(row)
-        if cells > _HEAD_CELLS and len(head) >= 10:
+    """The first rows, and where each starts in `data`."""
+    head, starts, end, cells = [], [0], 0, 0
+
+    def counted_lines() -> Iterator[str]:
+        nonlocal end
+        for line in lines_of(data, name):
+            end += len(line.encode())
+            yield line
+
+    for record in islice(records(counted_lines(), separator, name), HEAD_ROWS):
+        limits.require_columns(record.count(CELL_END) + 1, name)
+        head.append(_cells(record))
+        starts.append(end)
+        if (cells := cells + len(head[-1])) > HEAD_CELLS and len(head) >= 10:
             break
-    return head, ends
+    return head, starts
 
 
-def _read_irregular(data: bytes, separator: str, layout: Layout, name: str) -> tuple[pl.DataFrame, Indices, int]:
-    """Read row by row. Gives the cells, their rows' numbers, and how many comments and footnotes it skipped."""
-    width = len(layout.headings)
+def _cells(record: str) -> Row:
+    return record.lstrip(" ").split(CELL_END) if record else []
+
+
+def _even_rows(data: bytes, separator: str, layout: Layout, name: str) -> tuple[bytes, list[int], int]:
+    """The rows of the table's width as records, the places of the others, and how many of those held remarks."""
+    cuts = len(layout.headings) - 1
     # A row may stop short of the unnamed columns that spreadsheets leave at the right.
-    least = max((index + 1 for index, heading in enumerate(layout.headings) if heading.strip()), default=width)
-    chunks: list[pl.DataFrame] = []
-    rows: list[Row] = []
-    numbers: list[int] = []
+    least = max((index for index, heading in enumerate(layout.headings) if heading.strip()), default=cuts)
+    even, skipped, comments = io.BytesIO(), [], 0
     misfits: list[ValueError] = []
-    comments = 0
-    for number, (row, _) in enumerate(islice(_records(data, separator, name), layout.start, None), layout.start + 1):
-        if least <= len(row) <= width and (not misfits or filled(row)):
-            if misfits:
-                raise misfits[0]
-            rows.append(row + [""] * (width - len(row)))
-            numbers.append(number)
-            if len(rows) * width > _CHUNK_CELLS and len(rows) > 1000:
-                chunks.append(text_frame(rows, width))
-                rows = []
-        elif row and row[0].startswith("# "):
+    for place, record in enumerate(islice(records(lines_of(data, name), separator, name), layout.start, None)):
+        count = record.count(CELL_END)
+        if record and least <= count <= cuts and not misfits:
+            even.write(f"{record}{CELL_END * (cuts - count)}\n".encode())
+            continue
+        skipped.append(place)
+        if not filled(row := _cells(record)):
+            continue
+        if least <= count <= cuts:
+            raise misfits[0]
+        if record.lstrip().startswith(f"#{CELL_END}" if separator == " " else "# "):
             comments += 1
-        elif filled(row):
-            misfits.append(
-                ValueError(
-                    f"{name}, row {number}: {counted(len(row), 'field')} where the table has {width}. Add the "
-                    "separator of each empty cell, quote the cells that hold one, or pass --separator."
-                )
+            continue
+        misfits.append(
+            ValueError(
+                f"{name}, row {layout.start + place + 1}: {counted(len(row), 'field')} where the table has {cuts + 1}. "
+                "Add the separator of each empty cell, quote the cells that hold one, or pass --separator."
             )
-            is_remark = not any(map(is_value, row)) or row[0].rstrip().endswith(":") or is_summary(row[0])
-            if not is_remark or len(misfits) > HEAD_ROWS:
-                raise misfits[0]
-    return pl.concat([*chunks, text_frame(rows, width)]), np.array(numbers, np.int64), comments + len(misfits)
+        )
+        if not _is_footnote(row) or len(misfits) > HEAD_ROWS:
+            raise misfits[0]
+    return even.getvalue(), skipped, comments + len(misfits)
 
 
-def text_frame(rows: list[Row], width: int) -> pl.DataFrame:
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    return pl.DataFrame([pl.Series(str(index), cells, pl.String) for index, cells in enumerate(columns)])
+def _is_footnote(row: Row) -> bool:
+    return not any(map(is_value, row)) or row[0].rstrip().endswith(":") or is_summary(row[0])

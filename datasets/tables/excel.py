@@ -8,14 +8,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from .. import files, limits
 from ..settings import Settings
 from ..wording import listed, quoted
 from .cells import is_value, is_word
-from .delimited import text_frame
-from .layout import HEAD_ROWS, Row, find_layout
+from .layout import HEAD_CELLS, HEAD_ROWS, find_layout
 from .table import Table, key, named_columns
 
 _BYTES_A_CELL = 120
@@ -31,10 +31,12 @@ def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
     except (CalamineError, *files.DAMAGE) as error:
         raise ValueError(f"{name} cannot be read as a workbook: {error}. Is it damaged, or locked?") from error
     decimal = settings["decimal"] or "."
-    rows = [[_text(cell, decimal) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    layout = find_layout(rows[:HEAD_ROWS], settings, name)
+    rows = sheet.to_python(skip_empty_area=False)
+    head = rows[: max(10, min(HEAD_ROWS, HEAD_CELLS // max(1, sheet.total_width)))]
+    layout = find_layout([[_text(cell, decimal) for cell in row] for row in head], settings, name)
     _spread_merged_cells(rows, sheet, layout.start)
-    columns = named_columns(layout.headings, text_frame(rows[layout.start :], len(layout.headings)), name)
+    cells = list(zip(*rows[layout.start :], strict=True)) or [()] * len(layout.headings)
+    columns = named_columns(layout.headings, [_series(column, decimal) for column in cells], name)
     numbers = np.arange(layout.start + 1, len(rows) + 1)
     return Table(name, columns, numbers, f"the sheet {quoted(sheet.name)}", layout.notes, settings["decimal"])
 
@@ -79,6 +81,15 @@ def _could_hold(sheet: CalamineSheet, target: str) -> bool:
     return sheet.width > 1 and has_target and any(map(is_value, cells))
 
 
+def _series(cells: tuple[Any, ...], decimal: str) -> pl.Series:
+    """Numbers if the column has nothing else, and otherwise text."""
+    if (kinds := set(map(type, cells))) <= {float, int}:
+        return pl.Series(cells, dtype=pl.Float64, strict=False)
+    if kinds <= {float, int, str} and not any(type(cell) is str and cell for cell in cells):
+        return pl.Series([None if cell == "" else cell for cell in cells], dtype=pl.Float64, strict=False)
+    return pl.Series([_text(cell, decimal) for cell in cells], dtype=pl.String)
+
+
 def _text(cell: Any, decimal: str) -> str:
     """A cell as exact text, since a column may mix true numbers with numbers typed as text."""
     if isinstance(cell, float):
@@ -91,7 +102,7 @@ def _text(cell: Any, decimal: str) -> str:
     return str(cell)
 
 
-def _spread_merged_cells(rows: list[Row], sheet: CalamineSheet, start: int) -> None:
+def _spread_merged_cells(rows: list[list[Any]], sheet: CalamineSheet, start: int) -> None:
     """A cell merged downwards holds its value for each of its rows, but stores it only in the first."""
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if start <= top < len(rows) and left < len(rows[top]):

@@ -29,7 +29,7 @@ def read_parquet(data: bytes, name: str) -> Table:
 
 def from_frame(frame: Any) -> Table:
     """A polars or pandas DataFrame. The index of the latter is not a column."""
-    cells = frame if isinstance(frame, pl.DataFrame) else (_from_pandas(column) for _, column in frame.items())
+    cells = frame if isinstance(frame, pl.DataFrame) else _columns_of(frame)
     return _table("DataFrame", list(map(str, frame.columns)), cells, len(frame), "a DataFrame")
 
 
@@ -42,6 +42,16 @@ def from_matrix(problem: Problem) -> Table:
 
 def _table(name: str, headings: Sequence[str], cells: Iterable[pl.Series], rows: int, form: str) -> Table:
     return Table(name, named_columns(headings, cells, name), np.arange(1, rows + 1), form)
+
+
+def _columns_of(frame: Any) -> list[pl.Series]:
+    """Columns of floats are taken out together, since pandas is slow to hand them over one by one."""
+    floats = [index for index, dtype in enumerate(frame.dtypes) if dtype == np.float64]
+    arrays = dict(zip(floats, frame.iloc[:, floats].to_numpy().T, strict=True))
+    return [
+        pl.Series(arrays[index], nan_to_null=True) if index in arrays else _from_pandas(frame.iloc[:, index])
+        for index in range(frame.shape[1])
+    ]
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -57,5 +67,7 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy("timedelta64[us]"))
     if kind == "c":
         raise ValueError(f'The column "{column.name}" holds complex numbers; least squares here takes real ones.')
-    cells = [None if gap else str(cell) for cell, gap in zip(column.tolist(), column.isna().tolist(), strict=True)]
-    return pl.Series(cells, dtype=pl.Categorical if column.dtype.name == "category" else pl.String)
+    codes, values = (column.astype("string") if column.dtype == object else column).factorize()
+    # A gap has the code -1.
+    cells = pl.Series([*map(str, values.tolist()), None], dtype=pl.String).gather(codes)
+    return cells.cast(pl.Categorical) if column.dtype.name == "category" else cells

@@ -1,14 +1,24 @@
 """Columns of labels."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..arrays import Indices
-from .table import BLANKS, key
+from .table import key, tidy
 
 BLANK = "(blank)"
+_FEW_CELLS = 2000
+
+
+class Spellings(NamedTuple):
+    """The different texts of a column, in the order of their first rows. An empty cell is the empty text."""
+
+    texts: list[str]
+    codes: Indices
+    counts: Indices
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,22 +37,27 @@ class Labels:
         return bool(2 * np.count_nonzero(counts == 1) > counts.sum())
 
 
-def read_labels(name: str, cells: pl.Series, gap_marks: tuple[str, ...]) -> Labels:
+def spellings_of(cells: pl.Series) -> Spellings:
+    # A call into polars takes as long as a dict does for hundreds of cells, and a table may have thousands of columns.
+    if len(cells) <= _FEW_CELLS:
+        seen: dict[str, int] = {}
+        codes = np.array([seen.setdefault(cell or "", len(seen)) for cell in cells.to_list()])
+        return Spellings(list(seen), codes, np.bincount(codes))
+    cells = cells.fill_null("")
+    texts = cells.unique(maintain_order=True)
+    codes = cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
+    return Spellings(texts.to_list(), codes, np.bincount(codes))
+
+
+def read_labels(name: str, spellings: Spellings, gap_marks: tuple[str, ...]) -> Labels:
     """An empty cell is a label of its own, and so are NA and None. Only the user's `gap_marks` count as empty."""
-    spellings, codes = distinct(cells.fill_null(""))
-    shown = spellings.str.normalize("NFC").str.replace_all(BLANKS, " ").str.strip_chars()
-    keys = shown.str.to_lowercase()
-    is_gap = keys.is_in([key(mark) for mark in gap_marks])
-    shown, keys = shown.set(is_gap, ""), keys.set(is_gap, "")
-    frame = pl.DataFrame({"key": keys, "shown": shown, "count": np.bincount(codes)})
-    commonest = frame.sort("key", "count", "shown", descending=[False, True, False]).unique(
-        "key", keep="first", maintain_order=True
-    )
-    levels = [level or BLANK for level in commonest["shown"]]
-    return Labels(name, (keys.rank("dense").to_numpy() - 1)[codes], levels, shown.n_unique() - len(levels))
-
-
-def distinct(cells: pl.Series) -> tuple[pl.Series, Indices]:
-    """The different texts among cells without nulls, and each cell's index among them."""
-    texts = cells.unique()
-    return texts, cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
+    gaps = set(map(key, gap_marks))
+    shown = ["" if text.lower() in gaps else text for text in map(tidy, spellings.texts)]
+    keys = list(map(str.lower, shown))
+    # Sorted so that each label ends up with its commonest spelling, and with the first of those in the alphabet.
+    ranked = sorted(zip(keys, (-spellings.counts).tolist(), shown, strict=True))
+    commonest = {label: text for label, _, text in reversed(ranked)}
+    places = dict(zip(reversed(commonest), range(len(commonest)), strict=True))
+    levels = [commonest[label] or BLANK for label in places]
+    codes = np.array([places[label] for label in keys])[spellings.codes]
+    return Labels(name, codes, levels, len(set(shown)) - len(levels))

@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 from statistics import median_high
+
+import numpy as np
 
 from ..settings import Settings
 from ..wording import counted, listed
-from .cells import is_gap, is_value, is_word
+from .cells import is_gap, is_value, is_word, natures
 from .table import name_key
 
 Row = list[str]
-HEAD_ROWS = 300
+# The first rows, in which the header is looked for. A wide table gives fewer of them, but at least ten.
+HEAD_ROWS, HEAD_CELLS = 300, 100_000
 _UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥₹%°]\w?")
 
 
@@ -26,7 +29,7 @@ class Layout:
 
 
 def filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def find_layout(head: list[Row], settings: Settings, name: str) -> Layout:
@@ -69,11 +72,8 @@ class _Head:
         self.last = regular[-1]
         self.typical = median_high(map(filled, regular[len(regular) // 2 :]))
         body = [row for row in regular if self.is_full(row)]
-        self.value_columns = [
-            index
-            for index, cells in enumerate(zip(*body[len(body) // 2 :][-20:], strict=True))
-            if sum(map(is_value, cells)) >= max(1, sum(map(is_word, cells)))
-        ]
+        later = np.array([natures(row) for row in body[len(body) // 2 :][-20:]])
+        self.value_columns = np.flatnonzero((later.sum(axis=0) >= 0) & later.any(axis=0))
         self.first_data = next((index for index, row in enumerate(rows) if self.is_data(row)), len(rows))
 
     def is_full(self, row: Row) -> bool:
@@ -90,18 +90,19 @@ class _Head:
 
     def count(self, row: Row) -> tuple[int, int]:
         """How many values and how many words a row has where the data has values."""
-        cells = [row[index] for index in self.value_columns if index < len(row)]
-        return sum(map(is_value, cells)), sum(map(is_word, cells))
+        found = natures(row)[self.value_columns[self.value_columns < len(row)]]
+        return int(np.count_nonzero(found > 0)), int(np.count_nonzero(found < 0))
 
     def header(self, target: object, name: str) -> int | None:
-        full = [index for index, row in enumerate(self.rows) if self.is_full(row)]
-        if not self.value_columns:
+        full = [index for index, row in enumerate(self.rows[: self.first_data]) if self.is_full(row)]
+        if not self.value_columns.size:
             return full[0] if full else None
-        candidates = [index for index in full if index < self.first_data and self.could_be_names(self.rows[index])]
+        candidates = [index for index in full if self.could_be_names(self.rows[index])]
         if is_word(str(target)) or re.fullmatch(r"\d+ ?[^\W\d]+", str(target)):
             # Names may be numbers, as years and wavelengths are, or mostly absent. The target's name shows the row.
-            naming = [index for index, row in enumerate(self.rows) if self.has_name(row, str(target))]
-            candidates = [index for index in naming if index in candidates] or naming[:1] or candidates
+            named = [index for index in candidates if self.has_name(self.rows[index], str(target))]
+            anywhere = (index for index, row in enumerate(self.rows) if self.has_name(row, str(target)))
+            candidates = named or list(islice(anywhere, 1)) or candidates
         if not candidates:
             self.refuse_numbered_names(name)
             return None
@@ -114,7 +115,7 @@ class _Head:
 
     def has_name(self, row: Row, name: str) -> bool:
         is_wide = self.is_full(row) or (len(row) == self.width and filled(row) > 1 and not self.is_caption(row))
-        return is_wide and name_key(name) in map(name_key, row) and (is_value(name) or self.count(row)[1] > 0)
+        return is_wide and (is_value(name) or self.count(row)[1] > 0) and name_key(name) in map(name_key, row)
 
     def could_be_names(self, row: Row) -> bool:
         is_comment = row[0].startswith("#") and len(row) - (row[0] == "#") != self.width

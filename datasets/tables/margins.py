@@ -1,5 +1,6 @@
 """What lies among and below the rows without being data: empty rows, totals and footnotes."""
 
+import math
 import re
 
 import numpy as np
@@ -8,15 +9,15 @@ import polars as pl
 from ..arrays import Array, Mask
 from ..wording import quoted
 from .cells import TOTALS, is_statistic, is_summary, is_word
-from .columns import Numbers
 from .labels import BLANK, Labels
 from .table import Table
+from .values import Numbers
 
 _MOST_FOOTERS = 20
 _ROUNDING = 1e-7
 # A row that calls itself a total may be off by the rounding of the cells as they were shown.
 _SHOWN_ROUNDING = 2e-3
-_TOTAL_LABEL = rf"(?i)(?:^|[\s(])(?:sub-?)?(?:{TOTALS}|all)(?:$|[\s:)])"
+_TOTAL_LABEL = re.compile(rf"(?i)(?:^|[\s(])(?:sub-?)?(?:{TOTALS}|all)(?:$|[\s:)])")
 
 
 def without_margins(table: Table) -> Table:
@@ -26,14 +27,14 @@ def without_margins(table: Table) -> Table:
         texts.append(text)
     # Max is a statistic beside Min or Mean, and otherwise a name.
     statistics = [text for text in texts if is_statistic(text) or is_summary(text)]
-    if texts and is_statistic(texts[-1]) and sum(not re.search(_TOTAL_LABEL, text) for text in statistics) == 1:
+    if texts and is_statistic(texts[-1]) and sum(not _TOTAL_LABEL.search(text) for text in statistics) == 1:
         texts.pop()
     end = table.rows - len(texts)
     notes = [
         f"Skipped row {number}, below the table: {quoted(text)}."
         for number, text in zip(table.row_numbers[end:], reversed(texts), strict=True)
     ]
-    return table.keep(np.arange(table.rows) < end).noting(*notes)
+    return table.keep(np.arange(table.rows) < end).noting(*notes) if texts else table
 
 
 def is_blank(cells: pl.Series) -> pl.Series:
@@ -43,17 +44,25 @@ def is_blank(cells: pl.Series) -> pl.Series:
 def summing_rows(table: Table, features: list[Numbers | Labels], target: Numbers) -> Mask:
     """The rows that their numbers show to be totals: those that say so, and the first or the last."""
     numbers = [target, *(feature for feature in features if isinstance(feature, Numbers))]
-    numeric = {column.name for column in numbers}
+    read = {column.name: column for column in (target, *features)}
     found = np.zeros(table.rows, bool)
     with np.errstate(over="ignore", invalid="ignore"):
         for column in table.columns:
-            if column.cells.dtype in (pl.String, pl.Categorical) and column.name not in numeric:
-                marked = column.cells.cast(pl.String).str.contains(_TOTAL_LABEL).fill_null(False).to_numpy()
-                if 0 < marked.sum() < table.rows / 2 and _are_totals(marked, numbers):
-                    found |= marked
+            marked = _says_total(column.cells, read.get(column.name))
+            if marked is not None and 0 < marked.sum() < table.rows / 2 and _are_totals(marked, numbers):
+                found |= marked
         for row in (0, -1):
             found[row] |= _sums_the_rest(row, features, target)
     return found
+
+
+def _says_total(cells: pl.Series, read: Numbers | Labels | None) -> Mask | None:
+    """Which rows of a column of text call themselves totals. `read` is None for a column that was left out."""
+    if isinstance(read, Labels):
+        return np.array([bool(_TOTAL_LABEL.search(level)) for level in read.levels])[read.codes]
+    if read is None and isinstance(cells.dtype, pl.String | pl.Categorical):
+        return cells.cast(pl.String).str.contains(_TOTAL_LABEL.pattern).fill_null(False).to_numpy()
+    return None
 
 
 def _are_totals(marked: Mask, numbers: list[Numbers]) -> bool:
@@ -79,15 +88,20 @@ def _sums_the_rest(row: int, features: list[Numbers | Labels], target: Numbers) 
     filled = [target, *(feature for feature in features if _fills(row, feature))]
     summed = [column.values for column in filled if isinstance(column, Numbers)]
     # In a few rows, or in one column of small counts, a value can be the sum by chance.
-    if np.count_nonzero(target.values) < 6 or (len(summed) == 1 and (len(filled) > 1 or len(target.values) < 20)):
+    if np.count_nonzero(target.values != 0) < 6 or (len(summed) == 1 and (len(filled) > 1 or len(target.values) < 20)):
         return False
-    return all(np.isclose(np.nansum(values) - values[row], values[row], rtol=_ROUNDING, atol=0) for values in summed)
+    return all(np.isclose(_sum(values) - values[row], values[row], rtol=_ROUNDING, atol=0) for values in summed)
+
+
+def _sum(values: Array) -> float:
+    """`np.nansum` makes a copy, gaps or none."""
+    return float(np.nansum(values) if math.isnan(total := values.sum()) else total)
 
 
 def _fills(row: int, column: Numbers | Labels) -> bool:
     if isinstance(column, Labels):
         return column.levels[int(column.codes[row])] != BLANK
-    return not np.isnan(column.values[row])
+    return not math.isnan(column.values[row])
 
 
 def _empty_rows(table: Table) -> Mask:
@@ -101,11 +115,12 @@ def _empty_rows(table: Table) -> Mask:
 
 def _footer(table: Table, row: int) -> str | None:
     """The text that marks a row as a summary or a footnote, if it is one."""
-    cells = [(column, cell) for column in table.columns if str(cell := column.cells[row]).strip() and cell is not None]
-    column, text = cells[0]
+    cells = ((column, column.cells[row]) for column in table.columns)
+    filled = ((column, cell) for column, cell in cells if cell is not None and str(cell).strip())
+    column, text = next(filled)
     if not isinstance(text, str) or not is_word(text):
         return None
     # One word alone may be a stray in a row of gaps, and a word that the column has elsewhere is a label.
-    is_footnote = len(cells) == 1 and len(table.columns) > 1 and column is table.columns[0] and " " in text.strip()
+    is_footnote = len(table.columns) > 1 and column is table.columns[0] and " " in text.strip() and not any(filled)
     is_apart = is_footnote or is_summary(text) or is_statistic(text)
     return text if is_apart and (column.cells == text).sum() == 1 else None

@@ -7,8 +7,8 @@ import numpy as np
 from ..split import Split
 from ..units import Kind, Units
 from ..wording import counted, listed
-from .columns import Numbers
 from .labels import Labels
+from .values import Numbers
 
 
 def describe(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ..arrays import Indices
+
 
 def _numeral(decimal: str, group: str) -> str:
     grouped = [rf"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+" for mark in (group, " ", "'")]
@@ -71,8 +73,8 @@ class Numerals:
         return values / 100 if self.unit == "%" else values
 
 
-def find_numerals(cells: pl.Series) -> Numerals:
-    """`cells` is stripped text, null for a gap."""
+def find_numerals(cells: pl.Series, rows: Indices) -> Numerals:
+    """`cells` is stripped text, null for a gap. `rows` tells how many rows have each."""
     readable = _readable(cells)
     if (bare := readable["."] | readable[","]).sum() == cells.count():
         return Numerals(cells, bare, readable)
@@ -85,7 +87,8 @@ def find_numerals(cells: pl.Series) -> Numerals:
     numeric = readable["."] | readable[","]
     suffixes = parts["suffix"].fill_null("")
     units = (parts["prefix"].fill_null("") + suffixes.str.strip_chars()).set(~numeric, None)
-    counts = units.drop_nulls().alias("unit").value_counts().sort("count", "unit", descending=[True, False])
+    counts = pl.DataFrame({"unit": units, "rows": rows}).drop_nulls().group_by("unit").sum()
+    counts = counts.sort("rows", "unit", descending=[True, False])
     common = counts["unit"].head(3).to_list()
     unit = next(iter(common), "")
     is_money = counts["unit"].str.contains(f"^(?:{_CURRENCY}|)$").all() and len(set(common) - {""}) == 1

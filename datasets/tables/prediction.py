@@ -11,9 +11,10 @@ from ..arrays import Array
 from ..settings import TABLE_FILE, Settings
 from ..units import Feature, Kind, Units
 from ..wording import listed, quoted
-from .columns import Numbers, read_column
+from .columns import read_column
 from .labels import BLANK
 from .table import Column, Table, key, named_columns
+from .values import Numbers
 
 _HALF_A_CENTURY = 50 * 365
 _EXAMPLES = {Kind.DATE: "a date such as 2024-01-31", Kind.TIME: "a time such as 18:30"}
@@ -23,18 +24,14 @@ def encode_row(units: Units, given: Mapping[str, object], settings: Settings) ->
     """A row of X, and a note on the features that were not given."""
     names = [feature.name for feature in units.features]
     model = Table("The model", named_columns(names, [pl.Series([""])] * len(names), ""), np.ones(1, int), "")
-    values = {model.find(name).name: value for name, value in given.items()}
+    values = {column.name: value for column, value in zip(model.find(given), given.values(), strict=True)}
     parts = [
-        (
-            (_values(feature, values[feature.name], settings) if feature.name in values else feature.typical)
-            - feature.centres
-        )
-        / feature.scales
+        _values(feature, values[feature.name], settings) if feature.name in values else feature.typical
         for feature in units.features
     ]
     assumed = [name for name in names if name not in values]
     notes = (f"The prediction takes the training rows' average for: {listed(assumed)}.",) if assumed else ()
-    return np.concatenate([np.ones(int(units.intercept)), *parts]), notes
+    return units.encoded(np.concatenate(parts)), notes
 
 
 def _values(feature: Feature, value: object, settings: Settings) -> Array:
@@ -45,7 +42,7 @@ def _values(feature: Feature, value: object, settings: Settings) -> Array:
     # People type 1.5 whatever their file has, so only 1.500 is in doubt.
     decimal = settings.get("decimal") if re.search(r"[.,]\d{3}\b", text) else None
     table = Table("--predict", (column,), np.ones(1, int), "", (), decimal, not feature.has_decimal_comma)
-    read = read_column(table, column, {**TABLE_FILE, "dates": settings.get("dates")})
+    read = read_column(table, column, {**TABLE_FILE, "dates": settings.get("dates"), "numeric": [feature.name]})
     kinds = {Kind.NUMBER, Kind.BOOLEAN} if feature.kind in (Kind.NUMBER, Kind.BOOLEAN) else {feature.kind}
     if not isinstance(read, Numbers) or read.kind not in kinds or np.isnan(read.values[0]):
         raise ValueError(

@@ -11,14 +11,12 @@ from ..wording import listed
 # The Gram matrix shows only that a column is suspect, to half the digits. The rows then decide.
 _SUSPECT, _EXACT = 1e-11, 1e-10
 _MOST_COLS, _MOST_SPARSE_LEVELS = 2000, 100
-_CHUNK_ROWS = 1 << 15
+_CHUNK_ROWS, _PANEL = 1 << 15, 64
 
 
 def name_redundancies(X: Matrix, y: Array, units: Units) -> Iterator[str]:
     """Among the training rows. That a feature's labels sum to the intercept goes without saying."""
-    names = ["the intercept"] * units.intercept + units.columns
-    checked, constant = _choose_columns(X, units)
-    if constant:
+    if constant := [feature.name for feature in units.features if feature.is_constant]:
         yield f"Constant in the training rows: {listed(constant)}."
     if y.min() == y.max():
         yield f"The target {units.target} is constant in the training rows."
@@ -26,8 +24,9 @@ def name_redundancies(X: Matrix, y: Array, units: Units) -> Iterator[str]:
     if X.shape[0] <= X.shape[1]:
         yield "There are no more rows than columns, so an exact fit means nothing."
         return
-    if len(checked) > _MOST_COLS:
+    if len(checked := _columns_to_check(units, isinstance(X, np.ndarray))) > _MOST_COLS:
         return
+    names = ["the intercept"] * units.intercept + units.columns
     names = [*(names[index] for index in checked), units.target]
     combinations = {
         index: listed([names[part] for part in parts], 6) for index, parts in _exact_combinations(X, y, checked).items()
@@ -40,24 +39,15 @@ def name_redundancies(X: Matrix, y: Array, units: Units) -> Iterator[str]:
         yield f"The target {units.target} is reproduced exactly by {leak}. If that gives it away, pass --drop."
 
 
-def _choose_columns(X: Matrix, units: Units) -> tuple[list[int], list[str]]:
-    """The columns of X to search, and the names of the constant features."""
-    checked, constant = [0] * units.intercept, []
-    start, has_ones, is_dense = int(units.intercept), units.intercept, isinstance(X, np.ndarray)
+def _columns_to_check(units: Units, is_dense: bool) -> list[int]:
+    checked, start, has_ones = [0] * units.intercept, int(units.intercept), units.intercept
     for feature in units.features:
-        width = len(feature.columns)
-        if width == 1 and _is_constant(X, start):
-            constant.append(feature.name)
-        elif is_dense or width <= _MOST_SPARSE_LEVELS:
+        width = len(feature.scales)
+        if not feature.is_constant and (is_dense or width <= _MOST_SPARSE_LEVELS):
             checked.extend(range(start, start + width - (bool(feature.levels) and has_ones)))
             has_ones = has_ones or bool(feature.levels)
         start += width
-    return checked, constant
-
-
-def _is_constant(X: Matrix, index: int) -> bool:
-    parts = (X[:100, [index]], X[:, index : index + 1])
-    return all(part.min() == part.max() for part in parts)
+    return checked
 
 
 def _exact_combinations(X: Matrix, y: Array, checked: list[int]) -> dict[int, list[int]]:
@@ -85,18 +75,17 @@ def _exact_combinations(X: Matrix, y: Array, checked: list[int]) -> dict[int, li
 
 
 def _null_vectors(gram: Array) -> dict[int, Array]:
-    """Gram-Schmidt in column order, on the Gram matrix of unit columns: the combinations that nearly vanish."""
-    basis, images = np.zeros_like(gram), np.zeros_like(gram)
-    suspects, rank = {}, 0
-    for index in range(len(gram)):
-        overlaps = images[:rank, index]
-        vector = -overlaps @ basis[:rank]
-        vector[index] = 1.0
-        remainder = 1 - overlaps @ overlaps
-        if remainder < _SUSPECT:
-            suspects[index] = vector
-        else:
-            basis[rank] = vector / np.sqrt(remainder)
-            images[rank] = (gram[index] - overlaps @ images[:rank]) / np.sqrt(remainder)
-            rank += 1
-    return suspects
+    """The combinations of unit columns that nearly vanish, by a Cholesky factorisation that passes over their last."""
+    factor, suspects = np.eye(len(gram)), []
+    for top in range(0, len(gram), _PANEL):
+        panel = gram[top : top + _PANEL, top:] - factor[:top, top : top + _PANEL].T @ factor[:top, top:]
+        for index, row in enumerate(panel, top):
+            rest = row[index - top :] - factor[top:index, index] @ factor[top:index, index:]
+            if rest[0] < _SUSPECT:
+                suspects.append(index)
+            else:
+                factor[index, index:] = rest / np.sqrt(rest[0])
+    if not suspects:
+        return {}
+    # A suspect's row of the factor is a row of the identity, so its column of the inverse is the combination.
+    return dict(zip(suspects, np.linalg.solve(factor, np.eye(len(gram))[:, suspects]).T, strict=True))

@@ -1,76 +1,98 @@
-"""The fast way through delimited text: polars, on every core, for files in which each row is a whole one."""
+"""Parse delimited text with polars, on every core. It needs each row to be a whole one."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from .cells import are_dotted_months, is_gap
-from .layout import Row
+from .text import CELL_END
 
+# Each of these reads a column's cells, one to a line.
 _PLAIN_NUMBERS = {
-    mark: re.compile(rf" *[-+]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][-+]?[0-9]+)?") for mark in ".,"
+    mark: re.compile(rf"(?: *+[-+]?(?:[0-9]++[{mark}]?[0-9]*+|[{mark}][0-9]++)(?:[eE][-+]?[0-9]++)?\n)++")
+    for mark in ".,"
 }
-_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+# Codes keep their text, in case they are to be labels: 007, numbers too long for a float, and what may be postcodes.
+_CODE = re.compile(r"^ *(?:0[0-9]+|[0-9]{16,})$", re.MULTILINE)
+_WHOLE_NUMBERS = re.compile(r"(?: *[0-9]{3,}\n)+")
 _CHUNK_BYTES = 1 << 18
 
 
-def read_regular(
-    data: bytes, offset: int, separator: str, sample: list[Row], decimal: str | None
-) -> pl.DataFrame | None:
-    """The rows from `offset` on, or None if they are not regular.
+class Parser:
+    """Columns that are plain numbers in `sample` are parsed at once, several times as fast as keeping their text."""
 
-    Columns that are plain numbers in `sample` are parsed at once, which is several times as fast as keeping their text.
-    """
-    if not sample or (offset and data[offset - 1] != ord("\n")):
+    def __init__(self, sample: Sequence[Sequence[str]], decimal: str | None) -> None:
+        self.width, self.decimal = len(sample), decimal
+        self.gap_marks = {
+            str(index): mark for index, cells in enumerate(sample) if decimal and (mark := _gap_mark(cells, decimal))
+        }
+
+    def read_as_saved(self, data: bytes, offset: int, separator: str) -> pl.DataFrame | None:
+        """The rows from `offset` on, or None if some are not whole."""
+        last_line = data[data.rfind(b"\n", 0, len(data) - _trailing_ends(data)) + 1 :]
+        is_short = last_line.count(separator.encode()) < self.width - 1 and b'"' not in last_line
+        if is_short or (offset and data[offset - 1] != ord("\n")):
+            return None
+        with suppress(pl.exceptions.PolarsError, OSError):
+            cells = self._read(data, offset, separator, skip_lines=data.count(b"\n", 0, offset))
+            if _is_whole(cells, data, offset, separator):
+                return cells
         return None
-    columns = {str(index): cells for index, cells in enumerate(zip(*sample, strict=True))}
-    # polars takes one gap mark a column.
-    gap_marks = {
-        label: next((cell for cell in cells if cell and is_gap(cell)), "NA")
-        for label, cells in columns.items()
-        if decimal and decimal != separator and _are_plain_numbers(cells, decimal)
-    }
-    for numeric in (gap_marks, {}) if gap_marks else ({},):
-        has_commas = bool(numeric) and decimal == ","
-        try:
-            cells = pl.read_csv(
+
+    def read_records(self, data: bytes) -> pl.DataFrame:
+        return self._read(data, 0, CELL_END, quote_char=None)
+
+    def _read(self, data: bytes, offset: int, separator: str, **options: Any) -> pl.DataFrame:
+        def read(gap_marks: dict[str, str]) -> pl.DataFrame:
+            text, number = pl.String(), pl.Float64()
+            return pl.read_csv(
                 data,
                 has_header=False,
                 separator=separator,
-                skip_lines=data.count(b"\n", 0, offset),
-                schema={label: pl.Float64 if label in numeric else pl.String for label in columns},
-                null_values=numeric or None,
-                decimal_comma=has_commas,
+                schema={label: number if label in gap_marks else text for label in map(str, range(self.width))},
+                null_values=gap_marks or None,
+                decimal_comma=bool(gap_marks) and self.decimal == ",",
+                **options,
             )
-        except (pl.exceptions.PolarsError, OSError):
-            continue
-        # polars reads 1.234 as a fraction even among decimal commas.
-        if not (has_commas and _count_outside_text(".", cells, data, offset)):
-            return cells if _is_whole(cells, data, offset, separator) else None
-    return None
+
+        if self.gap_marks and self.decimal != separator:
+            with suppress(pl.exceptions.PolarsError):
+                cells = read(self.gap_marks)
+                # polars reads 1.234 as a fraction even among decimal commas.
+                if self.decimal == "." or not _count_outside_text(".", cells, data, offset):
+                    return cells
+        return read({})
 
 
-def _are_plain_numbers(cells: tuple[str, ...], decimal: str) -> bool:
-    numbers = [cell for cell in cells if not is_gap(cell)]
-    # Codes such as 007 keep their text, in case they are to be labels.
-    return (
-        bool(numbers)
-        and not are_dotted_months(numbers)
-        and not any(map(_CODE.fullmatch, numbers))
-        and all(map(_PLAIN_NUMBERS[decimal].fullmatch, numbers))
-    )
+def _gap_mark(cells: Sequence[str], decimal: str) -> str | None:
+    """The one mark for a gap that polars takes in a column of plain numbers. None for any other column."""
+    mark, numbers = "NA", cells
+    if not _PLAIN_NUMBERS[decimal].fullmatch(text := "\n".join(cells) + "\n"):
+        mark = next((cell for cell in cells if cell and is_gap(cell)), mark)
+        numbers = [cell for cell in cells if not is_gap(cell)]
+        if not _PLAIN_NUMBERS[decimal].fullmatch(text := "\n".join(numbers) + "\n"):
+            return None
+    is_code = _CODE.search(text) or (_WHOLE_NUMBERS.fullmatch(text) and len(set(map(len, numbers))) == 1)
+    return None if is_code or are_dotted_months(numbers) else mark
 
 
 def _is_whole(cells: pl.DataFrame, data: bytes, offset: int, separator: str) -> bool:
     """polars pads a short row in silence, and takes a quote after a space or a lone CR for text."""
-    if any(series.str.contains(r'^ +"|\r').any() for series in cells if series.dtype == pl.String):
+    if _texts(cells).str.contains(r'^ +"|\r').any():
         return False
-    if not cells[:, -1].has_nulls():
+    if not cells.to_series(-1).has_nulls():
         return True
-    tail = data[-1000:]
-    empty_lines = max(0, tail.count(b"\n", len(tail.rstrip(b"\r\n"))) - 1)
+    empty_lines = max(0, data.count(b"\n", len(data) - _trailing_ends(data)) - 1)
     return _count_outside_text(separator, cells, data, offset) == (cells.height - empty_lines) * (cells.width - 1)
+
+
+def _trailing_ends(data: bytes) -> int:
+    """How many line ends close the text, in bytes."""
+    return len(tail := data[-1000:]) - len(tail.rstrip(b"\r\n"))
 
 
 def _count_outside_text(char: str, cells: pl.DataFrame, data: bytes, offset: int) -> int:
@@ -80,5 +102,10 @@ def _count_outside_text(char: str, cells: pl.DataFrame, data: bytes, offset: int
     total = sum(
         np.count_nonzero(codes[top : top + _CHUNK_BYTES] == ord(char)) for top in range(offset, len(data), _CHUNK_BYTES)
     )
-    texts = [series for series in cells if series.dtype == pl.String]
-    return int(total) - sum(int(series.str.count_matches(char, literal=True).sum()) for series in texts)
+    return int(total) - int(_texts(cells).str.count_matches(char, literal=True).sum())
+
+
+def _texts(cells: pl.DataFrame) -> pl.Series:
+    """The cells of all the columns of text."""
+    texts = [series for series in cells.get_columns() if isinstance(series.dtype, pl.String)]
+    return pl.concat([pl.Series([], dtype=pl.String), *texts])

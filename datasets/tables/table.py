@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,12 +14,14 @@ from ..arrays import Indices, Mask
 from ..wording import listed, quoted
 
 # Runs of spaces, control characters and zero-width marks.
-BLANKS = r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+"
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
 
 
 def tidy(text: str) -> str:
     """Text as it is shown: accents composed, single spaces."""
-    return re.sub(BLANKS, " ", unicodedata.normalize("NFC", text)).strip()
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip()
+    return _BLANKS.sub(" ", unicodedata.normalize("NFC", text)).strip()
 
 
 def key(text: str) -> str:
@@ -75,20 +77,25 @@ class Table:
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
 
-    def find(self, wanted: Any) -> Column:
-        """The column of that name, whatever its case and spacing, or else of that number."""
-        text = str(wanted)
-        found = (
-            [column for column in self.columns if tidy(text) == (column.heading or column.name)]
-            or [column for column in self.columns if name_key(text) == name_key(column.name)]
-            or [column for column in self.columns if text.strip() == str(column.number)]
-        )
-        if len(found) > 1:
-            numbers = listed([str(column.number) for column in found])
-            raise ValueError(f"{self.name} has several columns called {quoted(text)}. Give its number: {numbers}.")
-        if not found:
-            raise ValueError(f"{self.name} has no column {quoted(text)}. {self.choices()}")
-        return found[0]
+    def find(self, wanted: Collection[Any]) -> list[Column]:
+        """The columns of those names, whatever their case and spacing, or else of those numbers."""
+        if not wanted:
+            return []
+        exact, loose = defaultdict(list), defaultdict(list)
+        for column in self.columns:
+            exact[column.heading or column.name].append(column)
+            loose[name_key(column.name)].append(column)
+        numbered = {str(column.number): [column] for column in self.columns}
+        columns = []
+        for text in map(str, wanted):
+            found = exact.get(tidy(text)) or loose.get(name_key(text)) or numbered.get(text.strip())
+            if not found:
+                raise ValueError(f"{self.name} has no column {quoted(text)}. {self.choices()}")
+            if len(found) > 1:
+                numbers = listed([str(column.number) for column in found])
+                raise ValueError(f"{self.name} has several columns called {quoted(text)}. Give its number: {numbers}.")
+            columns += found
+        return columns
 
     def choices(self) -> str:
         if any(column.heading for column in self.columns):
@@ -108,9 +115,11 @@ def named_columns(headings: Sequence[str], cells: Iterable[pl.Series], source: s
     limits.require_columns(len(headings), source)
     headings = [tidy(heading) for heading in headings]
     uses = Counter(headings)
+    # An unnamed column must not take a name that another has.
+    blank = "column {}" if not any(heading.startswith("column ") for heading in uses) else "(column {})"
     return tuple(
         Column(
-            f"column {number}" if not heading else heading if uses[heading] == 1 else f"{heading} (column {number})",
+            blank.format(number) if not heading else heading if uses[heading] == 1 else f"{heading} (column {number})",
             heading,
             number,
             series,

@@ -238,6 +238,43 @@ def test_categorical_makes_labels_of_numbers(read_cells):
     assert read_cells([10, 20] * 2, ",", categorical=1).columns == ("x=10", "x=20")
 
 
+@pytest.mark.parametrize("later", [0, 400])
+@pytest.mark.parametrize("separator", ",;")
+def test_a_padded_code_is_asked_about(read, separator, later):
+    codes = ["90210"] * later + ["10115", "01067"] * 2
+    text = "zip,y\n" + "".join(f"{code},{row % 5}.5\n" for row, code in enumerate(codes))
+    text = text.replace(",", separator)
+    with pytest.raises(ValueError, match=rf'row {later + 3}, column "zip": "01067".*--categorical zip, --numeric zip'):
+        read(text)
+    assert read(text, categorical="zip").columns[:2] == ("zip=01067", "zip=10115")
+    assert read(text, numeric=1).X[-2:, 0].tolist() == [10115, 1067]
+    assert read(text, target="zip").y[-2:].tolist() == [10115, 1067]
+
+
+def test_padded_months_are_numbers(read_cells):
+    assert read_cells(["01", "09", "12"]).X[:, 0].tolist() == [1, 9, 12]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.%f"])
+def test_iso_dates_read_alike_with_and_without_a_gap_mark(read_cells, form):
+    cells = pd.date_range("1969-12-30", periods=9, freq="1D 1h 1min 1s 1ms").strftime(form).tolist()
+    days = (pd.to_datetime(cells) - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    for gap in ([], ["NA"]):
+        assert read_cells(cells + gap).X[:9, 0] == pytest.approx(days, abs=1e-12)
+    with pytest.raises(ValueError, match=r"row 11.*is not a date"):
+        read_cells([*cells, cells[0].replace("12-30", "02-30")])
+
+
+def test_a_long_column_of_distinct_cells_is_left_out_only_if_they_are_words():
+    steps = np.arange(12_000)
+    texts = {"name": "guest {}", "paid": "USD {:,}.50", "shop": "shop {}"}
+    frame = pd.DataFrame({name: list(map(text.format, steps)) for name, text in texts.items()})
+    frame = frame.assign(shop=frame.shop[steps // 2].to_numpy(), y=steps % 7)
+    problem = lsqbench.load(frame, target="y", test_size=0)
+    assert (problem.columns[1], problem.cols) == ("paid", 6002)
+    assert "Left out, as text that is nearly unique: name." in problem.notes
+
+
 def test_a_pandas_category_stays_one():
     frame = pd.DataFrame({"zone": pd.Categorical([1, 2, 1, 2]), "y": [1.0, 2, 3, 5]})
     assert lsqbench.load(frame, target="y", test_size=0).columns == ("intercept", "zone=1", "zone=2")

@@ -43,6 +43,26 @@ def test_correlations_are_over_the_rows_that_have_the_column(frame, share):
     assert lsqbench.load(frame, target="y").units.correlations == pytest.approx(expected, rel=1e-11)
 
 
+@pytest.mark.parametrize("shape", [(40, 3000), (31_000, 5)])
+def test_columns_taken_in_groups_are_encoded_as_each_alone(shape):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal(shape) * 10.0 ** rng.integers(-9, 9, shape[1])).add_prefix("x")
+    frame = frame.mask(rng.random(shape) < 0.3 * (np.arange(shape[1]) % 3)).assign(y=rng.standard_normal(shape[0]))
+    train, _ = train_test_split(frame, test_size=0.3, random_state=42)
+    peer = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit_transform(train.to_numpy())
+    problem = lsqbench.load(frame, target="y")
+    np.testing.assert_allclose(problem.X[:, 1:], peer[:, :-1], atol=1e-12)
+    expected = frame.iloc[:, -200:-1].corrwith(frame.y).to_dict()
+    assert {name: problem.units.correlations[name] for name in expected} == pytest.approx(expected, abs=1e-12)
+
+
+def test_dependent_columns_are_named_among_hundreds():
+    frame = pd.DataFrame(np.random.default_rng(0).standard_normal((400, 201))).add_prefix("x")
+    frame = frame.assign(x70=frame.x3 - frame.x65, x190=frame.x65 + frame.x130)
+    problem = lsqbench.load(frame, target="x200")
+    assert note(problem, "Exactly dependent").endswith(": x70 (on x3, x65), x190 (on x65, x130).")
+
+
 def test_nothing_is_learnt_from_the_test_rows(frame):
     frame["town"] = ["Lyon", "Oslo"] * 100
     frame.loc[::7, "b"] = np.nan

@@ -103,6 +103,15 @@ def test_extreme_units_and_offsets(unit, offset):
     assert result.correlations["t"] == pytest.approx(1)
 
 
+@pytest.mark.parametrize("rows", [50, 40_000])
+def test_a_bare_matrix_has_its_correlations_in_any_units(rows):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(100, size=(rows, 4)) * [1.0, 1, 1, 0], rng.standard_normal(rows)
+    result = lsqbench.fit((X * [1e-200, 1e200, 1, 1] + [0, 0, 1e12, 0.1], y))
+    expected = [*np.corrcoef(X[:, :3].T, y)[-1, :-1], np.nan]
+    assert list(result.correlations.values()) == pytest.approx(expected, nan_ok=True)
+
+
 def test_predict_takes_labels_and_dates(fit_json, sales):
     for words in (["area=4", "Town=oslo", "sold=1970-01-03"], ["area=4,town=Oslo,sold=3 Jan 1970"]):
         assert fit_json(sales, "--target", "price", "--predict", *words)["prediction"] == pytest.approx(25)

@@ -68,8 +68,39 @@ def test_spaces_in_dates_between_tabs_are_not_separators(read):
     assert read("x\ty\nJan 2 1970\t5\nJan 3 1970\t6\nJan 5 1970\t9\n").X[:, 0].tolist() == [1, 2, 4]
 
 
-def test_a_label_that_ends_in_a_digit_is_no_decimal(read):
-    assert read("shop 1,5\nshop 2,6\nshop 1,7\nshop 2,8\n", target=2).y.tolist() == [5, 6, 7, 8]
+def test_only_a_header_tells_a_label_that_ends_in_a_digit_from_a_decimal(read):
+    rows = "shop 1,5\nshop 2,6\nshop 1,7\nshop 2,8\n"
+    assert read(f"name,y\n{rows}").y.tolist() == [5, 6, 7, 8]
+    assert read(f"name y\n{rows}").y.tolist() == [1.5, 2.6, 1.7, 2.8]
+    with pytest.raises(ValueError, match=r"by commas or by whitespace.*--separator"):
+        read(rows, target=2)
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "remark",
+    ['He said ""no"", and left,\nfor good', "01 23 45 67 89", "Main St 12, 4020 Linz", "1;2;3", "a|b", "1,2,3"],
+)
+def test_what_a_cell_holds_is_not_the_separator(read, separator, remark):
+    cell = f'"{remark}"' if separator in remark or '"' in remark else remark
+    rows = [["x", "remark", "y"], *([str(row), cell, f"{row}.5"] for row in range(5))]
+    problem = read("".join(separator.join(row) + "\n" for row in rows), drop="remark")
+    assert problem.y.tolist() == [0.5, 1.5, 2.5, 3.5, 4.5]
+
+
+def test_a_guessed_encoding_is_called_one(read):
+    text = "Größe,y\n1,2\n3,5\n"
+    for encoding, settings, is_guess in (
+        ("cp1252", {}, True),
+        ("cp1252", {"encoding": "cp1252"}, False),
+        ("utf-8", {}, False),
+    ):
+        assert ("is a guess" in " ".join(read(text.encode(encoding), **settings).notes)) == is_guess
+
+
+def test_rows_keep_their_numbers_past_empty_lines_and_comments(read):
+    with pytest.raises(ValueError, match='row 7, column "b": "lost"'):
+        read("a b y\n1  2 3\n\n# a remark, of many words\n4  5 6\n\n7 lost 9\n1  3 3\n")
 
 
 def test_a_first_row_of_mostly_gaps_is_data(read):
