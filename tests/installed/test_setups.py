@@ -10,7 +10,6 @@ from installing import ROOT, check_default_study, check_report, install, output
 
 STUDY = """
 solvers = ["auto", "inv", "pinv", "cholesky", "lstsq", "qr", "svd", "gd", "sgd", "svrg", "lsqr", "sketch"]
-processes = 1
 rounds = 2
 
 [[data]]
