@@ -58,6 +58,10 @@ def read_run(source: str | os.PathLike[str]) -> Run:
         controls = _frame(connection, CONTROL_COLUMNS, _CONTROLS)
     if table.empty:
         raise ValueError(f"{file} holds no study: its run ended before it began.")
+    if missing := sorted({"study", "machines", "command", "started", "notes"} - about.keys()):
+        raise ValueError(f"{file} is damaged: its table 'run' has no row '{missing[0]}'.")
+    if unknown := sorted(set(table.loc[table["seconds"].notna(), "machine"]) - machines.keys(), key=str):
+        raise ValueError(f"{file} is damaged: its table 'machines' has no row '{unknown[0]}'.")
     machines = {name: machines[name] for name in machines if name in {*table["machine"], *about["machines"]}}
     unreached = int((table["message"] == NOT_REACHED).sum())
     return Run(

@@ -1,8 +1,9 @@
 """The tables of run.sqlite, and how to open one safely."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 FILE_NAME = "run.sqlite"
@@ -50,7 +51,7 @@ def connect(file: Path, create: bool = False) -> sqlite3.Connection:
     The journal is SQLite's default, so that a record at rest is one file, and one killed in a write rolls back.
     """
     with plain_errors(file):
-        connection = sqlite3.connect(f"{file.resolve().as_uri()}?mode={'rwc' if create else 'rw'}", uri=True)
+        connection = sqlite3.connect(file.absolute())
     try:
         with plain_errors(file):
             _check_format(connection, file, create)
@@ -76,6 +77,8 @@ def plain_errors(file: Path) -> Iterator[None]:
         if type(error) is not sqlite3.DatabaseError:
             raise
         raise ValueError(f"{file} is damaged, or is not the record of a run: {error}.") from error
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{file} is damaged: a cell that should hold JSON reads {error.doc[:40]!r}.") from error
 
 
 def _check_format(connection: sqlite3.Connection, file: Path, create: bool) -> None:
@@ -88,3 +91,17 @@ def _check_format(connection: sqlite3.Connection, file: Path, create: bool) -> N
         raise ValueError(f"{file} is not the record of a run.")
     elif version != FORMAT_VERSION:
         raise ValueError(f"{file} has format {version}, and this lsqbench reads format {FORMAT_VERSION}.")
+    elif missing := sorted(_columns_of_format() - _columns(connection)):
+        table, column = missing[0]
+        raise ValueError(f"{file} is damaged: its table '{table}' has no column '{column}'.")
+
+
+def _columns(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+    query = "SELECT t.name, c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table'"
+    return set(connection.execute(query))
+
+
+def _columns_of_format() -> set[tuple[str, str]]:
+    with closing(sqlite3.connect(":memory:")) as blank:
+        blank.executescript(_SCHEMA)
+        return _columns(blank)
