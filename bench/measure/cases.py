@@ -9,6 +9,7 @@ from ..intervals import estimate
 from ..plan.entrants import Entrant
 from ..worker.messages import FaultError, Turn
 from ..worker.stopwatch import Point
+from .privacy import without_folders
 from .rounds import Series
 
 # The median absolute deviation of a normal distribution, in standard deviations.
@@ -34,7 +35,7 @@ class Result:
 
 
 def skipped(solver: str, reason: str) -> Result:
-    return Result(solver, {"status": "skipped", "message": reason})
+    return Result(solver, {"status": "skipped", "message": without_folders(reason)})
 
 
 @dataclass(eq=False)
@@ -130,7 +131,7 @@ class Case:
         return [scale * (first + step * (point.iteration - 1)) for point in self.points]
 
     def _message(self, first: str) -> str:
-        sentences = [first, *dict.fromkeys(self.remarks)]
+        sentences = [without_folders(first), *dict.fromkeys(self.remarks)]
         if self.overwrote:
             names = " and ".join(sorted(self.overwrote))
             sentences.append(f"It overwrote its input ({names}), which was restored after each call, off its clock.")
