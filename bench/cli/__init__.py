@@ -36,8 +36,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if extra:
         args.parser.error(_unrecognised(extra[0], args.parser))
     args.argv = words
+    from .notices import showing_notices
+
     try:
-        status: int = args.main(args)
+        with showing_notices():
+            status: int = args.main(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again while flushing at exit.

@@ -1,5 +1,7 @@
 """How kernels are compiled and cached."""
 
+import logging
+import os
 import sys
 import zlib
 from collections.abc import Callable
@@ -10,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -37,6 +40,13 @@ def kernel(*, inline: bool = False) -> Callable[[F], F]:
     return decorate
 
 
+def offer_cache(folder: Path) -> None:
+    """Have the kernels that are yet to be imported keep their code here, if numba can write nowhere else."""
+    if not _has_own_cache():
+        os.environ["NUMBA_CACHE_DIR"] = str(folder)
+        numba.config.reload_config()
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
     """numba's cache watches a kernel's own file alone, and would go on running old code from the files it calls."""
 
@@ -51,3 +61,30 @@ def _checksum(module_name: str) -> int:
     homes = {str(getattr(value, "__module__", "")) for value in vars(module).values()} - {module_name}
     drawn_on = sum(_checksum(home) for home in homes if home.startswith(f"{__package__}."))
     return zlib.crc32(Path(str(module.__file__)).read_bytes()) + drawn_on
+
+
+@cache
+def _has_own_cache() -> bool:
+    with suppress(RuntimeError):
+        return bool(FunctionCache(kernel))
+    return False
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Logs the first compiling of a kernel, for the command line to show. Loading one from the cache is no event."""
+
+    def on_start(self, compiling: Any) -> None:
+        if str(compiling.data["dispatcher"].py_func.__module__).startswith("lsqbench."):
+            _announce()
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+@cache
+def _announce() -> None:
+    later = "Later runs reuse them." if _has_own_cache() else "To keep them, set NUMBA_CACHE_DIR to a writable folder."
+    logging.getLogger("lsqbench").info(f"Compiling the solvers for this processor, which takes some seconds. {later}")
+
+
+event.register("numba:compile", _Announcer())
