@@ -2,6 +2,8 @@
 
 import os
 import platform
+import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -55,8 +57,7 @@ def thread_pools() -> list[dict[str, Any]]:
     """The BLAS and OpenMP pools in this process, and our own, with its thread count and kernel as they are now."""
     pools = [
         {
-            # numpy and scipy each carry an OpenBLAS; the folder tells them apart.
-            "owner": Path(pool["filepath"]).parent.name.removesuffix(".libs"),
+            "owner": _owner(Path(pool["filepath"]).parent),
             "library": pool["internal_api"],
             "version": pool["version"],
             "threads": pool["num_threads"],
@@ -106,9 +107,16 @@ def _flatten(description: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in facts.items() if value is not None}
 
 
+def _owner(folder: Path) -> str:
+    """numpy and scipy each carry an OpenBLAS: in `numpy.libs`, or on macOS in `numpy/.dylibs`."""
+    return folder.parent.name if folder.name == ".dylibs" else folder.name.removesuffix(".libs")
+
+
 def _cpu_name() -> str:
+    if sys.platform == "darwin":
+        return subprocess.check_output(["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
     with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
+        for line in Path("/proc/cpuinfo").read_text("utf-8").splitlines():
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
     return platform.processor() or platform.machine()

@@ -18,7 +18,7 @@ def about(table: pd.DataFrame, unreached: int, machines: Mapping[str, Mapping[st
             f"The run is partial: {unreached:,} of {len(table):,} cases were not reached. "
             "The same command with the same --out resumes it."
         )
-    return notes + _reuse(table) + _unlike(table) + _noise(table, machines)
+    return notes + _reuse(table) + _unlike(table) + _unmeasured(table, machines) + _noise(table, machines)
 
 
 def is_crowded(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> "pd.Series[bool]":
@@ -47,6 +47,17 @@ def _unlike(table: pd.DataFrame) -> list[str]:
     return [
         f"The problems were timed on {kinds} kinds of machine. Each verdict compares solvers on one worker, but times "
         "of different problems compare only where the machine is the same, and only those are joined by a line."
+    ]
+
+
+def _unmeasured(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    without_memory = table.loc[table["seconds"].notna() & table["peak_bytes"].isna(), "machine"].unique()
+    systems = dict.fromkeys(machines[name]["system"] for name in without_memory)
+    return [
+        f"Peak memory is unavailable on {system}: it needs Linux, with a writable /proc/self/clear_refs."
+        if system.startswith("Linux")
+        else f"Peak memory is unavailable on {system.replace('Darwin', 'macOS, Darwin')}: only Linux can measure it."
+        for system in systems
     ]
 
 

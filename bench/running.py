@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .measure.crew import IN_WORKER, Crew
 from .plan.planning import plan
 from .plan.study import Study, make_study
-from .store.folders import claim
+from .store.folders import claim, spare_cache
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -82,7 +82,7 @@ def run_study(
     jobs = plan(study)
     with claim(out, study.name, sum(len(job.entrants) for job in jobs), report) as folder:
         if scheduler is None:
-            with Crew(study.rules.processes, jobs[0].threads) as crew:
+            with Crew(study.rules.processes, jobs[0].threads, spare_cache(folder)) as crew:
                 # Imported only now, so that the workers start meanwhile.
                 from .measure.conducting import conduct
 

@@ -1,45 +1,58 @@
-"""Reach a Dask cluster, or start one on this machine. Dask is optional, so nothing imports it by name."""
+"""Reach a Dask cluster, or start one on this machine. Dask is optional, so it is imported late."""
 
 import logging
 import os
-import subprocess
-import sys
-import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
+from ..worker.kept import Kept
+
 _CONNECT_SECONDS = 8
-# Given no host, Dask would look for this machine's public address and listen there.
-_LOOPBACK = "127.0.0.1"
 _INSTALL = 'Install the cluster extra: pip install ".[cluster]".'
 
 
 @contextmanager
 def connected(scheduler: Any) -> Iterator[Any]:
     """A client for an address or for "local". One that the caller made is left open."""
-    try:
-        distributed = import_module("distributed")
-    except ImportError as error:
-        raise ValueError(f"--scheduler needs Dask. {_INSTALL}") from error
-    if isinstance(scheduler, distributed.Client):
-        if scheduler.asynchronous or scheduler.status != "running":
-            raise ValueError("The Client is closed or asynchronous. Pass an open, blocking one, or its address.")
-        yield scheduler
-        return
-    if not isinstance(scheduler, str) or not scheduler:
+    if not find_spec("distributed"):
+        raise ValueError(f"--scheduler needs Dask. {_INSTALL}")
+    if scheduler == "local":
+        with _local_cluster() as (address, security), _client_of(address, security) as client:
+            yield client
+    elif isinstance(scheduler, str) and scheduler:
+        with _client_of(scheduler, None) as client:
+            yield client
+    elif not isinstance(scheduler, import_module("distributed").Client):
         raise ValueError(f"A scheduler is an address such as tcp://HOST:8786, 'local' or a Client, not {scheduler!r}.")
-    with ExitStack() as stack:
-        stack.enter_context(_without_dask_logs())
-        address, security = scheduler, None
-        if scheduler == "local":
-            security = _temporary_credentials(distributed)
-            # A worker imports from its scratch folder, and Dask's usual one may belong to another user.
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="lsqbench-", ignore_cleanup_errors=True))
-            address = stack.enter_context(_local_cluster(distributed, security, scratch))
+    elif scheduler.asynchronous or scheduler.status != "running":
+        raise ValueError("The Client is closed or asynchronous. Pass an open, blocking one, or its address.")
+    else:
+        yield scheduler
+
+
+@contextmanager
+def _local_cluster() -> Iterator[tuple[str, Any]]:
+    """Its address and its credentials."""
+    if not find_spec("cryptography"):
+        raise ValueError(f"--scheduler local needs the cryptography package. {_INSTALL}")
+    with closing(Kept("lsqbench.cluster.local", os.environ)) as cluster:
+        import_module("distributed")  # While the cluster starts.
+        try:
+            access = cluster.channel.recv()
+        except (EOFError, OSError):
+            raise OSError(f"The local cluster could not start. {cluster.post_mortem()}") from None
+        yield access
+
+
+@contextmanager
+def _client_of(address: str, security: Any) -> Iterator[Any]:
+    distributed = import_module("distributed")
+    with _without_dask_logs():
         try:
             client = _connect(distributed, address, security)
         except OSError as error:
@@ -49,8 +62,12 @@ def connected(scheduler: Any) -> Iterator[Any]:
             ) from error
         except (ValueError, RuntimeError, TypeError) as error:
             raise ValueError(f"'{address}' cannot be used ({error}). Write tcp://HOST:8786, or local.") from error
-        stack.callback(_close, client)
-        yield client
+        try:
+            yield client
+        finally:
+            # A scheduler that is lost cannot be told.
+            with suppress(OSError):
+                client.close(timeout=2)
 
 
 def _connect(distributed: Any, address: str, security: Any) -> Any:
@@ -66,57 +83,6 @@ def _connect(distributed: Any, address: str, security: Any) -> Any:
 
     threading.Thread(target=attempt, daemon=True).start()
     return outcome.result(_CONNECT_SECONDS)
-
-
-def _temporary_credentials(distributed: Any) -> Any:
-    """Every user of the machine can reach a loopback port, and Dask runs the code of whoever it lets in."""
-    try:
-        return distributed.Security.temporary()
-    except ImportError as error:
-        raise ValueError(f"--scheduler local needs the cryptography package. {_INSTALL}") from error
-
-
-@contextmanager
-def _local_cluster(distributed: Any, security: Any, scratch: str) -> Iterator[str]:
-    """One worker with every core: a second would compete with it for the caches and the memory bus."""
-    # Dask's HTTP servers ask for no credentials and cannot be turned off, so they get no pages.
-    with import_module("dask.config").set({"distributed.scheduler.http.routes": [], "temporary-directory": scratch}):
-        cluster = distributed.LocalCluster(
-            n_workers=0,
-            host=_LOOPBACK,
-            protocol="tls://",
-            security=security,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
-            silence_logs=False,
-        )
-    with cluster:
-        # LocalCluster's own workers would run the user's script again, and change this process's environment.
-        command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
-        command += ["--host", _LOOPBACK, "--no-dashboard", "--dashboard-address", f"{_LOOPBACK}:0"]
-        command += ["--protocol", "tls", "--nthreads", "1", "--memory-limit", "0", "--death-timeout", "60"]
-        # Other users can read a command line, and a file would outlast `kill -9`.
-        settings = {
-            "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True",
-            "DASK_DISTRIBUTED__COMM__TLS__CA_FILE": security.tls_ca_file,
-            "DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT": security.tls_worker_cert,
-            "DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY": security.tls_worker_key,
-            "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
-            "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
-            "DASK_LOGGING__DISTRIBUTED": "critical",
-            "DASK_TEMPORARY_DIRECTORY": scratch,
-        }
-        with subprocess.Popen(command, env=os.environ | settings, start_new_session=True) as worker:
-            try:
-                yield cluster.scheduler_address
-            finally:
-                worker.terminate()
-
-
-def _close(client: Any) -> None:
-    # A scheduler that is lost cannot be told.
-    with suppress(OSError):
-        client.close(timeout=2)
 
 
 @contextmanager

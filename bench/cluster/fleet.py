@@ -16,7 +16,7 @@ from ..plan.planning import Job
 from ..store.recording import Origin
 from ..worker import agent
 from ..worker.places import Place
-from .luggage import ON_WORKER
+from .luggage import ON_WORKER, portable_pickle
 
 _POLL_SECONDS = 1.0
 _ANSWER_SECONDS = 30
@@ -49,11 +49,11 @@ class Member:
 
 
 class Fleet:
-    """`opening` holds the arguments of `Station.open`."""
+    """`opening` holds the arguments of a `Station`."""
 
     def __init__(self, client: Any, opening: tuple[Any, ...]) -> None:
         self._client, self._address = client, client.scheduler.address
-        self._opening = pickle.dumps(("open", opening))
+        self._opening = portable_pickle(opening)
         self._members: dict[str, Member] = {}
         self._harness = harness_digest()
         self._news = threading.Event()
@@ -79,7 +79,7 @@ class Fleet:
         self._news.set()
 
     def assign(self, member: Member, job: Job) -> None:
-        member.task = self._submit(member.address, agent.ask_station, member.token, pickle.dumps(("measure", (job,))))
+        member.task = self._submit(member.address, agent.ask_station, member.token, portable_pickle(job))
 
     def collect(self) -> dict[Member, Any]:
         """Wait a moment for news. Returns what `Station.measure` gave for each job that ended, or None if it was lost.
@@ -157,14 +157,14 @@ class Fleet:
             # The worker or the scheduler is going, which the next roll call will show.
             if member.task.status in ("finished", "pending", "lost") or self._client.status != "running":
                 return {}
-            answer = None
+            answer = "Dask lost the task."
         except Exception as error:
             raise ValueError(
                 f"The worker at {member.address} cannot run lsqbench ({error!r}). "
                 "Install this version of it on the scheduler and on every worker."
             ) from error
-        if answer is None:
-            self._start_over(member)
+        if isinstance(answer, str):
+            self._start_over(member, answer)
             return {member: None} if measuring else {}
         member.task = None
         if member.place is None:
@@ -180,10 +180,10 @@ class Fleet:
         member.description, member.failed_starts = outcome, 0
         return {}
 
-    def _start_over(self, member: Member) -> None:
+    def _start_over(self, member: Member, cause: str) -> None:
         member.failed_starts += not member.description
         if member.failed_starts >= _MOST_FAILED_STARTS:
-            raise OSError(f"lsqbench could not start on the worker at {member.address}. That worker's log says why.")
+            raise OSError(f"lsqbench could not start on the worker at {member.address}. {cause}")
         _close_station(member)
         member.place, member.task = None, self._submit(member.address, agent.survey)
 

@@ -1,8 +1,11 @@
 """Carry the user's files to a machine that shares no disk with this one, and lay them out there as they lie here."""
 
 import ast
+import copyreg
 import inspect
+import io
 import os
+import pickle
 import pickletools
 import re
 import sys
@@ -10,19 +13,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from lsqbench.datasets import catalogue, identity, public
 
 from ..measure.cases import Result
 from ..plan.entrants import Entrant
-from ..plan.fingerprints import is_installed
+from ..plan.fingerprints import LARGEST_SOURCE, is_installed
 from ..plan.planning import Job
 
 # Marks a file among a result's sources that lies on the worker.
 ON_WORKER = "worker:"
-# A script that holds a solver may well name a huge table too, which the solver never reads.
-_LARGEST_NAMED_FILE = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Luggage:
 
 
 def pack(entrants: Sequence[Entrant], jobs: Sequence[Job]) -> Luggage:
-    import_path = [Path(folder).resolve() for folder in sys.path if not is_installed(f"{folder}/")]
+    import_path = [Path(folder).resolve() for folder in sys.path if not is_installed(folder)]
     files: set[Path] = set()
     for entrant in entrants:
         if entrant.file:
@@ -63,39 +64,48 @@ def pack(entrants: Sequence[Entrant], jobs: Sequence[Job]) -> Luggage:
     )
 
 
+def portable_pickle(value: object) -> bytes:
+    """With pure paths, since Linux cannot unpickle a `WindowsPath`, nor Windows a `PosixPath`."""
+    stream = io.BytesIO()
+    pickler = pickle.Pickler(stream)
+    pickler.dispatch_table = copyreg.dispatch_table | {type(Path()): lambda path: (type(PurePath()), (str(path),))}
+    pickler.dump(value)
+    return stream.getvalue()
+
+
 class Mirror:
-    """The client's folders, under a scratch folder on the worker."""
+    """The client's folders under a scratch folder, which become this process's working folder and import path."""
 
-    def __init__(self, scratch: Path) -> None:
-        self._root, self._public = scratch / "client", scratch / "public"
-
-    def move_in(self, luggage: Luggage) -> None:
-        """Write the files, and give this process the client's working folder and import path."""
+    def __init__(self, scratch: Path, luggage: Luggage) -> None:
+        self._scratch = scratch
+        # On Windows each drive is a root.
+        self._roots: dict[PurePath, Path] = {}
         files = {self._path(file): content for file, content in luggage.files.items()}
-        files |= {self._public / name: content for name, content in luggage.public.items()}
+        files |= {scratch / "public" / name: content for name, content in luggage.public.items()}
         for file, content in files.items():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
         self._path(luggage.working_folder).mkdir(parents=True, exist_ok=True)
         os.chdir(self._path(luggage.working_folder))
         sys.path[:0] = [str(self._path(folder)) for folder in luggage.import_path]
-        os.environ["LSQBENCH_DATA"] = str(self._public)
+        os.environ["LSQBENCH_DATA"] = str(scratch / "public")
 
     def entrant(self, entrant: Entrant) -> Entrant:
         return replace(entrant, file=self._path(entrant.file)) if entrant.file else entrant
 
     def result(self, result: Result) -> Result:
         """With the client's paths in place of the mirror's."""
-        root = str(self._root)
-        sources = {
-            file.removeprefix(root) if file.startswith(root) else ON_WORKER + file: stamp
-            for file, stamp in result.sources.items()
-        }
-        message = result.columns["message"].replace(root, "")
-        return replace(result, sources=sources, columns=result.columns | {"message": message})
+        return replace(result, sources={self._original(Path(file)): stamp for file, stamp in result.sources.items()})
 
-    def _path(self, path: Path) -> Path:
-        return self._root / path.relative_to(path.anchor)
+    def _path(self, path: PurePath) -> Path:
+        root = self._roots.setdefault(type(path)(path.anchor), self._scratch / f"client{len(self._roots)}")
+        return root.joinpath(*path.parts[1:])
+
+    def _original(self, file: Path) -> str:
+        for anchor, root in self._roots.items():
+            if file.is_relative_to(root):
+                return str(anchor.joinpath(*file.relative_to(root).parts))
+        return f"{ON_WORKER}{file}"
 
 
 def _named(words: set[str], roots: Iterable[Path]) -> set[Path]:
@@ -121,7 +131,8 @@ def _listing(folder: Path) -> list[tuple[str, Path]]:
                 continue
             if module := inspect.getmodulename(path):
                 entries.append((module, path))
-            if path.is_dir() or (path.is_file() and path.stat().st_size <= _LARGEST_NAMED_FILE):
+            # A script that holds a solver may well name a huge table too, which the solver never reads.
+            if path.is_dir() or (path.is_file() and path.stat().st_size <= LARGEST_SOURCE):
                 entries.append((path.name, path))
     return entries
 
@@ -145,4 +156,5 @@ def _imports_and_literals(tree: ast.AST) -> Iterator[object]:
 
 def _words(texts: Iterable[object]) -> set[str]:
     """The steps of each text, read both as a path and as a module's name."""
-    return {word for text in texts if isinstance(text, str) for word in (*text.split("/"), *re.split("[/.]", text))}
+    steps = {step for text in texts if isinstance(text, str) for step in re.split(r"[/\\]", text)}
+    return steps | {word for step in steps for word in step.split(".")}

@@ -33,7 +33,7 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
     about = about_run(study, jobs, [entrant.missing for entrant in entrants_of(jobs)])
 
     with Progress(sum(len(job.entrants) for job in jobs)) as progress:
-        progress.show("loading and compiling the solvers")
+        progress.show("loading the solvers")
         # Before the record is touched, so that a misspelt function leaves an earlier run as it was.
         crew.prepare(present, study.rules.timeout)
         with Recorder(folder) as recorder:
@@ -41,13 +41,13 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
             ledger = Ledger(recorder, progress, reused)
             try:
                 for threads, group in groupby(jobs, lambda job: job.threads):
-                    # Some pools cannot be resized, so each thread count gets new processes.
-                    with crew if threads == crew.threads else Crew(study.rules.processes, threads) as crew:
+                    if threads != crew.threads:
+                        crew.use_threads(threads)
                         crew.prepare(present, study.rules.timeout)
-                        recorder.add_machine(origin.machine, description | crew.describe(), threads)
-                        for job in group:
-                            progress.show(job.recipe.label)
-                            _settle(job, crew, ledger, origin)
+                    recorder.add_machine(origin.machine, description | crew.describe(), threads)
+                    for job in group:
+                        progress.show(job.recipe.label)
+                        _settle(job, crew, ledger, origin)
             except KeyboardInterrupt:
                 return False
     return True

@@ -1,18 +1,13 @@
 """The run's side of the worker processes: start them, ask them, and turn whatever befalls them into a fault."""
 
-import json
+import logging
 import os
-import re
-import signal
-import socket
-import subprocess
-import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, Self
 
 import psutil
@@ -21,8 +16,8 @@ from lsqbench.datasets.limits import free_memory
 from lsqbench.reports import wording
 
 from ..plan.entrants import Entrant
-from ..plan.fingerprints import place_in_own_code
-from ..worker.messages import Compiling, FaultError
+from ..worker.kept import Kept
+from ..worker.messages import Compiling, FaultError, Notice
 from ..worker.quiet import SHORT_SPINS
 
 IN_WORKER = "LSQBENCH_WORKER"
@@ -56,29 +51,16 @@ class Worker:
         holding: Whatever the caller uses to mark the problem that it has sent.
     """
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, spare_cache: Path) -> None:
         self.loaded: dict[str, bool] = {}
         self.holding: object = None
         self.alive = True
         self._threads = threads
         self._process: psutil.Process | None = None
-        self._socket, theirs = socket.socketpair()
-        self._socket.settimeout(None)
-        self._connection = Connection(os.dup(self._socket.fileno()))
         environment = SHORT_SPINS | dict(os.environ) | dict.fromkeys(_THREAD_VARIABLES, str(threads))
-        environment |= {IN_WORKER: "1", "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))}
-        with theirs:
-            # In a session of its own, so that Ctrl-C reaches the run alone.
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-P", "-m", "lsqbench.worker", str(theirs.fileno()), os.environ.get("PYTHONPATH", "")],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                pass_fds=[theirs.fileno()],
-                env=environment,
-                start_new_session=True,
-            )
+        self._kept = Kept("lsqbench.worker.serving", environment | {IN_WORKER: "1"}, str(spare_cache))
 
-    def ask(self, method: str, *arguments: Any, within: Allowance | None = None, then_send: Sequence[Any] = ()) -> Any:
+    def ask(self, method: str, *arguments: Any, within: Allowance | None = None, then_send: Iterable[Any] = ()) -> Any:
         """Call a method of the worker's `Desk`.
 
         Raises:
@@ -87,12 +69,12 @@ class Worker:
         process = self.started()
         try:
             resident = process.memory_info().rss
-            self._connection.send((method, arguments))
+            self._kept.channel.send((method, arguments))
             for buffer in then_send:
-                self._socket.sendall(buffer)
+                self._kept.channel.send_bytes(buffer)
             outcome = self._wait(within or Allowance(), resident)
         except (EOFError, OSError, psutil.Error):
-            raise self._post_mortem() from None
+            raise FaultError("crashed", self._post_mortem()) from None
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
@@ -103,25 +85,18 @@ class Worker:
         return 0.0
 
     def dismiss(self) -> None:
-        """Have the keeper end it, without waiting."""
-        assert self._keeper.stdin is not None
-        self._keeper.stdin.close()
-        self._keeper.terminate()
+        self._kept.dismiss()
 
     def close(self) -> None:
         self.alive = False
-        self.dismiss()
-        self._keeper.wait()
-        for end in (self._keeper.stdout, self._connection, self._socket):
-            assert end is not None
-            end.close()
+        self._kept.close()
 
     def started(self) -> psutil.Process:
         if self._process is None:
             try:
-                self._process = psutil.Process(self._connection.recv())
+                self._process = psutil.Process(self._kept.channel.recv())
             except (EOFError, OSError, psutil.Error):
-                raise OSError(f"A worker process could not start. {self._post_mortem().message}") from None
+                raise OSError(f"A worker process could not start. {self._post_mortem()}") from None
             self.ask("limit_threads", self._threads)
         return self._process
 
@@ -130,8 +105,11 @@ class Worker:
         compiling_since: float | None = None
         compile_time_left, memory = _LONGEST_COMPILE, None
         while True:
-            if self._connection.poll(_POLL_SECONDS):
-                message = self._connection.recv()
+            if self._kept.channel.poll(_POLL_SECONDS):
+                message = self._kept.channel.recv()
+                if isinstance(message, Notice):
+                    logging.getLogger("lsqbench").info(message.text)
+                    continue
                 if not isinstance(message, Compiling):
                     return message
                 if not message.active and compiling_since is not None:
@@ -160,22 +138,20 @@ class Worker:
                 total += child.memory_full_info().uss
         return total
 
-    def _post_mortem(self) -> FaultError:
-        assert self._keeper.stdout is not None
-        with suppress(subprocess.TimeoutExpired):
-            self._keeper.wait(1.0)
-        self.dismiss()
-        ending = json.loads(self._keeper.stdout.read() or "{}")
-        self.close()
-        return FaultError("crashed", _cause_of_death(ending.get("returncode"), ending.get("stderr", "")))
+    def _post_mortem(self) -> str:
+        self.alive = False
+        return self._kept.post_mortem()
 
 
 class Crew:
-    """The workers of one thread count. They last from problem to problem, and one that has died is replaced."""
+    """The workers of one thread count. They last from problem to problem, and one that has died is replaced.
 
-    def __init__(self, processes: int, threads: int) -> None:
-        self.threads = threads
-        self._workers = [Worker(threads) for _ in range(processes)]
+    They share their compiled code in `spare_cache` if numba can write nowhere else.
+    """
+
+    def __init__(self, processes: int, threads: int, spare_cache: Path) -> None:
+        self.threads, self._spare_cache = threads, spare_cache
+        self._workers = [Worker(threads, spare_cache) for _ in range(processes)]
         self._unloadable: dict[str, FaultError] = {}
         self._compile_seconds: dict[str, float] = {}
 
@@ -183,14 +159,17 @@ class Crew:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for worker in self._workers:
-            worker.dismiss()
-        for worker in self._workers:
-            worker.close()
+        self._close()
+
+    def use_threads(self, threads: int) -> None:
+        """Start new processes, since some pools cannot be resized."""
+        self._close()
+        self.threads, self._unloadable = threads, {}
+        self._workers = [Worker(threads, self._spare_cache) for _ in self._workers]
 
     def worker(self, index: int) -> Worker:
         if not self._workers[index].alive:
-            self._workers[index] = Worker(self.threads)
+            self._workers[index] = Worker(self.threads, self._spare_cache)
         return self._workers[index]
 
     def worker_with(self, index: int, entrant: Entrant, timeout: float) -> Worker:
@@ -250,6 +229,12 @@ class Crew:
         """The compiling done while loading a solver. It is charged to the first case that asks."""
         return self._compile_seconds.pop(label, 0.0)
 
+    def _close(self) -> None:
+        for worker in self._workers:
+            worker.dismiss()
+        for worker in self._workers:
+            worker.close()
+
     def _load_all(self, index: int, entrants: Sequence[Entrant], timeout: float) -> None:
         for entrant in entrants:
             with suppress(FaultError):
@@ -262,18 +247,3 @@ def timed_out(seconds: float) -> FaultError:
 
 def out_of_memory(limit: int) -> FaultError:
     return FaultError("out_of_memory", f"A call needed more than {wording.size(limit)}. --memory sets the limit.")
-
-
-def _cause_of_death(returncode: int | None, stderr: str) -> str:
-    if returncode is None:
-        cause = "Its process broke off contact"
-    elif returncode >= 0:
-        cause = f"Its process exited with status {returncode}"
-    else:
-        name = next((known.name for known in signal.Signals if known == -returncode), f"signal {-returncode}")
-        hint = ", as the system does when memory runs out" if name == "SIGKILL" else ""
-        cause = f"Its process was killed by {name}{hint}"
-    output, _, stack = stderr.partition("Fatal Python error")
-    place = place_in_own_code(re.findall(r'File "(.*)", line (\d+)', stack))
-    last_line = output.strip().rpartition("\n")[2][-200:]
-    return f"{cause}{place}.{last_line and f' Last output: {last_line}'}"

@@ -120,8 +120,8 @@ class _Measurement:
             raise out_of_memory(self.rules.memory)
         qualifies = case.columns["status"] == "ok" and case.columns["digits"] >= self.rules.digits
         case.series = [Series(label, "call", min(seconds, first.seconds), competes=qualifies)]
-        # Such a solver is called once for each right-hand side, so its iterates are no whole answers.
-        by_column = self.problem.y.ndim > 1 and not (case.entrant.own or case.entrant.entry.many_targets)
+        # Our own solvers iterate on one right-hand side after another, so their iterates are no whole answers.
+        by_column = self.problem.y.ndim > 1 and not case.entrant.own
         if worker.loaded[label] and not by_column:
             self._trace(case)
         if case.entrant.own:
@@ -260,7 +260,7 @@ class _OtherLoad:
     @staticmethod
     def _others_seconds(worker: Worker) -> float:
         times = psutil.cpu_times()
-        busy = times.user + times.nice + times.system + getattr(times, "steal", 0.0)
+        busy = times.user + times.system + getattr(times, "nice", 0.0) + getattr(times, "steal", 0.0)
         return busy - worker.cpu_seconds() - time.process_time()
 
 

@@ -3,13 +3,16 @@
 import hashlib
 import sysconfig
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 _PACKAGE = Path(__file__).parents[1]
-_STANDARD_LIBRARY = f"{sysconfig.get_path('stdlib')}/"
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 # These draw or compare results, and have no part in measuring them.
 _BYSTANDERS = ("reports", "summary", "cli")
+# Nothing larger is read to see whether it has changed, or sent to a cluster.
+LARGEST_SOURCE = 64 * 2**20
 
 
 def digest(*parts: object) -> str:
@@ -17,18 +20,24 @@ def digest(*parts: object) -> str:
 
 
 def stamp(file: str) -> str:
-    """The content of a local file; the size and date of an installed one, which any upgrade changes."""
+    """The content of a local file. For an installed or a huge one, its size and date, which any upgrade changes."""
     try:
-        if is_installed(file):
-            status = Path(file).stat()
+        status = Path(file).stat()
+        if is_installed(file) or status.st_size > LARGEST_SOURCE or not Path(file).is_file():
             return f"{status.st_size} {status.st_mtime_ns}"
         return hashlib.sha256(Path(file).read_bytes()).hexdigest()
     except OSError:
         return "absent"
 
 
+@cache
 def is_installed(file: str) -> bool:
-    return file.startswith(_STANDARD_LIBRARY) or "/site-packages/" in file or "/dist-packages/" in file
+    path = Path(file)
+    return path.is_relative_to(_STANDARD_LIBRARY) or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def is_ours(file: str) -> bool:
+    return Path(file).is_relative_to(_PACKAGE)
 
 
 def harness_digest() -> str:
@@ -47,6 +56,6 @@ def machine_name(description: Mapping[str, Any]) -> str:
 def place_in_own_code(frames: Iterable[tuple[str, object]]) -> str:
     """Words for the first of these `(file, line)` that belongs to neither a library nor this package."""
     for file, line in frames:
-        if not (file.startswith((str(_PACKAGE), "<frozen")) or is_installed(file)):
+        if not (file.startswith("<frozen") or is_ours(file) or is_installed(file)):
             return f" ({Path(file).name}, line {line})"
     return ""

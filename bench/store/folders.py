@@ -1,22 +1,24 @@
 """A run's folder: choosing it, checking that it is ours to write, and holding it against a second run."""
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 from lsqbench.reports import wording
 from lsqbench.reports.ownership import CHARTS, MARKDOWN, PAGE, RESULTS, SUMMARY, refuse_to_overwrite
 
+from ..locks import locked
 from .schema import FILE_NAME, connect
 
 _GENERATED = Path("reports", "generated")
 _BYTES_A_CASE = 20_000
 _REPORT_BYTES = 8 * 2**20
+_SPARE_CACHE = ".lsqbench-compiled-"
 
 
 @contextmanager
@@ -27,22 +29,33 @@ def claim(out: str | os.PathLike[str] | None, study: str, cases: int, report: bo
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. --out takes a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    handle = os.open(folder, os.O_RDONLY)
-    try:
+    with ExitStack() as stack:
+        if made:
+            stack.callback(_remove_if_empty, folder)
         try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.enter_context(locked(folder, wait=False))
         except BlockingIOError:
-            made = False
+            stack.pop_all()
             raise ValueError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
         _require_no_strangers(folder, report)
         _require_room(folder, cases * _BYTES_A_CASE + report * _REPORT_BYTES)
+        stack.callback(_remove_spare_caches, folder)
         yield folder.absolute()
-    finally:
-        if made:
-            # This succeeds only if the run ended before it wrote anything.
-            with suppress(OSError):
-                folder.rmdir()
-        os.close(handle)
+
+
+def spare_cache(folder: Path) -> Path:
+    """Where workers may share compiled code until the claim ends. The name is new, so it holds nobody else's."""
+    return folder / f"{_SPARE_CACHE}{uuid4().hex[:8]}"
+
+
+def _remove_spare_caches(folder: Path) -> None:
+    for cache in folder.glob(f"{_SPARE_CACHE}*"):
+        shutil.rmtree(cache, ignore_errors=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _new_folder(study: str) -> Path:

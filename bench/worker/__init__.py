@@ -1,1 +1,1 @@
-"""The process in which solvers run, so that no fault of theirs can reach the run. `crew.py` is the other end."""
+"""The processes in which solvers run, so that no fault of theirs can reach the run. `measure.crew` is the other end."""

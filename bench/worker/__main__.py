@@ -1,9 +1,22 @@
+"""What a keeper starts: `python -m lsqbench.worker CHANNEL PYTHONPATH MODULE [ARGUMENT]...`."""
+
+import faulthandler
 import os
 import sys
+from importlib import import_module
 
-from .keeper import main
+from . import linux, processes
 
-channel, python_path = sys.argv[1:]
+channel, python_path, module, *arguments = sys.argv[1:]
 # The run's whole import path came in this variable, and would mislead another Python that a solver starts.
 os.environ["PYTHONPATH"] = python_path
-main(int(channel))
+linux.die_with_parent()
+linux.adopt_orphans()
+faulthandler.enable(all_threads=False)
+try:
+    import_module(module).serve(processes.inherited(channel), *arguments)
+except BaseException:
+    sys.excepthook(*sys.exc_info())
+finally:
+    # A thread that a solver has left running would hold up an orderly exit.
+    os._exit(1)

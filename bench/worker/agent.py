@@ -5,67 +5,57 @@ a station spares the worker.
 """
 
 import os
-import socket
-import subprocess
-import sys
 import threading
 import time
 from importlib import import_module
-from multiprocessing.connection import Connection
 from typing import Any
 
 from ..plan.fingerprints import harness_digest
 from . import places
+from .kept import Kept
 from .quiet import SHORT_SPINS
 
 # The first makes malloc return every large block to the system, so each call would pay for its page faults anew.
 _SET_BY_DASK = ("MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _POLL_SECONDS = 0.25
 
-_stations: dict[str, Connection] = {}
+_stations: dict[str, tuple[Kept, threading.Lock]] = {}
 
 
 def survey() -> tuple[places.Place, str]:
     return places.here(), harness_digest()
 
 
-def open_station(token: str, request: bytes) -> bytes | None:
+def open_station(token: str, request: bytes) -> bytes | str:
     """Start a station, which lasts for as long as the client holds this task's future."""
-    ours, theirs = socket.socketpair()
-    ours.settimeout(None)
-    theirs.settimeout(None)
     environment = SHORT_SPINS | {name: value for name, value in os.environ.items() if name not in _SET_BY_DASK}
-    with theirs:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "lsqbench.worker.station", str(theirs.fileno())],
-            stdin=subprocess.PIPE,
-            pass_fds=[theirs.fileno()],
-            env=environment,
-            start_new_session=True,
-        )
-    _stations[token] = Connection(ours.detach())
+    _stations[token] = Kept("lsqbench.worker.station", environment), threading.Lock()
     worker = import_module("distributed").get_worker()
-    threading.Thread(
-        target=_close_in_time, args=(token, process, worker, worker.get_current_task()), daemon=True
-    ).start()
+    threading.Thread(target=_close_in_time, args=(token, worker, worker.get_current_task()), daemon=True).start()
     return ask_station(token, request)
 
 
-def ask_station(token: str, request: bytes) -> bytes | None:
-    """None if the station has died."""
+def ask_station(token: str, request: bytes) -> bytes | str:
+    """Its answer or, if it has died, the cause in words."""
     try:
-        connection = _stations[token]
-        connection.send_bytes(request)
-        return connection.recv_bytes()
-    except (KeyError, EOFError, OSError):
-        return None
+        station, talking = _stations[token]
+    except KeyError:
+        return "It was closed."
+    with talking:
+        try:
+            station.channel.send_bytes(request)
+            return station.channel.recv_bytes()
+        except (EOFError, OSError):
+            return station.post_mortem()
 
 
-def _close_in_time(token: str, process: "subprocess.Popen[bytes]", worker: Any, key: str) -> None:
+def _close_in_time(token: str, worker: Any, key: str) -> None:
     """Dask forgets the task however its client ends, `kill -9` included. A worker closes without its scheduler."""
     while (task := worker.state.tasks.get(key)) and task.state in ("executing", "memory"):
         if worker.status.name in ("closing", "closed", "failed"):
             break
         time.sleep(_POLL_SECONDS)
-    del _stations[token]
-    process.communicate()
+    station, talking = _stations.pop(token)
+    station.dismiss()
+    with talking:
+        station.close()

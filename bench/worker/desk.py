@@ -2,11 +2,10 @@
 
 import gc
 import math
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -25,6 +24,7 @@ from ..reference import Reference
 from . import linux, own, quiet
 from .inputs import Inputs, Layout
 from .messages import BadRequestError, Trace, Turn
+from .processes import Channel
 from .stopwatch import Batch, Tracer, time_batch
 
 _WARM_UP_SHARE = 0.25
@@ -43,7 +43,7 @@ class _Solver:
 
 
 class Desk:
-    def __init__(self, source: socket.socket, compile_clock: Callable[[], float]) -> None:
+    def __init__(self, source: Channel, compile_clock: Callable[[], float]) -> None:
         self._source, self._compile_clock = source, compile_clock
         self._solvers: dict[str, _Solver] = {}
         self._held: tuple[Inputs, Problem, Reference] | None = None
@@ -60,7 +60,8 @@ class Desk:
         if entrant.own:
             space = own.space_of(entrant.file)
             with space.entered():
-                solver = _Solver(own.load(entrant, space), space)
+                with space.opened.watching():
+                    solver = _Solver(own.load(entrant, space), space)
                 space.sources()
             traceable = own.takes_callback(solver.call)
         else:
@@ -78,7 +79,7 @@ class Desk:
         return facts
 
     def receive(self, layout: Layout, rest: Problem, reference: Reference, guarded: bool) -> None:
-        """Read X and y from the socket. `rest` is the problem without them."""
+        """Read X and y from the channel. `rest` is the problem without them."""
         inputs = Inputs(layout, self._source, guarded)
         X, y = inputs.views()
         self._held = inputs, replace(rest, X=X, y=y), reference
@@ -91,7 +92,8 @@ class Desk:
 
     def first_call(self, label: str) -> Turn:
         solver, before = self._solvers[label], self._meters()
-        batch = self._one_by_one(solver, solver.call, 0.0)
+        with solver.space.opened.watching() if solver.space else nullcontext():
+            batch = self._one_by_one(solver, solver.call, 0.0)
         return self._turn(solver, batch, 0.0, before)
 
     def judge(self, label: str) -> dict[str, Any]:

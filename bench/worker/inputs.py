@@ -1,10 +1,10 @@
 """X and y on their way to a worker, and their defence against a solver that writes to them.
 
-They travel over the socket into ordinary private arrays. Shared memory would spare a copy, but it gets no huge pages,
+They travel through a pipe into ordinary private arrays. Shared memory would spare a copy, but it gets no huge pages,
 so it would be timed differently from a user's array, and it could outlive a killed run.
 """
 
-import socket
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,6 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsqbench.solvers.arrays import is_sparse
+
+from .processes import Channel
+
+# A channel copies what it receives, which costs little while that stays in cache.
+_PIECE_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -22,26 +27,21 @@ class Layout:
     sparse_shape: tuple[int, int] | None
 
 
-def pack(X: Any, y: Any) -> tuple[Layout, list[NDArray[Any]]]:
-    """The layout, and the bytes to send after it."""
+def pack(X: Any, y: Any) -> tuple[Layout, Iterator[memoryview]]:
+    """The layout, and the messages to send after it."""
     arrays = [y, X.data, X.indices, X.indptr] if is_sparse(X) else [y, X]
     parts = tuple((array.shape, array.dtype.str, _order(array)) for array in arrays)
-    return Layout(parts, X.shape if is_sparse(X) else None), [_bytes(array) for array in arrays]
+    return Layout(parts, X.shape if is_sparse(X) else None), _pieces(arrays)
 
 
 class Inputs:
     """The worker's copy."""
 
-    def __init__(self, layout: Layout, source: socket.socket, guarded: bool) -> None:
+    def __init__(self, layout: Layout, source: Channel, guarded: bool) -> None:
         self._sparse_shape = layout.sparse_shape
         self._arrays = [np.empty(shape, dtype, order) for shape, dtype, order in layout.parts]
-        for array in self._arrays:
-            unfilled = _bytes(array).data
-            while unfilled:
-                received = source.recv_into(unfilled)
-                if not received:
-                    raise EOFError
-                unfilled = unfilled[received:]
+        for piece in _pieces(self._arrays):
+            source.recv_bytes_into(piece)
         self._originals = [array.copy("K") for array in self._arrays] if guarded else []
 
     def views(self) -> tuple[Any, Any]:
@@ -76,5 +76,8 @@ def _order(array: NDArray[Any]) -> Literal["C", "F"]:
     return "F" if array.flags.f_contiguous and not array.flags.c_contiguous else "C"
 
 
-def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.ravel(array, _order(array)).view(np.uint8)
+def _pieces(arrays: list[NDArray[Any]]) -> Iterator[memoryview]:
+    for array in arrays:
+        whole = np.ravel(array, _order(array)).view(np.uint8).data
+        for start in range(0, len(whole), _PIECE_BYTES):
+            yield whole[start : start + _PIECE_BYTES]

@@ -2,35 +2,49 @@
 
 import ctypes
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_LIBC = ctypes.CDLL(None)
+AVAILABLE = sys.platform == "linux"
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER, _SET_THP_DISABLE = 1, 36, 41
+_SIGKILL = 9
 
 
 def adopt_orphans() -> None:
     """Become the parent of any descendant that loses its own, so that none can slip away as a daemon."""
-    _prctl(_SET_CHILD_SUBREAPER, 1)
+    _libc("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    _libc("prctl", _SET_PARENT_DEATH_SIGNAL, _SIGKILL, 0, 0, 0)
 
 
 def become_expendable() -> None:
-    """Die with the parent, be the first choice of the out-of-memory killer, and leave no core file."""
-    import resource
+    """Be the first choice of the out-of-memory killer, and leave no core file."""
+    if sys.platform == "linux":
+        import resource
 
-    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("1000")
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_bytes(b"1000")
+
+
+def is_childless() -> bool:
+    """False also where that cannot be told without listing every process."""
+    if sys.platform == "linux" and AVAILABLE:
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return True
+    return False
 
 
 def other_threads_running() -> bool | None:
     """Whether any other thread of this process is on a core or waiting for one."""
-    if sys.platform != "linux":
+    if not AVAILABLE:
         return None
     own = str(threading.get_native_id())
     for thread in os.listdir("/proc/self/task"):  # noqa: PTH208 (pathlib would double the cost of each sample's check)
@@ -52,27 +66,31 @@ def peak_memory() -> Iterator[Peak]:
     """Read the kernel's high-water mark, which sees LAPACK's and numba's allocations as it does Python's."""
     peak = Peak()
     # Freed pages that malloc has kept would be used again unseen.
-    if hasattr(_LIBC, "malloc_trim"):
-        _LIBC.malloc_trim(0)
-    try:
-        Path("/proc/self/clear_refs").write_text("5")
-    except OSError:
+    _libc("malloc_trim", 0)
+    if not _reset_high_water_mark():
         yield peak
         return
     # Huge pages would round each allocation to 2 MB.
-    _prctl(_SET_THP_DISABLE, 1)
+    _libc("prctl", _SET_THP_DISABLE, 1, 0, 0, 0)
     before = _status_bytes("VmRSS")
     try:
         yield peak
         peak.bytes = max(0, _status_bytes("VmHWM") - before)
     finally:
-        _prctl(_SET_THP_DISABLE, 0)
+        _libc("prctl", _SET_THP_DISABLE, 0, 0, 0, 0)
 
 
 def _status_bytes(name: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_bytes().partition(f"{name}:".encode())[2].split()[0])
 
 
-def _prctl(option: int, value: int) -> None:
-    if sys.platform == "linux":
-        _LIBC.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+def _reset_high_water_mark() -> bool:
+    with suppress(OSError):
+        return AVAILABLE and Path("/proc/self/clear_refs").write_bytes(b"5") > 0
+    return False
+
+
+def _libc(function: str, *arguments: int) -> None:
+    """musl lacks some of glibc's functions."""
+    if AVAILABLE and (call := getattr(ctypes.CDLL(None), function, None)):
+        call(*map(ctypes.c_ulong, arguments))

@@ -24,6 +24,12 @@ class Compiling(NamedTuple):
     active: bool
 
 
+class Notice(NamedTuple):
+    """A line of the worker's log, for the run's."""
+
+    text: str
+
+
 @dataclass(frozen=True)
 class Turn:
     """One batch of calls.

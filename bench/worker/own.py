@@ -23,6 +23,7 @@ from lsqbench.solvers.catalogue import unknown
 from ..plan.entrants import Entrant
 from ..plan.fingerprints import is_installed, stamp
 from .messages import BadRequestError
+from .opened import Opened
 
 _OUR_MODULES = frozenset(sys.modules)
 
@@ -36,6 +37,7 @@ class Space:
     def __init__(self, file: Path | None) -> None:
         self.file = file
         self.modules: dict[str, ModuleType] = {}
+        self.opened = Opened()
         self._neighbours = {module.name for module in pkgutil.iter_modules([str(file.parent)])} if file else set()
 
     @contextmanager
@@ -67,7 +69,7 @@ class Space:
     def sources(self) -> dict[str, str]:
         """A stamp for each local file that the solver may depend on, and for each installed package."""
         files = {_file(module) for module in self.modules.values()} | _shared_files(len(sys.modules))
-        return {file: _first_stamp(file) for file in files if file}
+        return {file: _first_stamp(file) for file in files | self.opened.data_files() if file}
 
     def _namesakes(self) -> list[str]:
         """Local modules from elsewhere that another solver has imported under the name of one beside this file."""
@@ -84,7 +86,8 @@ class Space:
         file, home = _file(module), str(self.file.parent / name.partition(".")[0])
         # A namespace package has folders and no file.
         places = [file] if file else list(vars(module).get("__path__", ())) if type(module) is ModuleType else []
-        return file == str(self.file) or any(f"{place}/".startswith((f"{home}/", f"{home}.")) for place in places)
+        starts = (home + os.sep, f"{home}.")
+        return file == str(self.file) or any((place + os.sep).startswith(starts) for place in places)
 
 
 @cache

@@ -1,14 +1,16 @@
 """Which cores a process may use, so that timed work on a cluster can be kept apart."""
 
-import fcntl
 import os
 import platform
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import platformdirs
+
+from ..locks import locked
 
 _PROCESSORS = Path("/sys/devices/system/cpu")
 
@@ -41,13 +43,11 @@ def here() -> Place:
 @contextmanager
 def reserved(place: Place) -> Iterator[None]:
     """Wait until no other run times on these cores, and keep them. The locks go with the process."""
-    # Any user can lock a core's own folder. One order for all rules out a deadlock.
+    # On Linux any user can lock a core's own folder. One order for all rules out a deadlock.
     folders = [folder for core in sorted(place.cores) if (folder := _PROCESSORS / f"cpu{core}").is_dir()]
     with ExitStack() as locks:
-        for folder in folders or [Path(tempfile.gettempdir())]:
-            handle = os.open(folder, os.O_RDONLY)
-            locks.callback(os.close, handle)
-            fcntl.flock(handle, fcntl.LOCK_EX)
+        for folder in folders or [platformdirs.user_cache_path("lsqbench", ensure_exists=True)]:
+            locks.enter_context(locked(folder, wait=True))
         yield
 
 

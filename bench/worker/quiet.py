@@ -1,6 +1,5 @@
 """Keep one solver's threads from running on into the next solver's time."""
 
-import os
 import threading
 import time
 from contextlib import suppress
@@ -34,7 +33,7 @@ def left_work_running(known_threads: int) -> bool:
     if not settle():
         return True
     # A Python thread sleeps whenever this one holds the interpreter's lock, so only its CPU time gives it away.
-    if threading.active_count() <= known_threads and not _has_children():
+    if threading.active_count() <= known_threads and linux.is_childless():
         return False
     children = psutil.Process().children(recursive=True)
     deadline = time.monotonic() + _PATIENCE
@@ -46,18 +45,12 @@ def left_work_running(known_threads: int) -> bool:
     return True
 
 
-def _has_children() -> bool:
-    try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except ChildProcessError:
-        return False
-    return True
-
-
 def _cpu_seconds(children: list[psutil.Process]) -> float:
     seconds = time.process_time()
     for child in children:
         with suppress(psutil.Error):
             # On a crowded machine a busy child may get no time in so short a while.
-            seconds += time.monotonic() if child.status() == psutil.STATUS_RUNNING else sum(child.cpu_times()[:2])
+            # Windows and macOS also call a sleeping process running.
+            busy = linux.AVAILABLE and child.status() == psutil.STATUS_RUNNING
+            seconds += time.monotonic() if busy else sum(child.cpu_times()[:2])
     return seconds

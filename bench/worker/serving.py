@@ -1,70 +1,90 @@
 """The worker's loop: take a request, call the method of `Desk` that it names, send back the outcome."""
 
+import logging
 import os
-import socket
 import threading
 import traceback
-from multiprocessing.connection import Connection
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 from numba.core import event
 
 from lsqbench.solvers.arrays import TooLargeError
+from lsqbench.solvers.kernels.jit import offer_cache
 
 from ..plan.fingerprints import place_in_own_code
-from .desk import Desk
-from .messages import BadRequestError, Compiling, FaultError
+from . import linux
+from .messages import BadRequestError, Compiling, FaultError, Notice
+from .processes import Channel
 
 _LONGEST_MESSAGE = 500
 # glibc serves ever larger blocks from its heap as it sees them freed, up to 32 MiB.
 _LARGEST_HEAP_BLOCK = 2**25 - 2**13
 
 
-class CompileClock(event.Listener):  # type: ignore[misc]
+class _Line(logging.Handler):
+    """The way to the run, for answers and for the log. Any thread may use it."""
+
+    def __init__(self, channel: Channel) -> None:
+        super().__init__()
+        self._channel, self._sending = channel, threading.Lock()
+
+    def send(self, message: object) -> None:
+        with self._sending:
+            self._channel.send(message)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(Notice(record.getMessage()))
+
+
+class _CompileClock(event.Listener):  # type: ignore[misc]
     """Adds up the time in which numba compiles or loads compiled code, and tells the run meanwhile."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, line: _Line) -> None:
         self.seconds = 0.0
-        self.sending = threading.Lock()
-        self._connection, self._depth, self._start = connection, 0, 0.0
+        self._line, self._counting, self._depth, self._start = line, threading.Lock(), 0, 0.0
 
     def on_start(self, _: object) -> None:
-        with self.sending:
+        with self._counting:
             self._depth += 1
             if self._depth == 1:
                 self._start = perf_counter()
-                self._connection.send(Compiling(True))
+                self._line.send(Compiling(True))
 
     def on_end(self, _: object) -> None:
-        with self.sending:
+        with self._counting:
             self._depth -= 1
             if self._depth == 0:
                 self.seconds += perf_counter() - self._start
-                self._connection.send(Compiling(False))
+                self._line.send(Compiling(False))
 
 
-def serve(channel: int) -> None:
-    os.set_inheritable(channel, False)
-    connection = Connection(channel)
-    # A solver's fork must not answer in the worker's place.
-    os.register_at_fork(after_in_child=lambda: os.dup2(os.open(os.devnull, os.O_RDWR), channel, inheritable=False))
+def serve(channel: Channel, spare_cache: str) -> None:
+    linux.become_expendable()
+    offer_cache(Path(spare_cache))
+    # Only now, since a kernel chooses its cache when it is imported.
+    from .desk import Desk
+
     # Take malloc to its final state now, or a solver's page faults would depend on what ran before it.
     np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
-    compiling = CompileClock(connection)
+    line = _Line(channel)
+    log = logging.getLogger("lsqbench")
+    log.addHandler(line)
+    log.setLevel(logging.INFO)
+    compiling = _CompileClock(line)
     event.register("numba:compiler_lock", compiling)
-    desk = Desk(socket.socket(fileno=channel), lambda: compiling.seconds)
-    connection.send(os.getpid())
+    desk = Desk(channel, lambda: compiling.seconds)
+    line.send(os.getpid())
     while True:
-        method, arguments = connection.recv()
+        method, arguments = channel.recv()
         try:
             outcome = getattr(desk, method)(*arguments)
         except BadRequestError as error:
             outcome = error
         except BaseException as error:
             outcome = _as_fault(error)
-        with compiling.sending:
-            connection.send(outcome)
+        line.send(outcome)
 
 
 def _as_fault(error: BaseException) -> FaultError:

@@ -2,7 +2,9 @@
 
 import asyncio
 import http.client
+import os
 import ssl
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import psutil
 import pytest
 from distributed import Security
 from distributed.comm import connect
+from leftovers import lives, wait_for
 
 from lsqbench.cli import main
 from lsqbench.cluster.clusters import connected
@@ -26,8 +29,8 @@ def local():
     before = listening()
     with connected("local") as client:
         client.wait_for_workers(1, timeout=60)
-        (worker, facts), *_ = client.scheduler_info()["workers"].items()
-        dask_ports = {int(each.rpartition(":")[2]) for each in (client.scheduler.address, worker, facts["nanny"])}
+        (worker,) = client.scheduler_info()["workers"]
+        dask_ports = {int(each.rpartition(":")[2]) for each in (client.scheduler.address, worker)}
         opened = listening() - before
         assert {address.ip for address in opened} == {"127.0.0.1"}
         yield client, dask_ports, {address.port for address in opened} - dask_ports
@@ -51,7 +54,7 @@ def test_only_the_runs_own_certificate_is_let_in(local):
     anonymous.check_hostname, anonymous.verify_mode = False, ssl.CERT_NONE
     of_another_run = Security.temporary().get_connection_args("client")["ssl_context"]
     of_another_run.verify_mode = ssl.CERT_NONE
-    assert len(dask_ports) == 3
+    assert len(dask_ports) == 2
     for port in dask_ports:
         assert answers("tls", port, **client.security.get_connection_args("client"))
         assert not answers("tcp", port)
@@ -82,3 +85,16 @@ def test_without_cryptography_nothing_is_started(tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "cryptography", None)
     assert main(["run", "quick", "--scheduler", "local", "--out", str(tmp_path / "out")]) == 2
     assert "needs the cryptography package" in capsys.readouterr().err
+
+
+def test_after_kill_9_neither_a_process_nor_a_file_is_left(tmp_path):
+    program = "from lsqbench.cluster.clusters import connected\nwith connected('local'): print(flush=True); input()"
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(tmp_path)}}
+    with subprocess.Popen([sys.executable, "-c", program], **options) as run:
+        run.stdout.readline()
+        offspring = psutil.Process(run.pid).children(recursive=True)
+        assert offspring
+        assert list(tmp_path.rglob("*lock"))
+        run.kill()
+    wait_for(lambda: not any(lives(process.pid) for process in offspring))
+    assert list(tmp_path.iterdir()) == []

@@ -1,7 +1,13 @@
+import pickle
+import sys
+from pathlib import Path, PurePath, PureWindowsPath
+
 import pytest
 
-from lsqbench.cluster.luggage import pack
+from lsqbench.cluster.luggage import Luggage, Mirror, pack, portable_pickle
+from lsqbench.measure.cases import Result
 from lsqbench.measure.conducting import entrants_of
+from lsqbench.plan.entrants import Entrant
 from lsqbench.plan.planning import plan
 from lsqbench.plan.study import make_study
 
@@ -50,3 +56,21 @@ def test_synthetic_data_and_built_in_solvers_need_no_files(project):
 
 def test_public_data_travels(public_data):
     assert luggage_of("qr", "california").public == {"housing.csv": (public_data / "housing.csv").read_bytes()}
+
+
+def test_the_files_of_a_windows_client_are_laid_out_and_named_back(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setenv("LSQBENCH_DATA", "")
+    files = {PureWindowsPath(r"C:\work\mine.py"): b"one", PureWindowsPath(r"D:\work\mine.py"): b"other"}
+    mirror = Mirror(tmp_path, Luggage(files, PureWindowsPath(r"C:\work"), [], {}))
+    here = [mirror.entrant(Entrant("mine", file=file)).file for file in files]
+    assert [file.read_bytes() for file in here] == list(files.values())
+    assert Path("mine.py").read_bytes() == b"one"
+    result = mirror.result(Result("mine", {}, sources=dict.fromkeys(map(str, here), "stamp")))
+    assert list(result.sources) == [r"C:\work\mine.py", r"D:\work\mine.py"]
+
+
+def test_paths_travel_in_a_form_that_any_system_can_read():
+    (path,) = pickle.loads(portable_pickle([Path.cwd()]))
+    assert (type(path), str(path)) == (type(PurePath()), str(Path.cwd()))

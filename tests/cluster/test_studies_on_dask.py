@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from distributed import Client
-from leftovers import MISBEHAVING, wait_for
+from leftovers import LSQBENCH, MISBEHAVING, wait_for
 from loopback import Cluster
 
 import lsqbench
@@ -162,14 +162,15 @@ def test_timeouts_and_crashes_become_rows_on_a_local_cluster(tmp_path):
     study = tmp_path / "study.toml"
     study.write_text('rounds = 2\nsampling = 0.02\ntimeout = 0.5\ndata = "synthetic[rows=50,cols=3]"')
     solvers = [word for name in ("hangs", "aborts", "sound") for word in ("--solver", f"{MISBEHAVING}:{name}")]
-    command = [sys.executable, "-c", "import sys; from lsqbench.cli import main; sys.exit(main())", "run", str(study)]
+    command = [*LSQBENCH, "run", str(study)]
     options = ["--scheduler", "local", "--out", str(tmp_path / "out"), "--no-report"]
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     done = subprocess.run(
         [*command, *solvers, *options], capture_output=True, text=True, env=os.environ | {"TMPDIR": str(scratch)}
     )
-    assert (done.returncode, done.stderr) == (1, "")
+    assert done.returncode == 1
+    assert all(line.startswith("Compiling") or "cases done" in line for line in done.stderr.splitlines())
     assert list(read_run(tmp_path / "out").table["status"]) == ["timeout", "crashed", "ok"]
     wait_for(lambda: not list(scratch.glob("lsqbench-*")))
 

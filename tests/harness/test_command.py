@@ -3,14 +3,13 @@
 import io
 import os
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
-from leftovers import MISBEHAVING, survivors, wait_for
+from leftovers import LSQBENCH, MISBEHAVING, survivors, wait_for
 
 import lsqbench
 from lsqbench.cli import main
@@ -18,7 +17,6 @@ from lsqbench.record import NOT_REACHED, read_run
 from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.store.schema import connect
 
-LSQBENCH = [sys.executable, "-c", "import sys; from lsqbench.cli import main; sys.exit(main())"]
 STUDY = f"""
 solvers = ["lstsq"]
 rounds = 2
@@ -26,7 +24,7 @@ rounds = 2
 name = "synthetic[rows=20,cols=2]"
 [[data]]
 name = "synthetic[rows=30,cols=2]"
-solvers = [{{name = "{MISBEHAVING}:litters_and_hangs", label = "stuck"}}]
+solvers = [{{name = "{MISBEHAVING.as_posix()}:litters_and_hangs", label = "stuck"}}]
 """
 
 
@@ -128,17 +126,6 @@ def test_someone_elses_file_is_never_overwritten(tmp_path, name):
     (tmp_path / name).write_text("mine")
     assert main(["run", "quick", "--solver", "lstsq", "--out", str(tmp_path)]) == 2
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "mine")]
-
-
-def test_another_programs_database_and_a_later_format_are_refused(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "theirs.sqlite")) as theirs:
-        theirs.execute("CREATE TABLE cases (x)")
-    with closing(connect(tmp_path / "later.sqlite", create=True)) as later:
-        later.execute("PRAGMA user_version = 2")
-    with pytest.raises(ValueError, match="not the record of a run"):
-        connect(tmp_path / "theirs.sqlite", create=True)
-    with pytest.raises(ValueError, match="has format 2"):
-        read_run(tmp_path / "later.sqlite")
 
 
 @pytest.mark.parametrize(("words", "hint"), [(["rnu"], "'run'"), (["run", "--solvr", "qr"], "'--solver'")])

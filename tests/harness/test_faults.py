@@ -11,9 +11,10 @@ import lsqbench
 TIMEOUT = 1.5
 EXPECTED = {
     "raises": ("error", r"^RuntimeError: boom \(misbehaving.py, line \d+\)$"),
+    "misses_a_file": ("error", r"directory: '\.\.\.[/\\]+absent.txt'"),
     "hangs": ("timeout", "more than 1.5 s"),
     "hangs_natively": ("timeout", "more than 1.5 s"),
-    "aborts": ("crashed", r"SIGABRT \(misbehaving.py, line \d+\).*giving up"),
+    "aborts": ("crashed", r"(?:SIGABRT|status 3|0xC0000409) \(misbehaving.py, line \d+\).*giving up"),
     "exits": ("crashed", r"sys.exit\(3\)"),
     "eats_memory": ("out_of_memory", r"more than 157\sMB"),
     "keeps_spinning": ("ok", "leaves threads or processes busy"),

@@ -19,6 +19,16 @@ from helper import FACTOR
 def solve(X, y):
     return FACTOR * np.linalg.lstsq(X.toarray() if hasattr(X, "toarray") else X, y)[0]
 """
+READER = """
+from pathlib import Path
+import numpy as np
+
+def solve(X, y):
+    with Path(__file__).with_name("calls.log").open("a+") as log:
+        log.write("called")
+    Path(__file__).with_name("calls.log").read_text()
+    return np.loadtxt(Path(__file__).with_name("factor" + ".txt")) * np.linalg.lstsq(X, y)[0]
+"""
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.standard_normal((40, 3)) + 1, RANDOM.standard_normal(40) + 5
 
@@ -44,6 +54,10 @@ def runs(tmp_path_factory):
         (home / folder).mkdir()
         (home / folder / "mine.py").write_text(SOLVER)
         (home / folder / "helper.py").write_text(f"FACTOR = {factor}\n")
+    for folder in ("edited", "untouched"):
+        (home / folder).mkdir()
+        (home / folder / "reader.py").write_text(READER)
+        (home / folder / "factor.txt").write_text("1")
     (home / "plug-1.0.dist-info").mkdir()
     (home / "plug-1.0.dist-info/METADATA").write_text("Name: plug\nVersion: 1.0\n")
     (home / "plug-1.0.dist-info/entry_points.txt").write_text("[lsqbench.solvers]\nplugged = scipy.linalg:lstsq\n")
@@ -54,6 +68,8 @@ def runs(tmp_path_factory):
         "module": "shared:solve",
         "old": f"{home}/old/mine.py:solve",
         "new": f"{home}/new/mine.py:solve",
+        "edited": f"{home}/edited/reader.py:solve",
+        "untouched": f"{home}/untouched/reader.py:solve",
         "broken": f"{home}/broken.py:solve",
         "plugged": "plugged",
         "class": "sklearn.linear_model:Ridge[alpha=0,solver=svd]",
@@ -69,8 +85,9 @@ def runs(tmp_path_factory):
         patch.syspath_prepend(home)
         first = lsqbench.run(solvers=solvers, data=data, **options)
         (home / "old/helper.py").write_text("FACTOR = 1 + 1e-6\n")
+        (home / "edited/factor.txt").write_text("1.00001")
         data["sparse"] = (sparse.csr_array(X), 2 * Y)
-        kept = {name: solvers[name] for name in ("old", "new", "closure", "lstsq")}
+        kept = {name: solvers[name] for name in ("old", "new", "edited", "untouched", "closure", "lstsq")}
         second = lsqbench.run(solvers=kept | {"traced": {"name": relaxation, "steps": 5}}, data=data, **options)
     return first, second
 
@@ -128,11 +145,11 @@ def test_the_iterations_timed_are_the_fewest_that_reach_the_digits(runs):
 
 def test_only_what_changed_is_measured_again(runs):
     first, second = cases(runs[0]), cases(runs[1])
-    assert second["reused"].to_dict() == {"old": False, "new": True, "closure": True, "lstsq": True, "traced": False}
+    assert list(second.index[second["reused"]]) == ["new", "untouched", "closure", "lstsq"]
     assert not cases(runs[1], "sparse")["reused"].any()
-    assert second.loc["old", "digits"] == pytest.approx(6, abs=0.01)
+    assert list(second.loc[["old", "edited"], "digits"]) == pytest.approx([6, 5], abs=0.01)
     assert list(second.loc["new", ["seconds", "measured_at"]]) == list(first.loc["new", ["seconds", "measured_at"]])
-    assert any("3 of 10 results were reused" in note for note in runs[1].notes)
+    assert any("4 of 14 results were reused" in note for note in runs[1].notes)
 
 
 def test_new_samples_are_never_paired_with_reused_ones(runs):

@@ -1,11 +1,13 @@
 """Check what the solvers of `misbehaving` left behind."""
 
+import sys
 import time
 from pathlib import Path
 
 import psutil
 
 MISBEHAVING = Path(__file__).with_name("misbehaving.py")
+LSQBENCH = [sys.executable, "-c", "import sys; from lsqbench.cli import main; sys.exit(main())"]
 
 
 def wait_for(condition, seconds=60):
@@ -17,11 +19,11 @@ def wait_for(condition, seconds=60):
 
 def survivors(folder):
     processes = [int(pid) for pid in (folder / "processes").read_text().split()]
-    files = (folder / "files").read_text().split()
-    return [pid for pid in processes if _lives(pid)] + [file for file in files if Path(file).exists()]
+    files = (folder / "files").read_text("utf-8").splitlines()
+    return [pid for pid in processes if lives(pid)] + [file for file in files if Path(file).exists()]
 
 
-def _lives(pid):
+def lives(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

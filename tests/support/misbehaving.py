@@ -16,6 +16,12 @@ import numpy as np
 MEGABYTES = 2**20
 _calls = {"late": 0, "fickle": 0}
 _kept = []
+# Starts a process that ignores SIGTERM, and leaves it an orphan.
+_ORPHANING = """
+import signal, subprocess, sys
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+print(subprocess.Popen([sys.executable, "-Sc", "import time; time.sleep(1000)"], stdout=subprocess.DEVNULL).pid)
+"""
 
 
 def sound(X, y):
@@ -23,12 +29,16 @@ def sound(X, y):
 
 
 def _note(kind, value):
-    with (Path(os.environ["LEFT_BEHIND"]) / kind).open("a") as file:
+    with (Path(os.environ["LEFT_BEHIND"]) / kind).open("a", encoding="utf-8") as file:
         print(value, file=file)
 
 
 def raises(X, y):
     raise RuntimeError("boom")
+
+
+def misses_a_file(X, y):
+    Path(__file__).with_name("absent.txt").read_bytes()
 
 
 def hangs(X, y):
@@ -39,7 +49,10 @@ def hangs(X, y):
 def hangs_natively(X, y):
     """Holds the interpreter's lock, so that no Python code in its process can run."""
     _note("hanging", time.time())
-    ctypes.PyDLL(None).sleep(1000)
+    if sys.platform == "win32":
+        ctypes.PyDLL("kernel32").Sleep(1_000_000)
+    else:
+        ctypes.PyDLL(None).sleep(1000)
 
 
 def aborts(X, y):
@@ -108,7 +121,7 @@ def tampers(X, y):
 
     np.seterr(all="raise")
     threadpoolctl.threadpool_limits(1)
-    os.chdir("/")
+    os.chdir(Path.cwd().anchor)
     return sound(X, y)
 
 
@@ -117,17 +130,15 @@ def checks_its_surroundings(X, y):
 
     assert np.geterr()["divide"] == "warn"
     assert {pool["num_threads"] for pool in threadpoolctl.threadpool_info()} == {2}
-    assert Path.cwd() != Path("/")
+    assert Path.cwd().name
     return sound(X, y)
 
 
-def litters(X, y):
+def litters(X, y, detached=True):
     if not _kept:
-        daemon = subprocess.Popen(
-            ["sh", "-c", "trap '' TERM; sleep 1000 & echo $!"], stdout=subprocess.PIPE, start_new_session=True
-        )
         _kept.append(SharedMemory(create=True, size=4096))
-        _note("processes", int(daemon.stdout.readline()))
+        orphan = subprocess.check_output([sys.executable, "-Sc", _ORPHANING], start_new_session=detached)
+        _note("processes", int(orphan))
         _note("processes", os.getpid())
         _note("processes", os.getppid())
         _note("files", tempfile.mkstemp()[1])
@@ -159,6 +170,6 @@ def uses_a_thread(X, y):
 
 def allocates(X, y, megabytes):
     """Out of tracemalloc's sight."""
-    with mmap.mmap(-1, megabytes * MEGABYTES, mmap.MAP_PRIVATE) as block:
+    with mmap.mmap(-1, megabytes * MEGABYTES, access=mmap.ACCESS_COPY) as block:
         block[:: mmap.PAGESIZE] = b"x" * (len(block) // mmap.PAGESIZE)
     return sound(X, y)
