@@ -123,11 +123,11 @@ def as_floats(values: Any, name: str, first: int = 0) -> Matrix:
         place = _moved(tuple(np.argwhere(values.mask)[0]), first)
         raise ValueError(f"{_cell(name, place)} is masked. Fill it or drop the row.")
     try:
-        array = np.asarray(values.toarray() if is_sparse(values) else values)
+        array = np.asarray(values.toarray() if is_sparse(values) else _unboxed(values))
     except ValueError as error:
         raise ValueError(f"The rows of {name} have unequal lengths.") from error
     if array.dtype.kind in "biuf":
-        return np.require(array, _FLOAT32 if array.dtype == _FLOAT32 else _FLOAT64, "A")
+        return array.astype(_FLOAT32 if array.dtype == _FLOAT32 else _FLOAT64, copy=not array.flags.aligned)
     if array.dtype.kind != "O":
         raise _not_real(name, array.dtype)
     # Mixed DataFrames arrive as objects. Text stays an error even where float() would parse it.
@@ -136,6 +136,18 @@ def as_floats(values: Any, name: str, first: int = 0) -> Matrix:
         place, cell = next((place, cell) for place, cell in np.ndenumerate(array) if type(cell) in strangers)
         raise ValueError(f"{_cell(name, _moved(place, first))} is {cell!r}, which is not a real number.")
     return array.astype(np.float64)
+
+
+def _unboxed(values: Any) -> Any:
+    """Left to itself, pandas makes a Python object of every cell once a column is boolean or nullable."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(values, pandas.DataFrame | pandas.Series):
+        return values
+    if values.size > 1000 and values.ndim == 2:
+        types = set(values.dtypes)
+        if types != {_FLOAT32} and all(dtype.kind in "biuf" for dtype in types):
+            return values.to_numpy(np.float64)
+    return values.to_numpy()
 
 
 def _is_real(kind: type) -> bool:

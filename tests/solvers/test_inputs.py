@@ -45,6 +45,16 @@ def test_a_frame_of_mixed_numeric_types_is_taken():
     np.testing.assert_allclose(solve(frame, Y).coef, [3, 2], rtol=1e-15)
 
 
+def test_a_long_frame_with_boolean_and_nullable_columns_is_taken_and_its_gap_is_named():
+    i = np.arange(600)
+    frame = pd.DataFrame({"odd": i % 2 == 1, "i": pd.array(i), "root": np.sqrt(i)})
+    y = 3.0 * (i % 2) + 2 * i
+    np.testing.assert_allclose(solve(frame, y).coef, [3, 2, 0], atol=1e-14)
+    frame.loc[77, "i"] = None
+    with pytest.raises(ValueError, match="row 77, column 1"):
+        solve(frame, y)
+
+
 def test_duplicate_entries_of_a_sparse_matrix_add_up_and_stay_as_given():
     given = scipy.sparse.csr_array(([1.0, 1, 1, 1, 1, 1], [0, 1, 0, 1, 0, 1], [0, 1, 3, 6]))
     np.testing.assert_allclose(solve(given, Y).coef, [3, 2], rtol=1e-15)
