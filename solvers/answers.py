@@ -9,6 +9,10 @@ from .arrays import EPS, Array
 from .rows import Rows
 from .solution import Solution, Status
 
+# A short cut is taken only if its bound on the relative error is below this.
+GOOD_ENOUGH = 3e-14
+ROUTES = {True: "gram", False: "qr"}
+
 
 def answer(rows: Rows, coef: Array, errors: Array | None = None, **facts: Any) -> Solution:
     """Make the `Solution` from `(k, cols)` coefficients in working units, and bounds on their relative errors."""
@@ -26,15 +30,19 @@ def answer(rows: Rows, coef: Array, errors: Array | None = None, **facts: Any) -
     return Solution(coef.T.reshape(rows.coef_shape), digits=None if error is None else vouched(error), **facts)
 
 
+def relative(errors: Array, sizes: Array) -> Array:
+    return errors / np.where(sizes > 0, sizes, 1)
+
+
 def vouched(error: float) -> float:
     """The digits left by a relative error and by the rounding to float64."""
     return -math.log10(error + EPS) if error < 0.99 else 0.0
 
 
-def rank_remark(rank: int, rows: Rows, ambiguous: bool = False) -> str:
+def rank_remark(rank: int, shape: tuple[int, ...], ambiguous: bool = False) -> str:
     remarks = []
-    if rank < min(rows.count, rows.cols):
-        remarks.append(f"X has rank {rank} with {rows.cols} columns: of the equal fits, this one has the least norm.")
+    if rank < min(shape):
+        remarks.append(f"X has rank {rank} with {shape[1]} columns: of the equal fits, this one has the least norm.")
     if ambiguous:
         remarks.append("The rank is ambiguous: a singular value lies close to the cut-off.")
     return " ".join(remarks)

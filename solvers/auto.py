@@ -1,30 +1,24 @@
 """The default solver: the cheapest route whose answer can be shown to be right."""
 
 import numpy as np
-from numpy.linalg import norm
 
-from .answers import answer, rank_remark, vouched
-from .arrays import RANK_CUTOFF, SIZE_FLOOR, Array, Matrix, Sparse, to_dense
+from .answers import ROUTES, answer, rank_remark, relative
+from .arrays import Array, Matrix, Sparse
 from .catalogue import unknown
-from .factors import Factor, Spectrum, full_rank_factor, gram_basis_factor, gram_factor, qr_factor
-from .kernels.correction import GOAL, SURELY_FULL_RANK, row_bound
-from .kernels.panel import layout
-from .kernels.small import solve_small
-from .least_norm import Dependencies, least_norm
-from .refinement import refine, refine_wide
+from .factors import Factor, Spectrum, gram_basis_factor, gram_factor, qr_basis_factor, qr_factor
+from .least_norm import solve_on_basis
+from .refinement import refine
 from .rows import Rows, SparseRows, rows_of
+from .small import solve_if_small
 from .solution import Solution
+from .wide import by_basis_of_rows, by_independent_rows
 
-# Up to this many multiplications a second thread gains less than staying in compiled code does.
-_SMALL_WORK = 1.5e7
-# A sparse X is factorised while the dense factor takes seconds.
+# A sparse X can be factorised while that takes seconds.
 _MOST_SPARSE_COLS = 5000
 _MOST_SPARSE_WIDE_ENTRIES = 25e6
-# Scaling rows does nothing for columns in unlike units. Past this error, the route that scales those does better.
-_WIDE_ERROR = 3e-14
-# Cholesky does not pivot. A basis that makes the step to the least norm cancel more is replaced by the SVD's.
-_MOST_CANCELLATION = 30
-_ROUTES = {True: "gram", False: "qr"}
+# Conjugate gradients take at least so many iterations, so a factor that costs less is the better bet.
+_LEAST_ITERATIONS = 100
+_MOST_ITERATIONS = 60_000
 
 
 def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
@@ -38,111 +32,68 @@ def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
     """
     if route not in (None, "qr"):
         raise ValueError(unknown("route", str(route), ["qr"]))
-    if route is None and type(X) is np.ndarray and (solution := _small(X, y)):
+    if route is None and type(X) is np.ndarray and (solution := solve_if_small(X, y)):
         return solution
     rows = rows_of(X, y)
-    wide = rows.count < rows.cols
-    if isinstance(rows, SparseRows):
-        if _too_large_to_factorise(rows):
-            from .large_sparse import solve_large_sparse
-
-            return solve_large_sparse(rows)
-        rows = Rows(to_dense(X), y) if wide else rows
-    if route is None and (solution := _by_rows(rows) if wide else _by_gram(rows)):
+    if isinstance(rows, SparseRows) and (solution := _without_factor(rows, only_if_need_be=route == "qr")):
         return solution
-    return solve_by_qr(rows)
+    if route == "qr":
+        return solve_by_qr(rows)
+    if rows.count < rows.cols:
+        return by_independent_rows(rows) or _by_svd(rows)
+    return _full_rank(rows, gram_factor(rows)) or _on_gram_basis(rows) or solve_by_qr(rows)
 
 
 def solve_by_qr(rows: Rows) -> Solution:
     """The route that always works: QR, and the SVD of its triangle if the rank is in doubt."""
-    if rows.count >= rows.cols and (factor := qr_factor(rows)):
-        return _full_rank(rows, factor)
+    return (rows.count >= rows.cols and _full_rank(rows, qr_factor(rows))) or _by_svd(rows)
+
+
+def _full_rank(rows: Rows, factor: Factor | None) -> Solution | None:
+    if factor is None:
+        return None
+    fits = refine(rows, factor)
+    facts = {"rank": rows.cols, "iterations": fits.passes, "route": ROUTES[factor.from_gram], "cond": factor.cond}
+    return answer(rows, fits.coef, relative(fits.errors, fits.sizes), **facts)
+
+
+def _on_gram_basis(rows: Rows) -> Solution | None:
+    factor = gram_basis_factor(rows)
+    if factor is None:
+        return None
+    message = rank_remark(len(factor.basis), rows.X.shape)
+    solution, sound = solve_on_basis(rows, factor, route="gram", cond=factor.cond, message=message)
+    return solution if sound else None
+
+
+def _by_svd(rows: Rows) -> Solution:
     spectrum = Spectrum.of(rows)
+    message = rank_remark(spectrum.rank, rows.X.shape, spectrum.ambiguous)
     if spectrum.rank == 0:
         zeros = np.zeros((rows.width - rows.cols, rows.cols))
-        return answer(rows, zeros, np.zeros(1), message=rank_remark(0, rows), rank=0, route="svd")
-    facts = {"route": "svd", "cond": spectrum.cond, "message": rank_remark(spectrum.rank, rows, spectrum.ambiguous)}
-    return _on_basis(rows, spectrum.factor(rows), facts)[0]
+        return answer(rows, zeros, np.zeros(1), message=message, rank=0, route="svd")
+    facts = {"route": "svd", "cond": spectrum.cond, "message": message}
+    if rows.count < rows.cols and (solution := by_basis_of_rows(rows, spectrum, **facts)):
+        return solution
+    return solve_on_basis(rows, qr_basis_factor(rows, spectrum.basis(rows)), **facts)[0]
 
 
-def _too_large_to_factorise(rows: SparseRows) -> bool:
-    if rows.count < rows.cols:
-        return bool(rows.count * rows.cols > _MOST_SPARSE_WIDE_ENTRIES)
-    return bool(rows.cols > _MOST_SPARSE_COLS)
-
-
-def _small(X: Matrix, y: Array) -> Solution | None:
-    rows, cols = X.shape
-    wide = rows < cols
-    rank = rows if wide else cols
-    k = y.size // rows
-    if rows * cols * (rank + 32 * k) > _SMALL_WORK:
+def _without_factor(rows: SparseRows, *, only_if_need_be: bool) -> Solution | None:
+    """Try conjugate gradients for as long as a factor would take, so that the wrong bet costs at most double."""
+    short, k = min(rows.count, rows.cols), rows.width - rows.cols
+    too_large = short > _MOST_SPARSE_COLS
+    too_large_to_be_dense = rows.count < rows.cols and rows.count * rows.cols > _MOST_SPARSE_WIDE_ENTRIES
+    # Both in the time that an iteration spends on one entry.
+    factor_cost = short**3 / 200 + 10 * short**2 + rows.X.nnz**2 / max(rows.count, rows.cols)
+    budget = int(factor_cost / (rows.X.nnz + 10 * short + 60_000))
+    if not (too_large or too_large_to_be_dense or (budget > _LEAST_ITERATIONS * k and not only_if_need_be)):
         return None
-    coef = np.empty((k, cols))
-    passes, from_gram, cond, error = solve_small(layout(X.T if wide else X), layout(y), max(rows, cols), wide, coef)
-    # The general route bounds a wide problem's error more tightly.
-    if passes == 0 or (wide and not error < 4 * GOAL):
-        return None
-    shaped = coef[0] if y.ndim == 1 else coef.T
-    return Solution(shaped, rank=rank, iterations=passes, route=_ROUTES[from_gram], cond=cond, digits=vouched(error))
+    from .unfactorised import with_known_rank, with_unknown_rank
 
-
-def _by_gram(rows: Rows) -> Solution | None:
-    if factor := gram_factor(rows):
-        return _full_rank(rows, factor)
-    if factor := gram_basis_factor(rows):
-        facts = {"route": "gram", "cond": factor.cond, "message": rank_remark(len(factor.basis), rows)}
-        solution, sound = _on_basis(rows, factor, facts)
-        if sound:
-            return solution
-    return None
-
-
-def _full_rank(rows: Rows, factor: Factor) -> Solution:
-    fits = refine(rows, factor)
-    facts = {"rank": rows.cols, "iterations": fits.passes, "route": _ROUTES[factor.from_gram], "cond": factor.cond}
-    return answer(rows, fits.coef, _relative(fits.errors, fits.sizes), **facts)
-
-
-def _on_basis(rows: Rows, factor: Factor, facts: dict[str, object]) -> tuple[Solution, bool]:
-    """The least-norm solution, and whether the basis served: it spans the other columns, and little cancelled."""
-    k = rows.width - rows.cols
-    fits = refine(rows, factor)
-    known = Dependencies(factor.basis, factor.dependent, fits.coef[k:], fits.errors[k:])
-    # A bound on the singular values that are taken for zero.
-    leak = float(norm(fits.misfits[k:] / rows.units[factor.dependent]))
-    # Where a dependency holds only to rounding, truncating the SVD tilts the range a little differently.
-    tilt = leak * factor.inverse * (fits.sizes[:k] + factor.inverse * fits.misfits[:k])
-    coef, errors = least_norm(rows, known, fits.coef[:k], fits.errors[:k] + tilt)
-    sizes = np.maximum(norm(coef * rows.norms[: rows.cols], axis=1), SIZE_FLOOR * rows.norms[rows.cols :])
-    terms = np.abs(coef[:, known.dependent]) @ np.abs(known.weights) * factor.norms
-    sound = leak < RANK_CUTOFF * factor.largest / 3 and (norm(terms, axis=1) <= _MOST_CANCELLATION * sizes).all()
-    facts = facts | {"rank": len(factor.basis), "iterations": fits.passes}
-    return answer(rows, coef, _relative(errors, sizes), **facts), bool(sound)
-
-
-def _by_rows(rows: Rows) -> Solution | None:
-    """A wide problem whose rows are surely independent."""
-    X, y = rows.X, rows.y
-    norms = np.sqrt(np.einsum("ij,ij->j", X, X, dtype=np.float64))
-    sizes = np.abs(y).max(axis=0)
-    # Extreme values, NaN and inf are left to the general route, which scales the columns and names a bad cell.
-    if not (norms.max() < 1e50 and sizes.max() < 1e50):
-        return None
-    transposed = Rows(X.T, np.empty((rows.cols, 0)))
-    factor = full_rank_factor(transposed)
-    if factor is None or transposed.exponents.any() or sizes.min() < 1e-50:
-        return None
-    amplified = row_bound(factor.norms, norms.max(), factor.inverse, rows.cols)
-    if not amplified < SURELY_FULL_RANK:
-        return None
-    fits = refine_wide(transposed, factor, y.T, GOAL / amplified)
-    errors = fits.errors * norms.max() / norm(fits.coef * norms, axis=1)
-    if not errors.max() < _WIDE_ERROR:
-        return None
-    facts = {"rank": rows.count, "iterations": fits.passes, "route": _ROUTES[factor.from_gram], "cond": factor.cond}
-    return answer(rows, fits.coef, errors, **facts)
-
-
-def _relative(errors: Array, sizes: Array) -> Array:
-    return errors / np.where(sizes > 0, sizes, 1)
+    most = min(60 * short, _MOST_ITERATIONS) * k
+    if too_large:
+        return with_known_rank(rows, most) or with_unknown_rank(rows, 3 * most)
+    solution = with_known_rank(rows, budget) if budget > _LEAST_ITERATIONS * k else None
+    if too_large_to_be_dense:
+        return solution or by_independent_rows(rows) or with_unknown_rank(rows, 3 * most)
+    return solution

@@ -108,8 +108,8 @@ class BlockRows(Rows):
     def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         return _own(self._pass(methodcaller("gradient", targets, coef, exact), _added_in_doubled_precision))
 
-    def largest(self, column: int) -> float:
-        return float(self._maxima[column])
+    def largest(self, columns: Indices) -> Array:
+        return self._maxima[columns]
 
     def require_finite(self) -> None:
         if fault := self._pass(Block.fault, _earliest):

@@ -1,7 +1,8 @@
 """The normal equations by Cholesky factorisation."""
 
 from .arrays import Array, Matrix, Sparse
-from .kernels.triangular import solve_by_cholesky
+from .kernels.cholesky import factorise_in_threads
+from .kernels.triangular import substitute
 from .normal import NormalEquations
 from .solution import Solution
 
@@ -13,5 +14,5 @@ def cholesky(X: Matrix | Sparse, y: Array) -> Solution:
     Where the factorisation breaks down there is no answer, and the coefficients are NaN.
     """
     equations = NormalEquations(X, y)
-    coef, cond = solve_by_cholesky(equations.products, equations.squares)
+    coef, cond = substitute(factorise_in_threads(equations.products))
     return equations.judged(coef, cond)

@@ -1,18 +1,23 @@
 """Triangular factors of X, or of a basis among its columns where the rank falls short."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from .arrays import EPS, RANK_CUTOFF, Array
-from .kernels.correction import GRAM_CONTRACTION, SURELY_FULL_RANK, assess, begin
+from .arrays import RANK_CUTOFF, Array
+from .kernels.basis import factorise_basis
+from .kernels.cholesky import factorise_in_threads
+from .kernels.correction import GRAM_CONTRACTION, SURELY_FULL_RANK, assess
 from .kernels.doubled import Indices
-from .kernels.triangular import factorise
-from .rows import Rows, SparseRows
+from .rows import Rows, SparseRows, transposed
 
-# The rounding noise in a dependent column's pivot stays below this even for a rare category of a long table.
-_DEPENDENT_PIVOT = 1e-8
+# A dependency with a weight above this, for unit columns, shows that the SVD would find a better basis.
+_HEAVIEST = 30
+# Of a column of orthonormal rows, a sum of squares this small may be only rounding.
+_NOTHING_LEFT = 1e-13
+# Up to this condition, a wide X's right singular vectors follow from the left ones to rounding.
+_RIGHT_FROM_LEFT = 100
 # Singular values within this factor of the cut-off could have fallen on either side of it.
 _AMBIGUOUS = 3
 
@@ -25,14 +30,12 @@ class Factor:
         contraction: A bound on the share of the error that a step of refinement leaves.
     """
 
-    def __init__(self, rows: Rows, lower: Array, *, from_gram: bool, basis: Indices | None = None) -> None:
+    def __init__(self, rows: Rows, lower: Array, *, from_gram: bool, order: Indices | None = None) -> None:
         self.lower, self.from_gram = np.ascontiguousarray(lower), from_gram
-        self.basis = np.arange(rows.cols) if basis is None else basis
-        self.dependent = others(self.basis, rows.cols)
+        order = np.arange(rows.cols) if order is None else order
+        self.basis, self.dependent = order[: lower.shape[1]], order[lower.shape[1] :]
         self.norms = rows.norms[self.basis]
-        # A sparse product adds its terms one by one, as if each row were a block.
-        terms = rows.count * (64 if isinstance(rows, SparseRows) else 1)
-        self.quality = assess(self.lower, self.norms, terms, from_gram)
+        self.quality = assess(self.lower, self.norms, _terms(rows), from_gram)
         self.largest, self.inverse, self.contraction, self.margin = self.quality
         self.cond = self.largest * self.inverse
 
@@ -52,10 +55,18 @@ class Spectrum:
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        reduced = rows.reduced
-        left, values, right = np.linalg.svd(reduced[:, : rows.cols] / rows.units, full_matrices=False)
+        unit = rows.reduced[:, : rows.cols] / rows.units
+        if unit.size > 10_000 and rows.cols > 2 * rows.count:
+            # LAPACK's own QR of so long a matrix would take most of the time.
+            small = cls._truncated(*np.linalg.svd(transposed(unit).lower))
+            if small.cond < _RIGHT_FROM_LEFT:
+                return replace(small, right=(small.left / small.values).T @ unit)
+        return cls._truncated(*np.linalg.svd(unit, full_matrices=False))
+
+    @classmethod
+    def _truncated(cls, left: Array, values: Array, right: Array) -> Self:
         rank = int(np.count_nonzero(values > RANK_CUTOFF * values[0]))
-        return cls(left[:, :rank], values[:rank], right[:rank], values[rank:].max(initial=0))
+        return cls(left[:, :rank], values[:rank], right[:rank], values[rank] if rank < len(values) else 0.0)
 
     @property
     def rank(self) -> int:
@@ -75,24 +86,14 @@ class Spectrum:
 
         The least-norm solution leans on those, so the step to it from such a basis cancels little.
         """
-        from scipy.linalg import qr
-
         sizes = _log_sizes(rows)
         leeway = np.log2(np.clip(1e11 / self.cond, 2, 1e6))
-        weights = np.exp2((sizes - sizes.max()) * min(1, leeway / max(np.ptp(sizes), 1)))
-        order: Indices = qr(self.right * weights, mode="r", pivoting=True)[1].astype(np.int64)
-        return np.sort(order[: self.rank])
-
-    def factor(self, rows: Rows) -> Factor:
-        basis = self.basis(rows)
-        rest = np.append(np.arange(rows.cols, rows.width), others(basis, rows.cols))
-        lower = Rows(rows.reduced[:, basis], rows.reduced[:, rest]).lower
-        return Factor(rows, lower, from_gram=False, basis=basis)
+        return pivots(self.right, np.exp2((sizes - sizes.max()) * min(1, leeway / max(np.ptp(sizes), 1))))
 
 
 def gram_factor(rows: Rows) -> Factor | None:
     """Cholesky's factor of all columns, if refinement will converge quickly on it."""
-    factor = Factor(rows, factorise(rows.products, 0.0), from_gram=True)
+    factor = Factor(rows, factorise_in_threads(rows.products), from_gram=True)
     return factor if factor.contraction < GRAM_CONTRACTION else None
 
 
@@ -101,25 +102,12 @@ def gram_basis_factor(rows: Rows) -> Factor | None:
 
     The Gram matrix cannot tell an exact dependency from a close one, so a pass over X has yet to confirm each.
     """
-    cols = rows.cols
     # Large columns go first, for the reason given in `Spectrum.basis`.
     order = np.argsort(-_log_sizes(rows), kind="stable")
-    with_targets = np.append(order, np.arange(cols, rows.width))
-    lower = factorise(rows.products.take(with_targets, 0).take(order, 1), _DEPENDENT_PIVOT)
-    kept = lower.diagonal() > 0
-    if kept.all() or not kept.any():
+    lower, order, heaviest = factorise_basis(rows.products, order, _terms(rows))
+    if not heaviest < _HEAVIEST:
         return None
-    basis, dependent = order[kept], np.sort(order[~kept])
-    place = np.argsort(with_targets)
-    lower = lower.take(place[np.concatenate([basis, with_targets[cols:], dependent])], 0).compress(kept, 1)
-    factor = Factor(rows, lower, from_gram=True, basis=basis)
-    if not factor.contraction < GRAM_CONTRACTION:
-        return None
-    projected = lower[len(lower) - len(dependent) :]
-    pivots = rows.norms[dependent] ** 2 - np.einsum("ij,ij->i", projected, projected)
-    combinations = begin(factor.lower, basis, cols)[0][0, rows.width - cols :] * rows.norms[:cols]
-    noise = 4 * factor.margin * EPS * (np.einsum("ij,ij->i", combinations, combinations) + rows.norms[dependent] ** 2)
-    return factor if (pivots <= noise).all() else None
+    return Factor(rows, lower, from_gram=True, order=order)
 
 
 def qr_factor(rows: Rows) -> Factor | None:
@@ -128,9 +116,34 @@ def qr_factor(rows: Rows) -> Factor | None:
     return factor if factor.cond < SURELY_FULL_RANK else None
 
 
+def qr_basis_factor(rows: Rows, basis: Indices) -> Factor:
+    dependent = others(basis, rows.cols)
+    rest = np.append(np.arange(rows.cols, rows.width), dependent)
+    lower = Rows(rows.reduced[:, basis], rows.reduced[:, rest]).lower
+    return Factor(rows, lower, from_gram=False, order=np.append(basis, dependent))
+
+
 def full_rank_factor(rows: Rows) -> Factor | None:
     """The cheapest factor of all columns that refinement can work with."""
     return gram_factor(rows) or qr_factor(rows)
+
+
+def pivots(vectors: Array, preferences: Array | float = 1.0) -> Indices:
+    """As many columns as `vectors` has orthonormal rows, each the one with most left once those before are removed.
+
+    SciPy's pivoted QR would do, but its OpenBLAS and NumPy's slow each other severalfold.
+    """
+    chosen, directions = np.zeros(len(vectors), np.int64), np.zeros((len(vectors), len(vectors)))
+    left = np.einsum("ij,ij->j", vectors, vectors)
+    for i in range(len(vectors)):
+        chosen[i] = np.argmax(np.where(left > _NOTHING_LEFT, left * preferences**2, 0))
+        direction = vectors[:, chosen[i]]
+        for _ in range(2):
+            direction = direction - directions[:i] @ direction @ directions[:i]
+        directions[i] = direction / np.sqrt(direction @ direction)
+        left -= (directions[i] @ vectors) ** 2
+        left[chosen[i]] = 0
+    return np.sort(chosen)
 
 
 def others(basis: Indices, cols: int) -> Indices:
@@ -144,3 +157,8 @@ def _log_sizes(rows: Rows) -> Array:
     """Of the columns' norms in the user's units, which float64 might not hold."""
     sizes: Array = np.log2(rows.units) - rows.exponents[: rows.cols]
     return sizes
+
+
+def _terms(rows: Rows) -> int:
+    # A sparse product adds its terms one by one, as if each row were a block.
+    return int(rows.count * (64 if isinstance(rows, SparseRows) else 1))

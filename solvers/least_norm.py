@@ -1,15 +1,22 @@
 """From a solution on a basis of columns to the minimiser of least norm in the user's units."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
 
-from .arrays import EPS, Array
-from .factors import full_rank_factor
+from .answers import answer, relative
+from .arrays import EPS, SIZE_FLOOR, Array
+from .factors import Factor, full_rank_factor
+from .kernels.basis import MOST_LEAK, tilt
 from .kernels.doubled import Indices
-from .refinement import refine, refine_wide
+from .refinement import Fits, doubled, refine, refine_wide
 from .rows import Rows
+from .solution import Solution
+
+# A basis that makes the step to the least norm cancel more than this is replaced by a better one.
+_MOST_CANCELLATION = 30
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,34 @@ class Dependencies:
     dependent: Indices
     weights: Array
     errors: Array
+
+
+def solve_on_basis(rows: Rows, factor: Factor, **facts: Any) -> tuple[Solution, bool]:
+    """The least-norm solution, and whether the factor's basis served: it spans the others, and little cancelled."""
+    fits = refine(rows, factor)
+    solution, leak = from_fits(rows, factor.basis, factor.dependent, fits, factor.inverse, **facts)
+    return solution, leak < MOST_LEAK * factor.largest
+
+
+def from_fits(
+    rows: Rows, basis: Indices, dependent: Indices, fits: Fits, inverse: float, **facts: Any
+) -> tuple[Solution, float]:
+    """The least-norm solution, and a bound on the singular values taken for zero, which is inf if much cancelled.
+
+    Args:
+        fits: Of the basis to each column of y, and then to each dependent column.
+        inverse: The norm of the pseudo-inverse of the basis, for unit columns.
+    """
+    k = rows.width - rows.cols
+    known = Dependencies(basis, dependent, fits.coef[k:], fits.errors[k:])
+    leak = float(norm(fits.misfits[k:] / rows.units[dependent]))
+    errors = fits.errors[:k] + tilt(leak, inverse, fits.sizes[:k], fits.misfits[:k])
+    coef, errors = least_norm(rows, known, fits.coef[:k], errors)
+    sizes = np.maximum(norm(coef * rows.norms[: rows.cols], axis=1), SIZE_FLOOR * rows.norms[rows.cols :])
+    with np.errstate(over="ignore"):
+        terms = np.sqrt(coef[:, dependent] ** 2 @ ((known.weights * rows.norms[basis]) ** 2).sum(axis=1))
+    solution = answer(rows, coef, relative(errors, sizes), rank=len(basis), iterations=fits.passes, **facts)
+    return solution, leak if (terms <= _MOST_CANCELLATION * sizes).all() else np.inf
 
 
 def least_norm(rows: Rows, known: Dependencies, basic: Array, basic_errors: Array) -> tuple[Array, Array]:
@@ -77,5 +112,5 @@ def _amounts_to_move(weights: Array, basic: Array) -> tuple[Array, Array]:
     factor = full_rank_factor(rows)
     if factor is None:
         return nothing
-    fits = refine(rows, factor) if sinks <= sources else refine_wide(rows, factor, basic / unit, 0.0)
+    fits = refine(rows, factor) if sinks <= sources else refine_wide(rows, factor, doubled(basic / unit), 0.0)
     return fits.coef[:, :sinks] * unit, fits.errors * factor.largest * unit[:, 0]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .arrays import EPS, Array, Matrix, Sparse
+from .kernels.cholesky import factorise_in_threads
 from .kernels.correction import all_within
-from .kernels.triangular import solve_by_cholesky
+from .kernels.triangular import substitute
 from .rows import rows_of
 from .solution import Solution, Status
 
@@ -27,7 +28,7 @@ class NormalEquations:
         if not self.in_range:
             if not np.isfinite(self.squares).all():
                 rows.require_finite()
-            underflowed = any(map(rows.largest, np.flatnonzero(self.squares <= _LEAST_SQUARE).tolist()))
+            underflowed = rows.largest(np.flatnonzero(self.squares <= _LEAST_SQUARE)).any()
             self.in_range = bool(self.squares.max() < _MOST_SQUARE and not underflowed)
 
     @property
@@ -51,7 +52,7 @@ class NormalEquations:
 
     def checked(self, coef: Array) -> Solution:
         """`judged`, for a method that columns in unlike units can upset. They cannot upset Cholesky's."""
-        second_opinion, cond = solve_by_cholesky(self.products, self.squares)
+        second_opinion, cond = substitute(factorise_in_threads(self.products))
         solution = self.judged(coef, cond)
         if solution.status is Status.OK:
             gap, size = self.norms @ np.abs(coef - second_opinion), self.norms @ np.abs(second_opinion)

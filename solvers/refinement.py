@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import EPS, Array
+from .arrays import Array
 from .factors import Factor
-from .kernels.correction import ERROR, GOAL, MISFIT, MOST_PASSES, SIZE, begin, correct
+from .kernels.correction import ERROR, GOAL, MISFIT, MOST_PASSES, SIZE, begin, correct, dependency_goal
 from .kernels.doubled import NO_TARGET, Indices, merge_sums
 from .kernels.triangular import with_projections
 from .rows import Rows
@@ -17,26 +17,31 @@ class Fits:
     """Refined fits, a row each, in working units.
 
     Attributes:
+        doubled: `(2, fits, rank)`.
         errors: Bounds on the norms of their errors.
         sizes: The norms that those errors are relative to.
         misfits: The norms of their residuals.
     """
 
-    coef: Array
+    doubled: Array
     errors: Array
     sizes: Array
     misfits: Array
     passes: int
 
+    @property
+    def coef(self) -> Array:
+        high: Array = self.doubled[0]
+        return high
 
-def refine(rows: Rows, factor: Factor) -> Fits:
+
+def refine(rows: Rows, factor: Factor, goal: float = GOAL) -> Fits:
     """Fit the basis to each column of y, and then to each dependent column. Norms are for unit columns."""
     k = rows.width - rows.cols
     basis, targets = factor.basis, np.append(np.arange(rows.cols, rows.width), factor.dependent)
-    goals = np.full(len(targets), GOAL)
-    # The step to the least norm magnifies a dependency's error by the square of the spread of the units.
-    spread = factor.norms.max() / factor.norms.min()
-    goals[k:] = EPS / (64 * spread**2) if factor.from_gram and not rows.exponents.any() else 0
+    goals = np.full(len(targets), goal)
+    if len(factor.dependent):
+        goals[k:] = dependency_goal(factor.norms) if factor.from_gram and not rows.exponents.any() else 0
     if rows.count < rows.cols:
         # Else each of the many dependent columns would carry a zero coefficient for each of the others.
         whole = rows.reduced
@@ -48,26 +53,32 @@ def refine(rows: Rows, factor: Factor) -> Fits:
         weighted = np.abs(coef[0, k:][:, basis]) * factor.norms
         coef[:, k:, basis] *= weighted >= min(factor.contraction, 1e-6) * weighted.max(axis=1, keepdims=True)
     passes = _iterate(rows, factor, basis, targets, k, goals, coef, progress)
-    return Fits(coef[0][:, basis], progress[ERROR], progress[SIZE], progress[MISFIT], passes)
+    return Fits(coef.take(basis, 2), progress[ERROR], progress[SIZE], progress[MISFIT], passes)
 
 
 def refine_wide(transposed: Rows, factor: Factor, y: Array, goal: float) -> Fits:
     """Find the least-norm solution as `w = X'u` with `X X'u = y`, from a factor of X'. Norms are plain.
 
     Args:
-        y: `(k, rows)`, in the working units of X', which scale the rows of X.
+        y: Doubled, `(2, k, rank)`: for the rows in the factor's basis, in the working units of X'.
         goal: The relative error that is good enough.
     """
-    k, rows = y.shape
-    wanted = np.zeros((2, k, rows))
-    wanted[0] = y
-    u, progress = begin(with_projections(factor.lower, wanted), factor.basis, rows)
+    k = y.shape[1]
+    wanted = np.zeros((2, k, transposed.cols))
+    wanted[:, :, factor.basis] = y
+    u, progress = begin(with_projections(factor.lower, y), factor.basis, transposed.cols)
     targets = np.full(k, NO_TARGET)
     passes = _iterate(transposed, factor, factor.basis, targets, k, np.full(k, goal), u, progress, wanted)
-    coef = np.empty((k, transposed.count))
-    sizes = np.sqrt(transposed.gradient(targets, u, 0, coef)[0, :, -1])
+    coef = np.zeros((2, k, transposed.count))
+    sizes = np.sqrt(transposed.gradient(targets, u, 0, coef[0])[0, :, -1])
     # The error of w is that of u in the norm of R, the one that refinement measures.
     return Fits(coef, progress[ERROR] / factor.inverse, sizes, np.zeros(k), passes)
+
+
+def doubled(values: Array) -> Array:
+    both = np.zeros((2, *values.shape))
+    both[0] = values
+    return both
 
 
 def _iterate(

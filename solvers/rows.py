@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from .arrays import Array, Matrix, Sparse, is_sparse, require_finite, require_memory, to_dense
 from .kernels.correction import SAFE_HIGH, SAFE_LOW, all_within
-from .kernels.doubled import Indices, gradient_of_rows, gradient_of_sparse_rows, merge_sums
-from .kernels.gram import gram
+from .kernels.doubled import Indices, gradient_of_rows, merge_sums
+from .kernels.gram import gram, mirror
 from .kernels.householder import merge_triangles, triangle
 from .kernels.panel import HEIGHT, layout, unscaled
+from .kernels.sparse import add_products, column_squares, compressed, gradient_of_sparse_rows
 from .kernels.threads import over_rows, thread_count
 
 NOWHERE = np.zeros((0, 0))
@@ -62,8 +63,26 @@ class Rows:
         """A matrix of at most `cols` rows with the same least-squares solutions as `[X y]`."""
         if self.count >= self.cols:
             return self.lower.T
-        whole = np.hstack([to_dense(self.X) if is_sparse(self.X) else self.X, self.y])
-        return self.in_range(lambda: _with_squares(whole * self._scales[: self.width]))
+        self.measure()
+        X, y = self.scaled()
+        return np.hstack([to_dense(X) if is_sparse(X) else X, y])
+
+    @cached_property
+    def transposed(self) -> "Rows":
+        return transposed(self.X)
+
+    def measure(self) -> None:
+        """Find the norms and the working units, if no pass has yet, without forming anything large."""
+
+        def squares() -> tuple[Array, Array]:
+            X, y = self.scaled()
+            return y, np.append(self._column_squares(X), _squares(y))
+
+        if not hasattr(self, "norms"):
+            self.in_range(squares)
+
+    def _column_squares(self, X: Matrix) -> Array:
+        return _squares(X)
 
     def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         """`gradient_of_rows` over all rows."""
@@ -85,9 +104,10 @@ class Rows:
     def _triangle(self) -> tuple[Array, Array]:
         return triangle(self.X, self.y, self._scales)
 
-    def largest(self, column: int) -> float:
-        values = self.X[:, column] if column < self.cols else self.y[:, column - self.cols]
-        return float(max(values.max(), -values.min()))
+    def largest(self, columns: Indices) -> Array:
+        """The largest magnitude in each of these columns of `[X y]`."""
+        chosen = (self.X[:, j] if j < self.cols else self.y[:, j - self.cols] for j in columns.tolist())
+        return np.array([max(values.max(), -values.min()) for values in chosen], np.float64)
 
     def scaled(self) -> tuple[Any, Array]:
         """X and y in working units, y contiguous. Neither is copied without need."""
@@ -105,7 +125,7 @@ class Rows:
             if not np.isfinite(squares).all():
                 self.require_finite()
             unsafe = np.flatnonzero(~((squares > SAFE_LOW) & (squares < SAFE_HIGH)))
-            largest = np.array([self.largest(column) for column in unsafe.tolist()])
+            largest = self.largest(unsafe)
             if largest.any():
                 self.exponents[unsafe] = np.clip(-np.frexp(largest)[1], -1022, 1022)
                 self._scales = self._scales.copy()
@@ -122,7 +142,7 @@ class SparseRows(Rows):
 
     def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         X, y = self.scaled()
-        arguments = X.indptr, X.indices, X.data, y, targets, coef
+        arguments = compressed(X), y, targets, coef, out
         return merged_sums(over_rows(gradient_of_sparse_rows, self.count, 16 * X.nnz * len(targets), *arguments))
 
     def _scaled_columns(self) -> Sparse:
@@ -130,21 +150,28 @@ class SparseRows(Rows):
         X.data *= self._scales[X.indices]
         return X
 
-    def measure(self) -> None:
-        """Find the norms and the working units without forming anything dense."""
+    @cached_property
+    def transposed(self) -> "SparseRows":
+        return SparseRows(self.X.T.tocsr(), np.empty((self.cols, 0)))
 
-        def squares() -> tuple[Array, Array]:
-            X, y = self.scaled()
-            with np.errstate(over="ignore", under="ignore"):
-                return y, np.append(np.bincount(X.indices, X.data**2, self.cols), _with_squares(y)[1])
-
-        self.in_range(squares)
+    def _column_squares(self, X: Sparse) -> Array:
+        return column_squares(compressed(X), self.cols)
 
     def gram(self) -> tuple[Array, Array]:
         self._require_room_for_gram()
         X, y = self.scaled()
-        products = np.ascontiguousarray(np.vstack([(X.T @ X).toarray(), (X.T @ y).T]))
-        return products, np.append(products.diagonal(), _with_squares(y)[1])
+
+        def products_of_rows(start: int, stop: int) -> Array:
+            products = np.zeros((self.width, self.cols))
+            add_products(compressed(X), y, products, start, stop)
+            return products
+
+        products, *others = over_rows(products_of_rows, self.count, X.nnz * (8 + X.nnz / self.count))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for more in others:
+                products += more
+        mirror(products)
+        return products, np.append(products.diagonal(), _squares(y))
 
     def _triangle(self) -> tuple[Array, Array]:
         step = max(8 * self.cols, 4_000_000 // self.cols)
@@ -156,12 +183,10 @@ class SparseRows(Rows):
                 parts = [merge_triangles(parts)]
         return merge_triangles(parts)
 
-    def largest(self, column: int) -> float:
-        return float(self._column_maxima[column]) if column < self.cols else super().largest(column)
-
-    @cached_property
-    def _column_maxima(self) -> Array:
-        return np.asarray(abs(self.X).max(axis=0).toarray()).ravel()
+    def largest(self, columns: Indices) -> Array:
+        maxima = np.append(np.zeros(self.cols), np.abs(self.y).max(axis=0))
+        np.maximum.at(maxima, self.X.indices, np.abs(self.X.data))
+        return maxima[columns]
 
 
 def rows_of(X: Matrix | Sparse | Rows, y: Array) -> Rows:
@@ -170,8 +195,14 @@ def rows_of(X: Matrix | Sparse | Rows, y: Array) -> Rows:
     return SparseRows(X, y) if is_sparse(X) else Rows(X, y)
 
 
-def _with_squares(values: Array) -> tuple[Array, Array]:
-    return values, np.einsum("ij,ij->j", values, values)
+def transposed(X: Matrix) -> Rows:
+    """The rows of X', with no targets."""
+    return Rows(X.T, np.empty((X.shape[1], 0)))
+
+
+def _squares(values: Matrix) -> Array:
+    squares: Array = np.einsum("ij,ij->j", values, values, dtype=np.float64)
+    return squares
 
 
 def merged_sums(parts: list[Array]) -> Array:

@@ -8,6 +8,10 @@ from .factors import Spectrum, others
 from .least_norm import Dependencies, least_norm
 from .rows import Rows, rows_of
 from .solution import Solution
+from .wide import unrefined
+
+# Units that magnify the singular vectors' rounding more than this need the longer way, through a basis of columns.
+_MOST_MAGNIFIED = 30
 
 
 def svd(X: Matrix, y: Array) -> Solution:
@@ -18,15 +22,25 @@ def svd(X: Matrix, y: Array) -> Solution:
     """
     rows = rows_of(X, y)
     spectrum = Spectrum.of(rows)
-    targets = rows.reduced[:, rows.cols :]
-    coef = (targets.T @ spectrum.left / spectrum.values) @ spectrum.right / rows.units
+    amounts = rows.reduced[:, rows.cols :].T @ spectrum.left / spectrum.values
     if 0 < spectrum.rank < rows.cols:
-        # That is the least norm for unit columns, not yet for the user's.
-        known = _dependencies(rows, spectrum)
-        basic = coef[:, known.basis] + coef[:, known.dependent] @ known.weights
-        coef, _ = least_norm(rows, known, basic, np.zeros(len(coef)))
-    remark = rank_remark(spectrum.rank, rows, spectrum.ambiguous)
+        coef = _least_norm(rows, spectrum, amounts)
+    else:
+        coef = amounts @ spectrum.right / rows.units
+    remark = rank_remark(spectrum.rank, rows.X.shape, spectrum.ambiguous)
     return answer(rows, coef, message=remark, rank=spectrum.rank, cond=spectrum.cond)
+
+
+def _least_norm(rows: Rows, spectrum: Spectrum, amounts: Array) -> Array:
+    """The shortest w, in the user's units, with these amounts of the right singular vectors."""
+    if not rows.exponents.any():
+        coef, factor = unrefined(spectrum.right * rows.norms[: rows.cols], amounts)
+        if np.sqrt(np.mean(rows.units**2)) * factor.inverse / factor.norms.min() < _MOST_MAGNIFIED:
+            return coef
+    coef = amounts @ spectrum.right / rows.units
+    known = _dependencies(rows, spectrum)
+    basic = coef[:, known.basis] + coef[:, known.dependent] @ known.weights
+    return least_norm(rows, known, basic, np.zeros(len(coef)))[0]
 
 
 def _dependencies(rows: Rows, spectrum: Spectrum) -> Dependencies:

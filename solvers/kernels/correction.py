@@ -103,6 +103,10 @@ def correct(
         lasting = inverse * math.sqrt(rank) * rounding
         # A small coefficient should be right too, not only the norm.
         goal = goals[t] * size if t >= exact else goals[t] * min(size, margin * max(least, 1e-8 * size))
+        outside = max((residual - step) * (residual + step), 0.0)
+        if t >= exact and outside > step * step / 64:
+            # This dependency is not exact, and what it leaves blurs its weights far more than refinement could mend.
+            goal = max(goal, 1e-8 * inverse * math.sqrt(outside))
         # The first step is compared with the solution itself, which may be zero; only later ones can stall.
         stalled = observed > 0.9 and progress[SIZE, t] > 0
         finished &= removable <= max(goal, lasting / 16) or stalled
@@ -110,17 +114,29 @@ def correct(
         progress[STEP, t] = step
         progress[ERROR, t] = removable + lasting
         progress[SIZE, t] = size
-        progress[MISFIT, t] = math.sqrt(max((residual - step) * (residual + step), 0.0) + shrinking * step * step)
+        progress[MISFIT, t] = math.sqrt(outside + shrinking * step * step)
     return finished
+
+
+@kernel()
+def dependency_goal(norms: Array) -> float:
+    """The step to the least norm magnifies a dependency's error by the square of the spread of the basis's units."""
+    least, most = span(norms)
+    return EPS / 64 * (least / most) * (least / most)
 
 
 @kernel()
 def row_bound(norms: Array, largest_column: float, inverse: float, cols: int) -> float:
     """For a wide X factorised by rows, whose `norms` these are: a bound on its condition with unit columns."""
-    least = math.inf
-    for value in norms:
-        least = min(least, value)
-    return math.sqrt(cols) * largest_column * inverse / least
+    return math.sqrt(cols) * largest_column * inverse / span(norms)[0]
+
+
+@kernel(inline=True)
+def span(values: Array) -> tuple[float, float]:
+    least, most = math.inf, 0.0
+    for value in values:
+        least, most = min(least, value), max(most, value)
+    return least, most
 
 
 @kernel()

@@ -27,7 +27,7 @@ def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
 
 
 @kernel(inline=True)
-def _add_product(high: Any, low: Any, x: Any, w_high: Any, w_low: Any) -> tuple[Any, Any]:
+def add_product(high: Any, low: Any, x: Any, w_high: Any, w_low: Any) -> tuple[Any, Any]:
     """`(high, low) + x * (w_high, w_low)`: a two-sum whose fma recovers the product's error along with the sum's."""
     result = high + x * w_high
     from_product = result - high
@@ -107,10 +107,10 @@ def _residual(
             # Half of the next block is fetched here, and half in `_add_dot`.
             prefetch(ahead + j * gap + i * (size // 2))
             x = load(panel, j * STRIDE + i)
-            a, b = _add_product(load(panel, highs + i), load(panel, lows + i), x, w_high, w_low)
+            a, b = add_product(load(panel, highs + i), load(panel, lows + i), x, w_high, w_low)
             store(panel, highs + i, a)
             store(panel, lows + i, b)
-    # After cancellation the low half can be as large as the high one, and `_add_product` would round it coarsely.
+    # After cancellation the low half can be as large as the high one, and `add_product` would round it coarsely.
     for i in range(0, height, LANES):
         a, b = two_sum(load(panel, highs + i), load(panel, lows + i))
         store(panel, highs + i, a)
@@ -123,31 +123,7 @@ def _add_dot(panel: Array, height: int, column: int, high: int, lanes: Array, at
     for i in range(0, height, LANES):
         prefetch(ahead + i * (size // 2))
         x = load(panel, column * STRIDE + i)
-        a, b = _add_product(a, b, x, load(panel, high * STRIDE + i), load(panel, (high + 1) * STRIDE + i))
+        a, b = add_product(a, b, x, load(panel, high * STRIDE + i), load(panel, (high + 1) * STRIDE + i))
     a, b = two_sum(a, b)
     store(lanes, at, a)
     store(lanes, at + LANES, b)
-
-
-@kernel()
-def gradient_of_sparse_rows(
-    starts: Indices, columns: Indices, values: Array, y: Array, targets: Indices, coef: Array, start: int, stop: int
-) -> Array:
-    """`gradient_of_rows` for the three arrays of a CSR matrix and a y of shape `(rows, k)`."""
-    cols = coef.shape[2]
-    sums = np.zeros((2, len(targets), cols + 1))
-    for t in range(len(targets)):
-        for i in range(start, stop):
-            high, low = y[i, targets[t] - cols] if targets[t] >= cols else 0.0, 0.0
-            for at in range(starts[i], starts[i + 1]):
-                j = columns[at]
-                high, low = _add_product(high, low, values[at], (j == targets[t]) - coef[0, t, j], -coef[1, t, j])
-            high, low = two_sum(high, low)
-            if high == 0:
-                continue
-            sums[0, t, cols] += high * high
-            for at in range(starts[i], starts[i + 1]):
-                j = columns[at]
-                a, b = _add_product(sums[0, t, j], sums[1, t, j], values[at], high, low)
-                sums[0, t, j], sums[1, t, j] = two_sum(a, b)
-    return sums

@@ -17,24 +17,19 @@ from .panel import (
     pack_block,
     padded,
     share,
-    unscaled,
 )
-from .simd import LANES, load, store
+from .simd import LANES, load, muladd, read, splat, store, total
 from .threads import over_rows
-
-
-def normal_equations(X: Matrix, y: Array) -> tuple[Array, Array]:
-    """X'X and X'y, the second shaped like the coefficients."""
-    cols = X.shape[1]
-    products, _ = gram(X, y, unscaled(cols + y[0].size))
-    return products[:cols], products[cols:].T.reshape(cols, *y.shape[1:])
 
 
 def gram(X: Matrix, y: Array, scales: Array) -> tuple[Array, Array]:
     """`gram_of_rows` over all rows."""
     rows, cols = X.shape
     work = rows * len(scales) * (1 + cols / 32)
-    (products, squares), *others = over_rows(gram_of_rows, rows, work, layout(X), layout(y), scales, align=HEIGHT)
+    A, b = layout(X), layout(y)
+    single = work > 1e5 and A[1] == b[1] == 1 and A[2] == A[4] and b[2] == b[4]
+    task = _gram_of_one_column if single else gram_of_rows
+    (products, squares), *others = over_rows(task, rows, work, A, b, scales, align=HEIGHT)
     for more_products, more_squares in others:
         with np.errstate(over="ignore", invalid="ignore"):
             products += more_products
@@ -67,10 +62,39 @@ def gram_of_rows(X: Layout, y: Layout, scales: Array, start: int, stop: int) -> 
                 store(strips, at + 2 * LANES, load(strips, at + 2 * LANES) + c)
                 tile += 1
     products = np.empty((width, cols))
-    for i in range(width):
-        for j in range(cols):
-            low, high = min(i, j), max(i, j)
-            products[i, j] = strips[(low - low % LANES) * room + high * LANES + low % LANES]
+    for left in range(0, cols, LANES):
+        for i in range(left, width):
+            for j in range(left, min(left + LANES, i + 1, cols)):
+                products[i, j] = strips[left * room + i * LANES + j - left]
+                if i < cols:
+                    products[j, i] = products[i, j]
     for j in range(cols):
         squares[j] = products[j, j]
     return products, squares
+
+
+@kernel()
+def _gram_of_one_column(x: Layout, y: Layout, scales: Array, start: int, stop: int) -> tuple[Array, Array]:
+    """`gram_of_rows` for two contiguous vectors, where copying them to a panel would cost more than the sums."""
+    xx = xy = yy = splat(0.0)
+    for block in range(start, stop, HEIGHT):
+        a = b = c = splat(0.0)
+        for i in range(block, min(block + HEIGHT, stop), LANES):
+            u = read(x[0] + i * x[4], stop - i, x[4]) * scales[0]
+            v = read(y[0] + i * y[4], stop - i, y[4]) * scales[1]
+            a, b, c = muladd(u, u, a), muladd(u, v, b), muladd(v, v, c)
+        xx, xy, yy = xx + a, xy + b, yy + c
+    products, squares = np.empty((2, 1)), np.zeros(2)
+    products[0, 0] = squares[0] = total(xx)
+    products[1, 0], squares[1] = total(xy), total(yy)
+    return products, squares
+
+
+@kernel()
+def mirror(products: Array) -> None:
+    """Copy the lower triangle to the upper, a cache line of each row at a time."""
+    cols = products.shape[1]
+    for top in range(0, cols, 8):
+        for j in range(cols):
+            for i in range(max(top, j + 1), min(top + 8, cols)):
+                products[j, i] = products[i, j]

@@ -3,6 +3,7 @@
 Every dense kernel works on panels, so each is compiled once for all layouts and types, and X is never copied whole.
 """
 
+from ctypes import c_size_t
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -47,9 +48,12 @@ def unscaled(width: int) -> Array:
 
 def layout(values: Matrix) -> Layout:
     """Describe a matrix, or a vector as one column, in terms that do not depend on its type."""
+    # NumPy's ABI puts the address straight after the object's header. `ctypes.data` costs a seventh of a small solve.
+    address, size = c_size_t.from_address(id(values) + object.__basicsize__).value, values.itemsize
     if values.ndim == 1:
-        return values.ctypes.data, 1, values.strides[0], values.itemsize, values.itemsize
-    return values.ctypes.data, values.shape[1], values.strides[0], values.strides[1], values.itemsize
+        return address, 1, values.strides[0], size, size
+    down, across = values.strides
+    return address, values.shape[1], down, across, size
 
 
 @kernel(inline=True)

@@ -224,6 +224,18 @@ def store_square(builder: Any, array: Any, index: Any, stride: Any, square: Any)
         builder.store(vector, _vector_at(builder, array, at), align=8)
 
 
+@_instruction(types.none)
+def add_to_pair(builder: Any, array: Any, index: Any, weight: Any, pair: Any) -> None:
+    """Add `weight` times two floats to two neighbours in the array, with one load and one store."""
+    kind = ir.VectorType(_DOUBLE, 2)
+    terms = ir.Constant(kind, None)
+    for i, value in enumerate(pair):
+        terms = builder.insert_element(terms, value, _INT(i))
+    at = builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
+    products = builder.fmul(terms, _shuffle(builder, *[_repeat(builder, weight)] * 2, [0, 0]))
+    builder.store(builder.fadd(builder.load(at, align=8), products), at, align=8)
+
+
 # These two use each vector of the square up before loading the next. Loading it whole would spill the sums.
 
 

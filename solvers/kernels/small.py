@@ -1,13 +1,15 @@
-"""The usual case of `auto`, a full rank and a moderate range, in one compiled call.
+"""`auto` on a problem of moderate range, in one compiled call.
 
 On a small problem, going back to Python between the steps would cost more than the steps do.
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
 from ..arrays import Array
+from .cholesky import factorise
 from .correction import (
     ERROR,
     GOAL,
@@ -21,70 +23,75 @@ from .correction import (
     assess,
     begin,
     correct,
+    dependency_goal,
     row_bound,
 )
-from .doubled import NO_TARGET, gradient_of_rows, merge_sums
+from .doubled import NO_TARGET, Indices, gradient_of_rows, merge_sums
 from .gram import gram_of_rows
-from .householder import triangle_of_rows
 from .jit import ZERO, kernel
 from .panel import Layout
 from .simd import LANES, lane, read
-from .triangular import factorise, norm, with_projections
+from .triangular import norm, with_projections
+
+# The passes of refinement; the norms of the factor and its inverse; a bound on the relative error; the fits, a row for
+# each target and dependent column; and their progress table. After no passes, the fits' place has `[X y]' X`, or
+# nothing if the range is not moderate.
+Outcome: TypeAlias = tuple[int, float, float, float, Array, Array]
 
 
 @kernel()
-def solve_small(X: Layout, y: Layout, rows: int, wide: bool, coef: Array) -> tuple[int, bool, float, float]:
-    """Write the solutions to the rows of `coef`. For a wide problem, X and `rows` are those of the transpose.
+def solve_small(X: Layout, y: Layout, rows: int, wide: bool, lower: Array, order: Indices) -> Outcome:
+    """Factorise and refine. For a wide problem, X and `rows` are those of the transpose.
 
-    Returns:
-        The passes of refinement (none if it cannot solve this problem), whether the factor came from the Gram
-        matrix, the condition, and a bound on the relative error.
+    Args:
+        lower: Empty, to try Cholesky's factor of all columns. Else QR's, or what `factorise_basis` gave with `order`.
     """
     cols, k = X[1], y[1]
-    failed = ZERO, False, math.inf, math.inf
     beside = (y[0], 0 if wide else k, y[2], y[3], y[4])
-    scales, norms, basis = np.zeros(cols + k + LANES), np.zeros(cols), np.zeros(cols, np.int64)
+    scales, nothing = np.zeros(cols + k + LANES), np.zeros((0, 0))
     for j in range(len(scales)):
         scales[j] = 1.0
-    products, squares = gram_of_rows(X, beside, scales, ZERO, rows)
-    for j in range(cols):
-        norms[j], basis[j] = math.sqrt(squares[j]), j
     # A wide problem's y is no column of the transpose: it enters as a constant term of each gradient.
     wanted, wanted_squares = np.zeros((2, k - beside[1], cols)), np.zeros(k - beside[1])
     for t in range(len(wanted_squares)):
         for j in range(cols):
             wanted[0, t, j] = lane(read(y[0] + j * y[2] + t * y[3], 1, 8), 0)
             wanted_squares[t] += wanted[0, t, j] * wanted[0, t, j]
-    if not (all_within(squares, SAFE_LOW, SAFE_HIGH) and all_within(wanted_squares, SAFE_LOW, SAFE_HIGH)):
-        return failed
+    from_gram, products = lower.shape[1] < cols, nothing
+    if not len(lower):
+        products, squares = gram_of_rows(X, beside, scales, ZERO, rows)
+        if not (all_within(squares, SAFE_LOW, SAFE_HIGH) and all_within(wanted_squares, SAFE_LOW, SAFE_HIGH)):
+            return ZERO, math.inf, math.inf, math.inf, nothing, nothing
+        lower = factorise(products, 0.0)
 
-    lower = factorise(products, 0.0)
-    quality = assess(lower, norms, rows, rows > 0)
-    from_gram = quality[2] < GRAM_CONTRACTION
-    if not from_gram:
-        lower, _ = triangle_of_rows(X, beside, scales, ZERO, rows)
-        quality = assess(lower, norms, rows, from_gram)
-    cond = quality[0] * quality[1]
-    amplified = row_bound(norms, norm(norms), quality[1], rows) if wide else 1.0
-    if not max(cond, amplified) < SURELY_FULL_RANK:
-        return failed
+    rank = lower.shape[1]
+    norms, basis = np.zeros(rank), np.zeros(rank, np.int64)
+    for j in range(rank):
+        norms[j], basis[j] = norm(lower[j]), order[j]
+    quality = largest, inverse, contraction, _ = assess(lower, norms, rows, from_gram)
+    amplified = row_bound(norms, norm(norms), inverse, rows) if wide else 1.0
+    if not (max(largest * inverse, amplified) < SURELY_FULL_RANK and (contraction < GRAM_CONTRACTION or not from_gram)):
+        return ZERO, largest, inverse, math.inf, products, nothing
 
     doubled, progress = begin(with_projections(lower, wanted) if wide else lower, basis, cols)
-    targets, goals, nowhere = np.zeros(k, np.int64), np.zeros(k), np.zeros((0, 0))
+    count = doubled.shape[1]
+    targets, goals = np.zeros(count, np.int64), np.zeros(count)
     for t in range(k):
         targets[t], goals[t] = NO_TARGET if wide else cols + t, GOAL / amplified
+    for t in range(k, count):
+        targets[t], goals[t] = order[rank + t - k], dependency_goal(norms)
     passes, finished = ZERO, False
     while not finished and passes < MOST_PASSES:
-        sums = gradient_of_rows(X, beside, scales, targets, doubled, k, nowhere, ZERO, rows)
+        sums = gradient_of_rows(X, beside, scales, targets, doubled, k, nothing, ZERO, rows)
         merge_sums(sums, wanted)
         finished = correct(lower, basis, norms, quality, sums, k, goals, doubled, progress)
         passes += 1
+    fits = doubled[0]
     if wide:
-        sums = gradient_of_rows(X, beside, scales, targets, doubled, ZERO, coef, ZERO, rows)
+        fits = np.zeros((k, rows))
+        sums = gradient_of_rows(X, beside, scales, targets, doubled, ZERO, fits, ZERO, rows)
     error = 0.0
     for t in range(k):
-        size = quality[1] * math.sqrt(sums[0, t, cols]) if wide else progress[SIZE, t]
+        size = inverse * math.sqrt(sums[0, t, cols]) if wide else progress[SIZE, t]
         error = max(error, amplified * progress[ERROR, t] / size)
-        for j in range(0 if wide else cols):
-            coef[t, j] = doubled[0, t, j]
-    return passes, from_gram, cond, error
+    return passes, largest, inverse, error, fits, progress

@@ -1,6 +1,6 @@
-"""Cholesky's factorisation, triangular solves and a condition estimate.
+"""Triangular solves and a condition estimate.
 
-LAPACK has them all, but its threads go on spinning after a call and would halve the speed of the pass that follows.
+LAPACK has both, but its threads go on spinning after a call and would halve the speed of the pass that follows.
 """
 
 import math
@@ -9,39 +9,9 @@ import numpy as np
 
 from ..arrays import Array
 from .jit import ZERO, kernel
-from .panel import aligned_zeros, dots, padded
 from .simd import LANES, load, muladd, splat, store, total
 
 _POWER_STEPS = 4
-
-
-@kernel()
-def factorise(products: Array, tolerance: float) -> Array:
-    """From `[X y]' X`, the trapezoid `L = [R Q'y]'` with `R'R = X'X`.
-
-    A column whose pivot is at most `tolerance` times its sum of squares is passed over: its column of L is zero.
-    """
-    width, cols = products.shape
-    stride = padded(cols)
-    known = aligned_zeros(padded(width) * stride)
-    inverses = np.zeros(cols)
-    lower = np.zeros((width, cols))
-    nothing_ahead = (int(np.int64(known.ctypes.data)), 0, 0, 0)
-    for left in range(0, cols, LANES):
-        for right in range(left, width, 3):
-            a, b, c = dots(known, stride, left, left, right, nothing_ahead)
-            store(known, right * stride + left, a)
-            store(known, (right + 1) * stride + left, b)
-            store(known, (right + 2) * stride + left, c)
-        for i in range(left, width):
-            for j in range(left, min(left + LANES, i + 1, cols)):
-                value = products[i, j] - known[i * stride + j]
-                for p in range(left, j):
-                    value -= lower[i, p] * lower[j, p]
-                if i == j and value > tolerance * products[j, j]:
-                    inverses[j] = 1 / math.sqrt(value)
-                lower[i, j] = known[i * stride + j] = value * inverses[j]
-    return lower
 
 
 @kernel()
@@ -110,10 +80,9 @@ def extremes(lower: Array, norms: Array) -> tuple[float, float]:
 
 
 @kernel()
-def solve_by_cholesky(products: Array, squares: Array) -> tuple[Array, float]:
-    """From `[X y]' X`: the `(cols, k)` coefficients, NaN after a breakdown, and the condition with unit columns."""
-    width, cols = products.shape
-    lower = factorise(products, 0.0)
+def substitute(lower: Array) -> tuple[Array, float]:
+    """From `[R Q'y]'`: the `(cols, k)` coefficients, NaN if R is singular, and the condition with unit columns."""
+    width, cols = lower.shape
     coef, x = np.zeros((cols, width - cols)), np.zeros(cols)
     for t in range(width - cols):
         for j in range(cols):
@@ -122,7 +91,7 @@ def solve_by_cholesky(products: Array, squares: Array) -> tuple[Array, float]:
         for j in range(cols):
             coef[j, t] = x[j]
     for j in range(cols):
-        x[j] = math.sqrt(squares[j])
+        x[j] = math.sqrt(_dot(lower, j * cols, j + 1, lower[j]))
     largest, inverse = extremes(lower, x)
     return coef, largest * inverse
 

@@ -4,20 +4,12 @@ import scipy.linalg
 import scipy.sparse
 from exact import digits, exact_solution
 from problems import conditioned, one_hot, scaled_cond
+from vouching import vouching_is_honest
 
 import lsqbench
 from lsqbench import solve
 
 SPECTRA = ["graded", "one small", "one large"]
-
-
-def vouching_is_honest(X, y, given=None, **settings):
-    solution = solve(X if given is None else given, y, **settings)
-    exact = exact_solution(X, y)
-    achieved = digits(X, solution.coef, exact)
-    assert solution.status == "ok"
-    assert solution.digits <= max(achieved, 0)
-    return solution, exact, achieved
 
 
 def lapack_qr(X, y):
@@ -72,11 +64,60 @@ def test_exactly_dependent_columns_get_the_least_norm(seed):
         true_rank = np.linalg.matrix_rank(X)
         if true_rank == 0:
             continue
-        X *= 2.0 ** (rng.integers(-12, 13, cols) * rng.integers(2))
+        X *= 2.0 ** (rng.integers(-20, 21, cols) * rng.integers(2))
         given = scipy.sparse.csr_array(X) if trial % 7 == 0 else X
         route = "qr" if trial % 3 == 0 else None
         solution, _, achieved = vouching_is_honest(X, rng.standard_normal(rows), given, route=route)
         assert solution.rank == true_rank
+        assert achieved >= 14
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exactly_dependent_rows_of_a_wide_problem_get_the_least_norm(seed):
+    rng = np.random.default_rng(seed)
+    for trial in range(60):
+        rank = rng.integers(1, 6)
+        rows = rank + rng.integers(1, 5)
+        spanning = rng.integers(-9, 10, (rank, rows + rng.integers(1, 20)))
+        spanning += spanning[0] * 10 ** rng.integers(0, 6)
+        X = (
+            rng.integers(-3, 4, (rows, rank))
+            @ spanning
+            * 2.0 ** (rng.integers(-12, 13, spanning.shape[1]) * (trial % 2))
+        )
+        if X.any():
+            given = scipy.sparse.csr_array(X) if trial % 7 == 0 else X
+            _, _, achieved = vouching_is_honest(X, rng.standard_normal(rows), given)
+            assert achieved >= 14
+
+
+@pytest.mark.parametrize("solver", ["auto", "svd"])
+@pytest.mark.parametrize(("rows", "rank", "cols"), [(9, 4, 7), (30, 12, 700), (150, 40, 90), (31, 30, 500)])
+def test_a_rank_that_falls_short_only_to_rounding_is_truncated_as_the_svd_does(solver, rows, rank, cols):
+    rng = np.random.default_rng(rows)
+    X = rng.standard_normal((rows, rank)) @ rng.standard_normal((rank, cols)) * 10 ** rng.uniform(-1, 1, cols)
+    y = rng.standard_normal((rows, 2))
+    solution = solve(X, y, solver)
+    assert solution.rank == rank
+    assert digits(X, solution.coef, np.linalg.pinv(X, rcond=1e-12) @ y) >= max(11.5, (solution.digits or 0) - 1)
+
+
+def test_a_wide_problem_just_short_of_the_cut_off_is_solved_by_its_rows():
+    X, y = conditioned(np.random.default_rng(14), 6, 40, 5e12, spectrum="one small")
+    solution, _, achieved = vouching_is_honest(X, y)
+    assert (solution.route, solution.rank) == ("svd", 6)
+    assert achieved >= 14
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_one_hot_tables_in_any_units_get_the_least_norm(seed):
+    rng = np.random.default_rng(seed)
+    for trial in range(60):
+        X, y = one_hot(rng, rng.integers(25, 200), rng.integers(2, 6, rng.integers(1, 4)))
+        X[:, -2:] = (X[:, -2:] + 10 ** rng.uniform(0, 3)) * 10 ** rng.uniform(-8, 8, 2)
+        X[:, 1] *= 2.0 ** (rng.integers(-20, 20) * (trial % 3 == 0))
+        targets = y if trial % 2 else np.c_[y, rng.standard_normal(len(y))]
+        _, _, achieved = vouching_is_honest(X[:, rng.permutation(X.shape[1])], targets)
         assert achieved >= 14
 
 
@@ -124,15 +165,6 @@ def test_a_close_dependency_is_not_taken_for_an_exact_one():
     assert achieved >= 14
 
 
-def test_a_dependency_that_holds_only_to_rounding_lowers_the_rank():
-    rng = np.random.default_rng(4)
-    X = rng.standard_normal((400, 6)) @ rng.standard_normal((6, 10))
-    y = rng.standard_normal(400)
-    solution = solve(X, y)
-    assert solution.rank == 6
-    np.testing.assert_allclose(solution.coef, np.linalg.pinv(X, rcond=1e-10) @ y, rtol=1e-10)
-
-
 def test_a_rank_near_the_cut_off_is_called_ambiguous():
     X, y = conditioned(np.random.default_rng(5), 50, 4, 3e13, spectrum="one small")
     assert "ambiguous" in solve(X, y).message
@@ -169,42 +201,3 @@ def test_every_coefficient_of_a_nist_set_reaches_the_ceiling(public_data, name, 
     problem = lsqbench.load("nist", set=name)
     coef = solve(problem.X, problem.y).coef
     assert np.max(np.abs(coef / problem.certified - 1)) <= 10 ** (0.3 - ceiling)
-
-
-def tall_sparse(rng, rows, cols):
-    """Whole numbers, so that a planted solution is the exact one. Far too large to be made dense."""
-    places = np.arange(rows).repeat(4), rng.integers(cols, size=4 * rows)
-    return scipy.sparse.csr_array((rng.integers(1, 9, 4 * rows) * rng.choice([-1.0, 1.0], 4 * rows), places))
-
-
-def test_a_sparse_problem_too_large_to_make_dense():
-    rng = np.random.default_rng(9)
-    half = tall_sparse(rng, 50_000, 12_000)
-    planted, noise = rng.integers(1, 99, 12_000) * 1.0, rng.integers(-99, 99, 50_000)
-    # Opposite noise on equal rows leaves the solution as planted.
-    solution = solve(scipy.sparse.vstack([half, half]), np.append(half @ planted + noise, half @ planted - noise))
-    assert (solution.route, solution.rank) == ("cg", 12_000)
-    assert solution.digits >= 14
-    np.testing.assert_allclose(solution.coef, planted, rtol=1e-14)
-
-
-def test_a_large_sparse_one_hot_table_gets_the_least_norm():
-    rng = np.random.default_rng(10)
-    rows, count = 30_000, 6000
-    group = rng.permutation(rows) % count
-    dummies = scipy.sparse.csr_array((np.ones(rows), (np.arange(rows), group)))
-    y = rng.standard_normal(rows) + 5
-    solution = solve(scipy.sparse.hstack([np.ones((rows, 1)), dummies]), y)
-    means = np.bincount(group, y) / np.bincount(group)
-    intercept = means.sum() / (count + 1)
-    assert solution.route == "cg"
-    np.testing.assert_allclose(solution.coef, np.append(intercept, means - intercept), atol=1e-12)
-
-
-def test_conjugate_gradients_do_not_vouch_for_a_direction_that_they_cannot_see():
-    rng = np.random.default_rng(11)
-    X = tall_sparse(rng, 30_000, 5001)
-    twin = X[:, [0]]
-    twin.data *= 1 + 1e-11 * rng.standard_normal(twin.nnz)
-    with pytest.warns(lsqbench.SolverWarning, match="ill-conditioned"):
-        solve(scipy.sparse.hstack([X, twin]), rng.standard_normal(30_000))

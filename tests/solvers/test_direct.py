@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from exact import digits, exact_solution
 from problems import conditioned, one_hot
+from scipy.sparse import csr_array
 
 from lsqbench import solve
 from lsqbench.solvers.kernels import threads
-from lsqbench.solvers.kernels.gram import normal_equations
+from lsqbench.solvers.rows import Rows, SparseRows
 
 pytestmark = pytest.mark.filterwarnings("ignore::lsqbench.solvers.SolverWarning")
 
@@ -27,19 +28,23 @@ def any_thread_count(request):
 @pytest.mark.usefixtures("any_thread_count")
 def test_the_gram_kernel_is_exact_on_whole_numbers_of_any_shape_and_layout():
     rng = np.random.default_rng(0)
-    shapes = [(rng.integers(1, 600), cols) for cols in range(1, 35)] + [(50_001, 23), (3000, 130)]
+    shapes = [(rng.integers(1, 600), cols) for cols in range(1, 35)] + [(50_001, 23), (3000, 130), (300_003, 1)]
     for rows, cols in shapes:
-        X, y = rng.integers(-99, 99, (rows, cols)), rng.integers(-99, 99, (rows, rng.integers(1, 12)))
+        X, y = (
+            rng.integers(-99, 99, (rows, cols)),
+            rng.integers(-99, 99, (rows, rng.integers(1, 12) if cols > 1 else 1)),
+        )
         for dtype, order in [(np.float64, "C"), (np.float64, "F"), (np.float32, "C"), (np.float32, "F")]:
-            gram, moment = normal_equations(X.astype(dtype, order), y.astype(np.float64, order))
-            np.testing.assert_array_equal(np.hstack([gram, moment]), X.T @ np.hstack([X, y]))
+            products = Rows(X.astype(dtype, order), y.astype(np.float64, order)).products
+            np.testing.assert_array_equal(products, np.hstack([X, y]).T @ X)
+        np.testing.assert_array_equal(SparseRows(csr_array(X * 1.0), y * 1.0).products, products)
 
 
 @pytest.mark.usefixtures("any_thread_count")
 @pytest.mark.parametrize("solver", ["auto", "auto[route=qr]", "qr", "svd", "cholesky"])
 def test_planted_whole_coefficients_come_back_at_any_shape(solver):
     rng = np.random.default_rng(1)
-    for rows, cols in [(3 * cols + 9, cols) for cols in range(1, 27)] + [(100_003, 9), (4000, 131)]:
+    for rows, cols in [(3 * cols + 9, cols) for cols in range(1, 27)] + [(100_003, 9), (4000, 131), (1500, 677)]:
         X, planted = rng.integers(-99, 99, (rows, cols)), rng.integers(1, 9, (cols, rng.integers(1, 11)))
         np.testing.assert_allclose(solve(X, X @ planted, solver).coef, planted, rtol=1e-12)
 

@@ -1,0 +1,96 @@
+"""The passes of the direct solvers over a CSR matrix."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Array, Sparse
+from .doubled import Indices, add_product, two_sum
+from .jit import kernel
+from .simd import add_to_pair
+
+# A CSR matrix's row starts, column numbers and values. Unsigned numbers spare numba's test for a negative index.
+Compressed: TypeAlias = tuple[NDArray[np.unsignedinteger[Any]], NDArray[np.unsignedinteger[Any]], Array]
+
+
+def compressed(X: Sparse) -> Compressed:
+    unsigned = f"u{X.indices.itemsize}"
+    return X.indptr.view(unsigned), X.indices.view(unsigned), X.data
+
+
+@kernel()
+def column_squares(X: Compressed, cols: int) -> Array:
+    starts, columns, values = X
+    squares = np.zeros(cols)
+    for at in range(starts[-1]):
+        squares[columns[at]] += values[at] * values[at]
+    return squares
+
+
+@kernel()
+def add_products(X: Compressed, y: Array, products: Array, start: int, stop: int) -> None:
+    """Over a range of rows, add the lower trapezoid of `[X y]' X` to `products`."""
+    starts, columns, values = X
+    cols = products.shape[1]
+    for i in range(start, stop):
+        for last in range(starts[i], starts[i + 1]):
+            j, value = columns[last], values[last]
+            products[j, j] += value * value
+            for at in range(starts[i], last):
+                products[j, columns[at]] += value * values[at]
+        for t in range(y.shape[1]):
+            for at in range(starts[i], starts[i + 1]):
+                products[cols + t, columns[at]] += y[i, t] * values[at]
+
+
+@kernel()
+def gradient_of_sparse_rows(
+    X: Compressed, y: Array, targets: Indices, coef: Array, out: Array, start: int, stop: int
+) -> Array:
+    """`gradient_of_rows` for a y of shape `(rows, k)`, with every fit in doubled precision."""
+    starts, columns, values = X
+    cols = coef.shape[2]
+    sums = np.zeros((2, len(targets), cols + 1))
+    # What an entry needs of its column lies in one cache line: the halves of the weight, then those of the sum.
+    column = np.zeros((cols, 4))
+    for t in range(len(targets)):
+        for j in range(cols):
+            column[j, 0], column[j, 1] = (j == targets[t]) - coef[0, t, j], -coef[1, t, j]
+            column[j, 2] = column[j, 3] = 0.0
+        squares = 0.0
+        for i in range(start, stop):
+            high, low = y[i, targets[t] - cols] if targets[t] >= cols else 0.0, 0.0
+            for at in range(starts[i], starts[i + 1]):
+                high, low = add_product(high, low, values[at], column[columns[at], 0], column[columns[at], 1])
+            high, low = two_sum(high, low)
+            if i < out.shape[1]:
+                out[t, i] = -high
+            if high == 0:
+                continue
+            squares += high * high
+            for at in range(starts[i], starts[i + 1]):
+                k = columns[at]
+                a, b = add_product(column[k, 2], column[k, 3], values[at], high, low)
+                column[k, 2], column[k, 3] = two_sum(a, b)
+        for j in range(cols):
+            sums[0, t, j], sums[1, t, j] = column[j, 2], column[j, 3]
+        sums[0, t, cols] = squares
+    return sums
+
+
+@kernel()
+def gram_times_pair(X: Compressed, pair: Array, start: int, stop: int) -> Array:
+    """Over a range of rows, `X'X` times the two columns of `pair`. Reading X costs more than the second column does."""
+    starts, columns, values = X
+    image = np.zeros((len(pair), 2))
+    given = pair.ravel()
+    one, two = np.uint64(1), np.uint64(2)
+    for i in range(start, stop):
+        a = b = 0.0
+        for at in range(starts[i], starts[i + 1]):
+            a += values[at] * given[two * columns[at]]
+            b += values[at] * given[two * columns[at] + one]
+        for at in range(starts[i], starts[i + 1]):
+            add_to_pair(image, two * columns[at], values[at], (a, b))
+    return image

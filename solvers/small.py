@@ -1,0 +1,48 @@
+"""`auto` on a small problem: a few compiled calls, with next to no Python between them."""
+
+import numpy as np
+
+from .answers import GOOD_ENOUGH, ROUTES, rank_remark, vouched
+from .arrays import Array, Matrix
+from .kernels.basis import factorise_basis, project_small
+from .kernels.correction import GOAL
+from .kernels.householder import triangle_of_rows
+from .kernels.panel import layout, unscaled
+from .kernels.small import solve_small
+from .rows import NOWHERE
+from .solution import Solution, Status
+
+# Up to this many multiplications a second thread gains less than staying in compiled code does.
+_MOST_WORK = 1.5e7
+_IN_ORDER = np.arange(int(_MOST_WORK ** (1 / 3)) + 1)
+
+
+def solve_if_small(X: Matrix, y: Array) -> Solution | None:
+    """None for a problem that is large, or that needs the care of the general routes."""
+    rows, cols = shape = X.shape
+    k, wide = y.size // rows, rows < cols
+    if wide:
+        X, rows, cols = X.T, cols, rows
+    if rows * cols * (cols + 32 * k) > _MOST_WORK:
+        return None
+    A, b = layout(X), layout(y)
+    passes, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, NOWHERE, _IN_ORDER)
+    rank, from_gram, message = cols, True, ""
+    if not passes and len(products := fits):
+        lower, order, heaviest = factorise_basis(products, _IN_ORDER, rows)
+        if heaviest < np.inf and not wide:
+            passes, largest, inverse, _, fits, progress = solve_small(A, b, rows, wide, lower, order)
+            error = project_small(fits, progress, products, order, k, largest, inverse) if passes else np.inf
+            if error < GOOD_ENOUGH:
+                rank, fits = lower.shape[1], fits[:k]
+                message = rank_remark(rank, shape)
+        if not message:
+            lower, _ = triangle_of_rows(A, layout(NOWHERE) if wide else b, unscaled(cols + k), 0, rows)
+            passes, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, lower, _IN_ORDER)
+            from_gram = False
+    # The general route bounds a wide problem's error more tightly.
+    if not passes or (wide and not error < 4 * GOAL):
+        return None
+    coef = fits[0] if y.ndim == 1 else fits.T
+    facts = rank, passes, ROUTES[from_gram], largest * inverse, vouched(error)
+    return Solution(coef, Status.OK, message, *facts)

@@ -1,0 +1,126 @@
+"""`auto` on sparse matrices, and its route without a factor."""
+
+import numpy as np
+import pytest
+import scipy.sparse
+from exact import digits
+from problems import conditioned, one_hot, scaled_cond
+from vouching import vouching_is_honest
+
+import lsqbench
+from lsqbench import solve
+from lsqbench.solvers.rows import SparseRows
+from lsqbench.solvers.unfactorised import with_known_rank
+
+
+def without_factor(X, y):
+    """`auto` takes this route only for problems that are too large for exact arithmetic."""
+    return with_known_rank(SparseRows(scipy.sparse.csr_array(X), y), budget=5000)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_conjugate_gradients_answer_with_every_digit_or_not_at_all(seed):
+    rng = np.random.default_rng(seed)
+    for trial in range(80):
+        short = rng.integers(1, 14)
+        shape = (short + rng.integers(1, 40), short)[:: -1 if trial % 4 == 0 else 1]
+        cond = 10 ** rng.uniform(0, rng.choice([3, 13]))
+        X, y = conditioned(rng, *shape, cond, rng.choice([0, 1e-6, 1]), rng.choice(["graded", "one small"]))
+        X *= 10 ** (rng.uniform(-8, 8, shape[1]) * (trial % 2))
+        y = np.c_[y, rng.standard_normal(len(y)), 1e9 * y] if trial % 5 == 0 else y
+        if without_factor(X, y) is None:
+            assert cond > 1e3
+            continue
+        solution, _, achieved = vouching_is_honest(X, y, by=without_factor)
+        assert solution.rank == short
+        assert achieved >= 14
+        assert shape[0] < shape[1] or solution.cond == pytest.approx(scaled_cond(X), rel=0.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_conjugate_gradients_find_the_rank_and_the_least_norm(seed):
+    rng = np.random.default_rng(seed)
+    for trial in range(25):
+        X, y = one_hot(rng, 150, rng.integers(2, 9, rng.integers(1, 4)))
+        X = np.c_[X, np.zeros((150, trial % 3))]
+        rank = np.linalg.matrix_rank(X)
+        X *= 2.0 ** (rng.integers(-3, 4, X.shape[1]) * (trial % 2))
+        solution, _, achieved = vouching_is_honest(X, y, by=without_factor)
+        assert solution.rank == rank
+        assert achieved >= 14
+
+
+@pytest.mark.parametrize("gap", [1e-5, 1e-8, 1e-11])
+def test_conjugate_gradients_do_not_take_a_close_dependency_for_an_exact_one(gap):
+    rng = np.random.default_rng(5)
+    X, y = one_hot(rng, 200, [4])
+    X[:, 1] += gap * rng.standard_normal(200)
+    solution = without_factor(X, y)
+    assert solution is None or solution.rank == X.shape[1]
+
+
+@pytest.mark.parametrize(("rows", "cols", "route"), [(9000, 40, "gram"), (5000, 1900, "cg"), (40, 9000, "gram")])
+def test_the_cheaper_route_gives_what_the_dense_matrix_gives(rows, cols, route):
+    rng = np.random.default_rng(6)
+    X = scipy.sparse.random_array((rows, cols), density=6 / min(rows, cols), rng=rng, data_sampler=rng.normal)
+    y = rng.standard_normal(rows)
+    solution, dense = solve(X, y), solve(X.toarray(), y)
+    assert (solution.route, solution.rank) == (route, dense.rank)
+    assert digits(X.toarray(), solution.coef, dense.coef) >= 15
+
+
+def test_a_wide_problem_too_large_to_make_dense():
+    rng = np.random.default_rng(7)
+    X = tall_sparse(rng, 60_000, 6000).T
+    planted = X.T @ rng.integers(-9, 9, 6000)
+    solution = solve(X, X @ planted)
+    assert (solution.route, solution.rank) == ("cg", 6000)
+    np.testing.assert_allclose(solution.coef, planted, atol=1e-12)
+
+
+def test_too_many_dependencies_to_count_still_get_the_least_norm():
+    rng = np.random.default_rng(8)
+    half = tall_sparse(rng, 20_000, 2600)
+    planted = rng.integers(1, 99, 2600) * 1.0
+    solution = solve(scipy.sparse.hstack([half, 2 * half]), half @ planted)
+    assert (solution.status, solution.rank) == ("ok", None)
+    np.testing.assert_allclose(solution.coef, np.append(planted, 2 * planted) / 5, rtol=1e-12)
+
+
+def tall_sparse(rng, rows, cols):
+    """Whole numbers, so that a planted solution is the exact one. Far too large to be made dense."""
+    places = np.arange(rows).repeat(4), rng.integers(cols, size=4 * rows)
+    return scipy.sparse.csr_array((rng.integers(1, 9, 4 * rows) * rng.choice([-1.0, 1.0], 4 * rows), places))
+
+
+def test_a_sparse_problem_too_large_to_make_dense():
+    rng = np.random.default_rng(9)
+    half = tall_sparse(rng, 50_000, 12_000)
+    planted, noise = rng.integers(1, 99, 12_000) * 1.0, rng.integers(-99, 99, 50_000)
+    # Opposite noise on equal rows leaves the solution as planted.
+    solution = solve(scipy.sparse.vstack([half, half]), np.append(half @ planted + noise, half @ planted - noise))
+    assert (solution.route, solution.rank) == ("cg", 12_000)
+    assert solution.digits >= 14
+    np.testing.assert_allclose(solution.coef, planted, rtol=1e-14)
+
+
+def test_a_large_sparse_one_hot_table_gets_the_least_norm():
+    rng = np.random.default_rng(10)
+    rows, count = 30_000, 6000
+    group = rng.permutation(rows) % count
+    dummies = scipy.sparse.csr_array((np.ones(rows), (np.arange(rows), group)))
+    y = rng.standard_normal(rows) + 5
+    solution = solve(scipy.sparse.hstack([np.ones((rows, 1)), dummies]), y)
+    means = np.bincount(group, y) / np.bincount(group)
+    intercept = means.sum() / (count + 1)
+    assert (solution.route, solution.rank) == ("cg", count)
+    np.testing.assert_allclose(solution.coef, np.append(intercept, means - intercept), atol=1e-12)
+
+
+def test_conjugate_gradients_do_not_vouch_for_a_direction_that_they_cannot_see():
+    rng = np.random.default_rng(11)
+    X = tall_sparse(rng, 30_000, 5001)
+    twin = X[:, [0]]
+    twin.data *= 1 + 1e-11 * rng.standard_normal(twin.nnz)
+    with pytest.warns(lsqbench.SolverWarning, match="ill-conditioned"):
+        solve(scipy.sparse.hstack([X, twin]), rng.standard_normal(30_000))
