@@ -10,7 +10,6 @@ from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.answers import vouched
 from lsqbench.solvers.arrays import SIZE_FLOOR, Array, as_arrays
 from lsqbench.solvers.auto import auto, solve_by_qr
-from lsqbench.solvers.factors import Spectrum
 from lsqbench.solvers.rows import Rows, SparseRows, rows_of
 
 from .geometry import Factorised, Unfactorised
@@ -88,7 +87,7 @@ def make_reference(X: Any, y: Any) -> Reference:
         return _assemble(rows, solution, geometry, solution.rank, solution.cond, ambiguous=False)
     # A wide problem has no triangle to share, and `auto` has a far cheaper route for it.
     solution = auto(X, y) if rows.count < rows.cols else solve_by_qr(rows)
-    spectrum = Spectrum.of(rows)
+    spectrum = rows.spectrum
     factor = rows.reduced[:, : rows.cols] / rows.units
     factorised = Factorised(factor, spectrum.values, spectrum.right, spectrum.discarded)
     return _assemble(rows, solution, factorised, spectrum.rank, spectrum.cond, spectrum.ambiguous)

@@ -5,7 +5,7 @@ import numpy as np
 from .answers import ROUTES, answer, rank_remark, relative
 from .arrays import Array, Matrix, Sparse
 from .catalogue import unknown
-from .factors import Factor, Spectrum, gram_basis_factor, gram_factor, qr_basis_factor, qr_factor
+from .factors import Factor, gram_basis_factor, gram_factor, qr_basis_factor, qr_factor, svd_basis
 from .least_norm import solve_on_basis
 from .refinement import refine
 from .rows import Rows, SparseRows, rows_of
@@ -67,15 +67,15 @@ def _on_gram_basis(rows: Rows) -> Solution | None:
 
 
 def _by_svd(rows: Rows) -> Solution:
-    spectrum = Spectrum.of(rows)
+    spectrum = rows.spectrum
     message = rank_remark(spectrum.rank, rows.X.shape, spectrum.ambiguous)
     if spectrum.rank == 0:
         zeros = np.zeros((rows.width - rows.cols, rows.cols))
         return answer(rows, zeros, np.zeros(1), message=message, rank=0, route="svd")
     facts = {"route": "svd", "cond": spectrum.cond, "message": message}
-    if rows.count < rows.cols and (solution := by_basis_of_rows(rows, spectrum, **facts)):
+    if rows.count < rows.cols and (solution := by_basis_of_rows(rows, **facts)):
         return solution
-    return solve_on_basis(rows, qr_basis_factor(rows, spectrum.basis(rows)), **facts)[0]
+    return solve_on_basis(rows, qr_basis_factor(rows, svd_basis(rows)), **facts)[0]
 
 
 def _without_factor(rows: SparseRows, *, only_if_need_be: bool) -> Solution | None:

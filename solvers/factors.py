@@ -1,25 +1,18 @@
 """Triangular factors of X, or of a basis among its columns where the rank falls short."""
 
-from dataclasses import dataclass, replace
-from typing import Self
-
 import numpy as np
 
-from .arrays import RANK_CUTOFF, Array
+from .arrays import Array
 from .kernels.basis import factorise_basis
 from .kernels.cholesky import factorise_in_threads
 from .kernels.correction import GRAM_CONTRACTION, SURELY_FULL_RANK, assess
 from .kernels.doubled import Indices
-from .rows import Rows, SparseRows, transposed
+from .rows import Rows, SparseRows
 
 # A dependency with a weight above this, for unit columns, shows that the SVD would find a better basis.
 _HEAVIEST = 30
 # Of a column of orthonormal rows, a sum of squares this small may be only rounding.
 _NOTHING_LEFT = 1e-13
-# Up to this condition, a wide X's right singular vectors follow from the left ones to rounding.
-_RIGHT_FROM_LEFT = 100
-# Singular values within this factor of the cut-off could have fallen on either side of it.
-_AMBIGUOUS = 3
 
 
 class Factor:
@@ -40,57 +33,6 @@ class Factor:
         self.cond = self.largest * self.inverse
 
 
-@dataclass(frozen=True)
-class Spectrum:
-    """The SVD of X with unit columns, truncated at the rank.
-
-    Attributes:
-        discarded: The largest singular value that does not count.
-    """
-
-    left: Array
-    values: Array
-    right: Array
-    discarded: float
-
-    @classmethod
-    def of(cls, rows: Rows) -> Self:
-        unit = rows.reduced[:, : rows.cols] / rows.units
-        if unit.size > 10_000 and rows.cols > 2 * rows.count:
-            # LAPACK's own QR of so long a matrix would take most of the time.
-            small = cls._truncated(*np.linalg.svd(transposed(unit).lower))
-            if small.cond < _RIGHT_FROM_LEFT:
-                return replace(small, right=(small.left / small.values).T @ unit)
-        return cls._truncated(*np.linalg.svd(unit, full_matrices=False))
-
-    @classmethod
-    def _truncated(cls, left: Array, values: Array, right: Array) -> Self:
-        rank = int(np.count_nonzero(values > RANK_CUTOFF * values[0]))
-        return cls(left[:, :rank], values[:rank], right[:rank], values[rank] if rank < len(values) else 0.0)
-
-    @property
-    def rank(self) -> int:
-        return len(self.values)
-
-    @property
-    def cond(self) -> float:
-        return float(self.values[0] / self.values[-1]) if self.rank else 1.0
-
-    @property
-    def ambiguous(self) -> bool:
-        cutoff = RANK_CUTOFF * self.values.max(initial=0)
-        return bool(self.rank and (self.discarded > cutoff / _AMBIGUOUS or self.values[-1] < cutoff * _AMBIGUOUS))
-
-    def basis(self, rows: Rows) -> Indices:
-        """Columns that span X well, favouring those in large units as far as the condition allows.
-
-        The least-norm solution leans on those, so the step to it from such a basis cancels little.
-        """
-        sizes = _log_sizes(rows)
-        leeway = np.log2(np.clip(1e11 / self.cond, 2, 1e6))
-        return pivots(self.right, np.exp2((sizes - sizes.max()) * min(1, leeway / max(np.ptp(sizes), 1))))
-
-
 def gram_factor(rows: Rows) -> Factor | None:
     """Cholesky's factor of all columns, if refinement will converge quickly on it."""
     factor = Factor(rows, factorise_in_threads(rows.products), from_gram=True)
@@ -102,7 +44,7 @@ def gram_basis_factor(rows: Rows) -> Factor | None:
 
     The Gram matrix cannot tell an exact dependency from a close one, so a pass over X has yet to confirm each.
     """
-    # Large columns go first, for the reason given in `Spectrum.basis`.
+    # Large columns go first, for the reason given in `svd_basis`.
     order = np.argsort(-_log_sizes(rows), kind="stable")
     lower, order, heaviest = factorise_basis(rows.products, order, _terms(rows))
     if not heaviest < _HEAVIEST:
@@ -126,6 +68,16 @@ def qr_basis_factor(rows: Rows, basis: Indices) -> Factor:
 def full_rank_factor(rows: Rows) -> Factor | None:
     """The cheapest factor of all columns that refinement can work with."""
     return gram_factor(rows) or qr_factor(rows)
+
+
+def svd_basis(rows: Rows) -> Indices:
+    """Columns that span X well, favouring those in large units as far as the condition allows.
+
+    The least-norm solution leans on those, so the step to it from such a basis cancels little.
+    """
+    sizes = _log_sizes(rows)
+    leeway = np.log2(np.clip(1e11 / rows.spectrum.cond, 2, 1e6))
+    return pivots(rows.spectrum.right, np.exp2((sizes - sizes.max()) * min(1, leeway / max(np.ptp(sizes), 1))))
 
 
 def pivots(vectors: Array, preferences: Array | float = 1.0) -> Indices:

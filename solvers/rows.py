@@ -15,6 +15,7 @@ from .kernels.householder import merge_triangles, triangle
 from .kernels.panel import HEIGHT, layout, unscaled
 from .kernels.sparse import add_products, column_squares, compressed, gradient_of_sparse_rows
 from .kernels.threads import over_rows, thread_count
+from .spectrum import Spectrum
 
 NOWHERE = np.zeros((0, 0))
 
@@ -66,6 +67,11 @@ class Rows:
         self.measure()
         X, y = self.scaled()
         return np.hstack([to_dense(X) if is_sparse(X) else X, y])
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        """Of X with unit columns. Its left vectors are those of `reduced`."""
+        return Spectrum.of(self.reduced[:, : self.cols] / self.units)
 
     @cached_property
     def transposed(self) -> "Rows":

@@ -11,7 +11,6 @@ from .arrays import Array, Callback, Matrix, Sparse, TooLargeError, is_sparse, t
 from .audit import Rank
 from .auto import auto
 from .bidiagonal import FULL_ACCURACY
-from .factors import Spectrum
 from .iteration import Allowance, Driver, Step
 from .kernels.sketching import BANDS, sketch_rows
 from .kernels.threads import over_rows
@@ -52,7 +51,7 @@ def sketch(
     if system.rows <= height:
         return _unsketched(X, y, callback)
     sketched = _sketched(system, height, random)
-    spectrum = Spectrum.of(sketched)
+    spectrum = sketched.spectrum
     driver.rank = Rank(spectrum.rank, spectrum.cond)
     basis = spectrum.right.T / spectrum.values / (sketched.units * system.norms)[:, None]
     start = basis @ (spectrum.left.T @ sketched.reduced[:, -1]) * system.y_norm

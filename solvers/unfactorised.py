@@ -74,12 +74,12 @@ def with_unknown_rank(rows: SparseRows, budget: int) -> Solution:
     facts = {"iterations": descent.iterations, "route": "cg"}
     if not (understood and errors.max() < 1e-12):
         message = "X is too ill-conditioned for conjugate gradients and has too many columns to factorise."
-        return answer(rows, coef, status=Status.NOT_CONVERGED, message=message, **facts)
+        return answer(rows, coef, None, status=Status.NOT_CONVERGED, message=message, **facts)
     if full_rank:
         return answer(rows, coef, errors, rank=rows.cols, **facts)
     found = "the one of least norm" if least else "not shown to be the one of least norm"
     message = f"The columns are dependent, so many solutions fit equally well; this is {found}."
-    return answer(rows, coef, message=message, **facts)
+    return answer(rows, coef, None, message=message, **facts)
 
 
 def _by_rows(rows: SparseRows, budget: int) -> Solution | None:

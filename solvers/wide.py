@@ -7,7 +7,7 @@ from numpy.linalg import norm
 
 from .answers import GOOD_ENOUGH, ROUTES, answer, relative
 from .arrays import EPS, Array, Matrix
-from .factors import Factor, Spectrum, full_rank_factor, pivots, qr_basis_factor
+from .factors import Factor, full_rank_factor, pivots, qr_basis_factor
 from .kernels.basis import tilt
 from .kernels.correction import GOAL, SURELY_FULL_RANK, row_bound
 from .kernels.doubled import NO_TARGET
@@ -35,11 +35,11 @@ def by_independent_rows(rows: Rows) -> Solution | None:
     return _matching(rows, factor, GOAL / amplified, **facts)
 
 
-def by_basis_of_rows(rows: Rows, spectrum: Spectrum, **facts: Any) -> Solution | None:
+def by_basis_of_rows(rows: Rows, **facts: Any) -> Solution | None:
     """Where rows depend on others: fit y as closely as those dependencies allow, and match that on a basis of rows."""
     if not in_moderate_units(rows):
         return None
-    flipped = rows.transposed
+    flipped, spectrum = rows.transposed, rows.spectrum
     if spectrum.rank == rows.count:
         factor = Factor(flipped, flipped.lower, from_gram=False)
         return _matching(rows, factor, GOAL / factor.cond, rank=spectrum.rank, **facts)

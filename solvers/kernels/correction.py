@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import EPS, SIZE_FLOOR, Array
 from .doubled import Indices, add_to
-from .jit import kernel
+from .jit import kernel, snippet
 from .panel import HEIGHT
 from .triangular import backward, extremes, forward, norm
 
@@ -131,7 +131,7 @@ def row_bound(norms: Array, largest_column: float, inverse: float, cols: int) ->
     return math.sqrt(cols) * largest_column * inverse / span(norms)[0]
 
 
-@kernel(inline=True)
+@snippet
 def span(values: Array) -> tuple[float, float]:
     least, most = math.inf, 0.0
     for value in values:

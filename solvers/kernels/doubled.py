@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Array
-from .jit import kernel
+from .jit import kernel, snippet
 from .panel import HEIGHT, STRIDE, Layout, aligned_zeros, dots_with, next_block, pack_block, padded, sum_of_squares
 from .simd import LANES, fma, lane, load, negate, prefetch, splat, store
 
@@ -90,7 +90,7 @@ def gradient_of_rows(
     return sums
 
 
-@kernel(inline=True)
+@snippet
 def _residual(
     panel: Array, height: int, high: int, target: int, coef: Array, t: int, ahead: int, gap: int, size: int
 ) -> None:
@@ -117,7 +117,7 @@ def _residual(
         store(panel, lows + i, b)
 
 
-@kernel(inline=True)
+@snippet
 def _add_dot(panel: Array, height: int, column: int, high: int, lanes: Array, at: int, ahead: int, size: int) -> None:
     a, b = load(lanes, at), load(lanes, at + LANES)
     for i in range(0, height, LANES):

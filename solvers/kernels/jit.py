@@ -40,6 +40,11 @@ def kernel(*, inline: bool = False) -> Callable[[F], F]:
     return decorate
 
 
+def snippet(function: F) -> F:
+    """A piece of a kernel that is short or used once. Pasting its source compiles sooner than an `inline` kernel."""
+    return cast(F, numba.njit(inline="always")(function))
+
+
 def offer_cache(folder: Path) -> None:
     """Have the kernels that are yet to be imported keep their code here, if numba can write nowhere else."""
     if not _has_own_cache():

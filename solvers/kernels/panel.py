@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arrays import Array, Matrix
-from .jit import ZERO, kernel
+from .jit import ZERO, kernel, snippet
 from .simd import (
     LANES,
     add_outer,
@@ -56,7 +56,7 @@ def layout(values: Matrix) -> Layout:
     return address, values.shape[1], down, across, size
 
 
-@kernel(inline=True)
+@snippet
 def padded(count: int) -> int:
     """A multiple of `LANES` with room for a square that starts at the last of `count` columns."""
     return (count + 2 * LANES - 1) // LANES * LANES
@@ -98,7 +98,7 @@ def _pack(source: Layout, scales: Array, start: int, count: int, panel: Array, f
     return height
 
 
-@kernel(inline=True)
+@snippet
 def pack_block(X: Layout, y: Layout, scales: Array, start: int, stop: int, panel: Array) -> int:
     """Fill the panel with the block of `[X y]` that begins at row `start`, and return its height."""
     count = min(HEIGHT, stop - start)
@@ -106,7 +106,7 @@ def pack_block(X: Layout, y: Layout, scales: Array, start: int, stop: int, panel
     return _pack(y, scales, start, count, panel, X[1])
 
 
-@kernel(inline=True)
+@snippet
 def next_block(source: Layout, start: int) -> Ahead:
     address, cols, down, across, size = source
     return address + (start + HEIGHT) * down, cols, across if down == size else HEIGHT * size, size
@@ -130,7 +130,7 @@ def dots(values: Array, stride: int, height: int, left: int, right: int, ahead: 
     return totals(sums[0]), totals(sums[1]), totals(sums[2])
 
 
-@kernel(inline=True)
+@snippet
 def dots_with(panel: Array, height: int, left: int, right: int) -> Any:
     """Multiply `LANES` columns from `left` with the single column `right`."""
     sums = spread(splat(0.0))
@@ -139,7 +139,7 @@ def dots_with(panel: Array, height: int, left: int, right: int) -> Any:
     return totals(sums)
 
 
-@kernel(inline=True)
+@snippet
 def sum_of_squares(panel: Array, height: int, column: int) -> float:
     sums = splat(0.0)
     for at in range(column * STRIDE, column * STRIDE + height, LANES):
@@ -147,19 +147,19 @@ def sum_of_squares(panel: Array, height: int, column: int) -> float:
     return float(total(sums))
 
 
-@kernel(inline=True)
+@snippet
 def add_squares(panel: Array, height: int, first: int, squares: Array) -> None:
     """Add to `squares` the sum of squares of each column from `first` on."""
     for j in range(first, len(squares)):
         squares[j] += sum_of_squares(panel, height, j)
 
 
-@kernel(inline=True)
+@snippet
 def load_three(values: Array, index: int, stride: int) -> tuple[Any, Any, Any]:
     return load(values, index), load(values, index + stride), load(values, index + 2 * stride)
 
 
-@kernel(inline=True)
+@snippet
 def share(ahead: Ahead, tile: int, tiles: int) -> Ahead:
     """The part of `ahead` that falls to one of `tiles` tiles."""
     address, runs, gap, size = ahead
@@ -168,7 +168,7 @@ def share(ahead: Ahead, tile: int, tiles: int) -> Ahead:
     return address + first * gap, int((tile + 1) * pace) - first, gap, size
 
 
-@kernel(inline=True)
+@snippet
 def count_tiles(cols: int, width: int) -> int:
     """The tiles that cover the lower triangle of a `(width, cols)` matrix."""
     tiles = 0

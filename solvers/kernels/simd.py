@@ -232,7 +232,8 @@ def add_to_pair(builder: Any, array: Any, index: Any, weight: Any, pair: Any) ->
     for i, value in enumerate(pair):
         terms = builder.insert_element(terms, value, _INT(i))
     at = builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
-    products = builder.fmul(terms, _shuffle(builder, *[_repeat(builder, weight)] * 2, [0, 0]))
+    weights = _repeat(builder, weight)
+    products = builder.fmul(terms, _shuffle(builder, weights, weights, [0, 0]))
     builder.store(builder.fadd(builder.load(at, align=8), products), at, align=8)
 
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from .jit import ZERO, kernel
+from .jit import ZERO, kernel, snippet
 from .simd import LANES, load, muladd, splat, store, total
 
 _POWER_STEPS = 4
@@ -96,12 +96,12 @@ def substitute(lower: Array) -> tuple[Array, float]:
     return coef, largest * inverse
 
 
-@kernel(inline=True)
+@snippet
 def norm(x: Array) -> float:
     return math.sqrt(_dot(x, ZERO, len(x), x))
 
 
-@kernel(inline=True)
+@snippet
 def _row_times(lower: Array, row: int, count: int, x: Array) -> float:
     return _dot(lower, row * lower.shape[1], count, x)
 
