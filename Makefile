@@ -26,7 +26,7 @@ test-setups: $(DEV)
 lint: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy $(FOLDERS)
+	for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform --cache-dir .mypy_cache/$$platform $(FOLDERS) || exit; done
 	$(BIN)/lint-imports
 
 bench: $(DEV)

@@ -1,4 +1,4 @@
-"""Each page's examples run from top to bottom in an empty folder. docs/architecture.md gives the rules."""
+"""Each page's examples run from top to bottom in an empty folder. docs/development.md gives the rules."""
 
 import doctest
 import os

@@ -4,6 +4,7 @@ from itertools import pairwise
 from urllib.parse import urlsplit
 
 import pytest
+from installing import project_files
 from manual import PAGES, ROOT, spans, tokens
 
 
@@ -35,3 +36,12 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert {page for page in PAGES if page.startswith("docs/")} <= {target for target, _ in links("README.md")}
+
+
+def test_the_architecture_names_only_files_that_exist():
+    named = [span.content for span in spans("docs/architecture.md", "code_inline")]
+    paths = [name for name in named if name.endswith((".py", "/")) and "NAME" not in name]
+    files = [f"/{name}" for name in project_files()]
+
+    assert len(paths) > 20
+    assert [path for path in paths if not any(f"/{path}" in file for file in files)] == []
