@@ -133,7 +133,7 @@ class Worker:
         process = self.started()
         total = process.memory_info().rss
         for child in process.children(recursive=True) if count_children else ():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 # A fork shares most of its pages with the worker.
                 total += child.memory_full_info().uss
         return total

@@ -169,7 +169,7 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
     problem = replace(problem, X=X, y=y)
     size = catalogue.Size(problem.rows, problem.cols, stored_bytes(problem), is_sparse(X))
     shown = {key: _short(value) for key, value in settings.items() if key in (*sweeps, "target", "rows", "sheet")}
-    origin = str(source) if isinstance(source, Path) else None
+    origin = source.as_posix() if isinstance(source, Path) else None
     if catalogue.is_named(origin):
         origin = f"./{origin}"
     label = format_label(block.label, shown)

@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from ..locks import locked
+from . import linux
 
 _PROCESSORS = Path("/sys/devices/system/cpu")
 
@@ -44,7 +45,8 @@ def here() -> Place:
 def reserved(place: Place) -> Iterator[None]:
     """Wait until no other run times on these cores, and keep them. The locks go with the process."""
     # On Linux any user can lock a core's own folder. One order for all rules out a deadlock.
-    folders = [folder for core in sorted(place.cores) if (folder := _PROCESSORS / f"cpu{core}").is_dir()]
+    cores = sorted(place.cores) if linux.AVAILABLE else []
+    folders = [folder for core in cores if (folder := _PROCESSORS / f"cpu{core}").is_dir()]
     with ExitStack() as locks:
         for folder in folders or [platformdirs.user_cache_path("lsqbench", ensure_exists=True)]:
             locks.enter_context(locked(folder, wait=True))

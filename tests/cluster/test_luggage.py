@@ -33,7 +33,7 @@ def luggage_of(solver, data="synthetic"):
 def project(tmp_path, monkeypatch):
     for name, text in (FILES | dict.fromkeys(UNRELATED, "")).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_bytes(text.encode())
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
