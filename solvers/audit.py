@@ -93,7 +93,7 @@ class Audit:
         fitted = self._fitted(coef)
         if rank or (system.rows <= _GRAM_COLS and not system.sparse):
             with np.errstate(over="ignore", under="ignore"):
-                direct = auto(system.given.X, np.ldexp(fitted, -system.given.exponents[-1]))
+                direct = auto(system.given.X, np.ldexp(fitted, -system.y_exponent))
             shortest, found = system.from_user(direct.coef), direct.status is Status.OK
         else:
             # On columns in the user's units, LSQR from zero never leaves the row space.
@@ -118,7 +118,8 @@ class Audit:
     @cached_property
     def _spread(self) -> float:
         """`|y - mean(y)|`, with no copy of y unless its mean is nearly all of it."""
-        y, square = self._system.y, self._system.given.norms[-1] ** 2
+        system = self._system
+        y, square = system.y, system.given.norms[system.cols + system.target] ** 2
         mean = y.sum() / len(y)
         left = square - len(y) * mean**2
         return math.sqrt(left) if left > 1e-6 * square else norm(y - mean)
@@ -150,7 +151,7 @@ class _GramFactor:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        gram = system.products[:-1] / (system.norms[:, None] * system.norms)
+        gram = system.gram / (system.norms[:, None] * system.norms)
         factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_GRAM_NOISE)
         self._kept, self._dropped = pivots[:rank] - 1, pivots[rank:] - 1
         self._factor = np.asfortranarray(factor[:rank, :rank])

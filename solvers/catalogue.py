@@ -47,7 +47,7 @@ class Entry:
 
 
 def _iterative(name: str, summary: str, passes: float) -> Entry:
-    return Entry(name, f"{name}:{name}", summary, sparse=True, many_targets=False, passes=passes)
+    return Entry(name, f"{name}:{name}", summary, sparse=True, passes=passes)
 
 
 def _peer(name: str, module: str, summary: str, requires: str | None = None, **abilities: bool) -> Entry:

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse, TooLargeError
-from .iteration import Allowance, Driver, Step
+from .iteration import Allowance, Driver, Step, Stopping, side_by_side
 from .kernels.descent import NESTEROV, SCALARS, Vectors, descend, descend_on_gram, in_strips
-from .settings import require_choice, require_flag, require_number
+from .settings import require_choice, require_flag, step_and_scale
 from .solution import Solution
-from .system import NOWHERE, System
+from .system import NOWHERE, System, systems
 
 _DEFAULT_TOL = {"gradient": 1e-10, "cost": 1e-18}
 _GRAM_COLS = 10_000
+_REMEDY = "Raise max_iter, try momentum=true and gram=true, or use 'auto'."
 
 
 def gd(
@@ -45,22 +46,22 @@ def gd(
         seed: Unused: nothing here is random.
     """
     textbook_stop = require_choice("stop", stop, _DEFAULT_TOL) == "cost"
-    gram = require_flag("gram", gram)
+    stopping = Stopping(_DEFAULT_TOL[stop] if tol is None else tol, max_iter, callback)
+    step, scale = step_and_scale(step, scale)
+    carry, gram = _momentum(momentum), require_flag("gram", gram)
     if gram and X.shape[1] > _GRAM_COLS:
         raise TooLargeError(f"gram=true takes up to {_GRAM_COLS:,} columns, and X has {X.shape[1]:,}. Leave it out.")
-    system = System(X, y)
-    metric = system.metric(step is None if scale is None else require_flag("scale", scale))
-    scalars = _scalars(system, metric, step, momentum, textbook_stop)
-    allowance = Allowance.of(system.width**2 + 1000 if gram else system.pass_cost, least=100, most=10_000)
-    tol = _DEFAULT_TOL[stop] if tol is None else tol
-    remedy = "Raise max_iter, try momentum=true and gram=true, or use 'auto'."
-    route = "gram" if gram else "streaming"
-    driver = Driver(system, tol, max_iter, callback, allowance, remedy, route, absolute=textbook_stop)
 
-    zero = np.zeros(system.cols)
-    gradient = -system.products[-1] if gram else system.gradient(zero)
-    vectors = Vectors(*system.pad(zero, gradient, zero, zero, metric, 1 / metric, system.norms, 1 / system.norms))
-    return driver.run((_on_gram if gram else _streaming)(system, vectors, scalars, driver))
+    def solve(system: System) -> Solution:
+        allowance = Allowance.of(system.width**2 + 1000 if gram else system.pass_cost, least=100, most=10_000)
+        driver = Driver(system, stopping, allowance, _REMEDY, "gram" if gram else "streaming", absolute=textbook_stop)
+        metric, zero = system.metric(scale), np.zeros(system.cols)
+        gradient = -system.moment if gram else system.gradient(zero)
+        vectors = Vectors(*system.pad(zero, gradient, zero, zero, metric, 1 / metric, system.norms, 1 / system.norms))
+        scalars = _scalars(system, metric, step, carry, textbook_stop)
+        return driver.run((_on_gram if gram else _streaming)(system, vectors, scalars, driver))
+
+    return side_by_side(list(map(solve, systems(X, y))), y)
 
 
 def _streaming(system: System, vectors: Vectors, scalars: Any, driver: Driver) -> Iterator[Step]:
@@ -71,7 +72,7 @@ def _streaming(system: System, vectors: Vectors, scalars: Any, driver: Driver) -
 
 
 def _on_gram(system: System, vectors: Vectors, scalars: Any, driver: Driver) -> Iterator[Step]:
-    gram, (moment,) = in_strips(system.products[:-1], system.width), system.pad(system.products[-1])
+    gram, (moment,) = in_strips(system.gram, system.width), system.pad(system.moment)
     # Compiled code does not hear Ctrl-C.
     at_once = 10**8 // len(gram) + 1
     while True:
@@ -79,16 +80,16 @@ def _on_gram(system: System, vectors: Vectors, scalars: Any, driver: Driver) -> 
         yield Step(vectors.coef, distance, taken)
 
 
-def _scalars(system: System, metric: Array, step: float | None, momentum: bool | float, textbook_stop: bool) -> Any:
+def _scalars(system: System, metric: Array, step: float | None, momentum: float, textbook_stop: bool) -> Any:
     cost = system.y_norm**2 / 2
     if step is None:
         # The largest curvature lies between the largest entry on the Hessian's diagonal and their sum.
         diagonal = metric * system.norms**2
         step, curvature, ceiling = 1 / diagonal.sum(), diagonal.max(), math.inf
     else:
-        step, curvature, ceiling = require_number("step", step), math.inf, 10 * cost
+        curvature, ceiling = math.inf, 10 * cost
     cost_unit = system.cost_unit() if textbook_stop else 0.0
-    return np.array([(step, curvature, _momentum(momentum), 0, cost, ceiling, cost_unit, system.y_norm)], SCALARS)
+    return np.array([(step, curvature, momentum, 0, cost, ceiling, cost_unit, system.y_norm)], SCALARS)
 
 
 def _momentum(setting: object) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -16,6 +16,8 @@ from .system import System
 
 # "ok" needs the coefficients to this relative error at worst.
 _WORST_COEF_ERROR = 8e-3
+# Reading this many entries takes about half a second.
+_SURE_WORK = 3e9
 
 
 class Step(NamedTuple):
@@ -43,9 +45,24 @@ class Allowance(NamedTuple):
 
     @classmethod
     def of(cls, cost: float, least: int, most: int) -> Self:
-        """For iterations of this cost in entries read. Half a second's work is never refused."""
-        sure = max(round(3e9 / cost), least)
+        """For iterations of this cost, in entries read. Cheap ones may be many more than `most`."""
+        sure = max(round(_SURE_WORK / cost), least)
         return cls(sure, max(sure, most))
+
+
+@dataclass
+class Stopping:
+    """The user's settings that end a solve. They are checked before any work is done."""
+
+    tol: float
+    max_iter: int | None
+    callback: Callback | None
+
+    def __post_init__(self) -> None:
+        self.tol = require_number("tol", self.tol, allow_zero=True)
+        self.max_iter = None if self.max_iter is None else require_count("max_iter", self.max_iter)
+        if not (self.callback is None or callable(self.callback)):
+            raise ValueError(f"callback must be a function of the coefficients, not {self.callback!r}.")
 
 
 @dataclass
@@ -62,9 +79,7 @@ class Driver:
     """
 
     system: System
-    tol: float
-    max_iter: int | None
-    callback: Callback | None
+    stopping: Stopping
     allowance: Allowance
     remedy: str
     route: str | None = None
@@ -74,12 +89,10 @@ class Driver:
     keeps_least_norm: bool = False
 
     def __post_init__(self) -> None:
-        self.tol = require_number("tol", self.tol, allow_zero=True)
-        sure, self._most = self.allowance if self.max_iter is None else [require_count("max_iter", self.max_iter)] * 2
+        self.tol, self.callback, max_iter = self.stopping.tol, self.stopping.callback, self.stopping.max_iter
+        sure, self._most = (max_iter, max_iter) if max_iter else self.allowance
         # The pace is reviewed each time that the iterations double. The first review only sets the mark.
         self._review, self._mark = sure // 2 if sure < self._most else sure, math.inf
-        if not (self.callback is None or callable(self.callback)):
-            raise ValueError(f"callback must be a function of the coefficients, not {self.callback!r}.")
         self._iterations = 0
         self._coef_limit = _WORST_COEF_ERROR if self.absolute else min(math.sqrt(self.tol), _WORST_COEF_ERROR)
 
@@ -148,3 +161,11 @@ class Driver:
 
     def _end(self, coef: Array, status: Status, message: str) -> Solution:
         return Solution(self.system.to_user(coef), status, message, iterations=self._iterations, route=self.route)
+
+
+def side_by_side(solutions: list[Solution], y: Array) -> Solution:
+    """One solution from those for each column of y, with the status of the worst."""
+    if y.ndim == 1:
+        return solutions[0]
+    worst = max(solutions, key=lambda solution: (solution.status is not Status.OK, solution.iterations or 0))
+    return replace(worst, coef=np.column_stack([solution.coef for solution in solutions]))

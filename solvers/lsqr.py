@@ -6,10 +6,10 @@ import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
 from .bidiagonal import FULL_ACCURACY, Lsqr
-from .iteration import Allowance, Driver, Step
+from .iteration import Allowance, Driver, Step, Stopping, side_by_side
 from .settings import require_flag
 from .solution import Solution
-from .system import System
+from .system import System, systems
 
 
 def lsqr(
@@ -31,17 +31,18 @@ def lsqr(
         tol: Stop when the estimated backward error is below this.
         seed: Unused: nothing here is random.
     """
-    scale = require_flag("scale", scale)
-    system = System(X, y)
+    scale, stopping = require_flag("scale", scale), Stopping(tol, max_iter, callback)
+    return side_by_side([_solve(system, scale, stopping) for system in systems(X, y)], y)
+
+
+def _solve(system: System, scale: bool, stopping: Stopping) -> Solution:
     norms = system.user_norms()
     even = bool(norms.min() >= 0.5)
     unscaled = even or not scale
     scales = (norms if unscaled else np.ones(system.cols)) / system.norms
     driver = Driver(
         system,
-        tol,
-        max_iter,
-        callback,
+        stopping,
         Allowance.of(system.pass_cost, least=1000 if system.sparse else 300, most=10_000),
         "Raise max_iter, or use 'sketch' or 'auto'.",
         # A backward error that is small beside the largest column says nothing of the small ones.

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import count
 
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
 from .epochs import NO_DRIFT, REMEDY, epoch, safe_share
-from .iteration import Allowance, Driver, Step
+from .iteration import Allowance, Driver, Step, Stopping, side_by_side
 from .kernels.stochastic import Order, Rule, expand_blocks, shuffle
-from .settings import generator, require_choice, require_count, require_flag, require_number
+from .settings import generator, require_choice, require_count, require_flag, step_and_scale
 from .solution import Solution
-from .system import System, norm
+from .system import System, norm, systems
 
 # The share of the first step to use, given the epochs done and how many of them turned back on the one before.
 _SCHEDULES: dict[str, Callable[[int, int], float]] = {
@@ -55,17 +54,23 @@ def sgd(
     decay = _SCHEDULES[require_choice("schedule", schedule, _SCHEDULES)]
     batch_size = min(require_count("batch_size", batch_size), len(y))
     average = require_flag("average", average)
-    system = System(X, y, by_rows=True)
-    metric = system.metric(step is None if scale is None else require_flag("scale", scale)) * system.rows
-    if step is None:
-        mean_square = float((metric * system.norms**2).sum()) / system.rows
-        first = min(safe_share(system), 1 / batch_size) / mean_square
-        rule = Rule(first, 1.0, first * batch_size, batch_size)
-    else:
-        rule = Rule(require_number("step", step) / batch_size, 1.0, 0.0, batch_size)
-    allowance = Allowance.of(5 * system.pass_cost, least=20, most=1000)
-    driver = Driver(system, tol, max_iter, callback, allowance, REMEDY)
-    return driver.run(_epochs(system, metric, rule, decay, average, _orders(system, generator(seed))))
+    step, scale = step_and_scale(step, scale)
+    stopping = Stopping(tol, max_iter, callback)
+
+    def solve(system: System) -> Solution:
+        metric = system.metric(scale) * system.rows
+        steps = _epochs(system, metric, _rule(system, metric, step, batch_size), decay, average, generator(seed))
+        return Driver(system, stopping, Allowance.of(5 * system.pass_cost, least=20, most=1000), REMEDY).run(steps)
+
+    return side_by_side(list(map(solve, systems(X, y, by_rows=True))), y)
+
+
+def _rule(system: System, metric: Array, step: float | None, batch_size: int) -> Rule:
+    if step is not None:
+        return Rule(step / batch_size, 1.0, 0.0, batch_size)
+    mean_square = float((metric * system.norms**2).sum()) / system.rows
+    first = min(safe_share(system), 1 / batch_size) / mean_square
+    return Rule(first, 1.0, first * batch_size, batch_size)
 
 
 def _epochs(
@@ -74,7 +79,7 @@ def _epochs(
     rule: Rule,
     decay: Callable[[int, int], float],
     average: bool,
-    orders: Iterator[Order],
+    random: np.random.Generator,
 ) -> Iterator[Step]:
     metric, norms = system.pad(metric, system.norms)
     coef, answer, last_move = np.zeros((3, system.width))
@@ -82,10 +87,10 @@ def _epochs(
     # Up to here no square below can overflow.
     largest = 1e140 / system.norms.max()
     turns = 0
-    for epochs in count():
+    for epochs, order in enumerate(_orders(system, random)):
         share, start = decay(epochs, turns), coef
         shortened = rule._replace(step=rule.step * share, damping=rule.damping * share)
-        coef, mean, squares = epoch(system, next(orders), start, metric, NO_DRIFT, shortened)
+        coef, mean, squares = epoch(system, order, start, metric, NO_DRIFT, shortened)
         last_answer, answer = answer, mean if average else coef
         if not (squares < ceiling and np.abs(coef).max() < largest):
             yield Step(answer, math.nan)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 
@@ -11,13 +11,15 @@ from .arrays import Array, Callback, Matrix, Sparse, TooLargeError, is_sparse, t
 from .audit import Rank
 from .auto import auto
 from .bidiagonal import FULL_ACCURACY
-from .iteration import Allowance, Driver, Step
+from .iteration import Allowance, Driver, Step, Stopping, side_by_side
+from .kernels.preconditioned import Preconditioner, backward_error, refine_in_basis
 from .kernels.sketching import BANDS, sketch_rows
+from .kernels.storage import read_only, storage_of
 from .kernels.threads import over_rows
 from .rows import Rows
 from .settings import generator
 from .solution import Solution
-from .system import System, norm
+from .system import NOWHERE, System, systems
 
 _ROWS_PER_COLUMN = 12
 # A sketch of a few columns needs more rows than that to be reliable.
@@ -25,6 +27,10 @@ _LEAST_ROWS = 96
 # A taller sketch saves iterations, and costs little while its entries stay in cache.
 _CACHED_ENTRIES = 2**16
 _MOST_BYTES = 1.5e9
+# A sketch that is not this many times shorter than X costs more than it saves.
+_LEAST_SHRINKAGE = 2
+_ALLOWANCE = Allowance(200, 200)
+_REMEDY = "Raise max_iter, or use 'auto'."
 
 
 def sketch(
@@ -32,7 +38,7 @@ def sketch(
     y: Array,
     *,
     tol: float = FULL_ACCURACY,
-    max_iter: int = 200,
+    max_iter: int | None = None,
     seed: int | None = 0,
     callback: Callback | None = None,
 ) -> Solution:
@@ -44,23 +50,28 @@ def sketch(
         tol: Stop when the backward error, estimated from the sketch, is below this.
         max_iter: The most steps of conjugate gradients, over all passes.
     """
-    height, random = _height(*X.shape), generator(seed)
-    system = System(X, y, by_rows=True)
-    remedy = "Raise max_iter, or use 'auto'."
-    driver = Driver(system, tol, max_iter, callback, Allowance(200, 200), remedy, proven_below=FULL_ACCURACY)
-    if system.rows <= height:
+    stopping, random = Stopping(tol, max_iter, callback), generator(seed)
+    height = _height(*X.shape)
+    if X.shape[0] <= _LEAST_SHRINKAGE * height:
         return _unsketched(X, y, callback)
-    sketched = _sketched(system, height, random)
+    each_target = systems(X, y)
+    first = next(each_target)
+    sketched = _sketched(first, height, random)
     spectrum = sketched.spectrum
-    driver.rank = Rank(spectrum.rank, spectrum.cond)
-    basis = spectrum.right.T / spectrum.values / (sketched.units * system.norms)[:, None]
-    start = basis @ (spectrum.left.T @ sketched.reduced[:, -1]) * system.y_norm
-    solution = driver.run(_refine(system, basis, spectrum.values, start, driver.tol))
+    basis = np.ascontiguousarray(spectrum.right / spectrum.values[:, None] / (sketched.units * first.norms))
+    starts = (spectrum.left.T @ sketched.reduced[:, first.cols :]).T @ basis
+
+    def solve(system: System) -> Solution:
+        rank = Rank(spectrum.rank, spectrum.cond)
+        driver = Driver(system, stopping, _ALLOWANCE, _REMEDY, proven_below=FULL_ACCURACY, rank=rank)
+        return driver.run(_refine(system, basis, spectrum.values, starts[system.target] * system.y_norm, driver))
+
+    solution = side_by_side(list(map(solve, chain([first], each_target))), y)
     return replace(solution, rank=spectrum.rank, cond=spectrum.cond)
 
 
 def _height(rows: int, cols: int) -> int:
-    wanted = max(_ROWS_PER_COLUMN * cols, _LEAST_ROWS, min(rows // 32, _CACHED_ENTRIES // max(cols, 8)))
+    wanted = max(_ROWS_PER_COLUMN * cols, _LEAST_ROWS, min(rows // 32, 64 * cols, _CACHED_ENTRIES // cols))
     if (size := 8 * min(wanted, rows) * cols) > _MOST_BYTES:
         raise TooLargeError(
             f"A sketch of {cols:,} columns would take {size / 1e9:,.1f} GB, and the limit is "
@@ -70,57 +81,55 @@ def _height(rows: int, cols: int) -> int:
 
 
 def _unsketched(X: Matrix | Sparse, y: Array, callback: Callback | None) -> Solution:
-    """A sketch would be no smaller than X, so factorise X itself. That counts as the one iteration."""
+    """Factorise X itself. That counts as the one iteration."""
     solution = auto(to_dense(X) if is_sparse(X) else X, y)
     if callback:
-        callback(solution.coef.copy())
+        for coef in solution.coef.reshape(X.shape[1], -1).T:
+            callback(coef.copy())
     message = f"{solution.message} X has too few rows to sketch, so 'auto' solved it."
     return replace(solution, message=message.lstrip(), iterations=1)
 
 
 def _sketched(system: System, height: int, random: np.random.Generator) -> Rows:
-    """`S [X y]`, for columns of unit norm."""
+    """`S [X Y]`, for columns of unit norm."""
     seed = int(random.integers(2**62))
     # Summed in runs: rounding that grew with the rows would pass for rank.
     run = 512 * height
-    sums, y_sums = np.zeros((height, system.width)), np.zeros(height)
+    sums, y_sums = np.zeros((height, system.width)), np.zeros((height, system.Y.shape[1]))
+    spares = np.empty((BANDS, system.width))
     for first in range(0, system.rows, run):
         last = min(first + run, system.rows)
         part = (np.zeros_like(sums), np.zeros_like(y_sums)) if first else (sums, y_sums)
-        work = BANDS * system.work * (last - first) / system.rows
-        over_rows(sketch_rows, BANDS, work, system.storage, system.y, seed, first, last, *part)
+        work = BANDS * (system.work + 8 * system.rows) * (last - first) / system.rows
+        over_rows(sketch_rows, BANDS, work, system.storage, read_only(system.Y), seed, (first, last), *part, spares)
         if first:
             sums += part[0]
             y_sums += part[1]
-    sums = sums[:, : system.cols]
+    sums, y_norms = sums[:, : system.cols], system.given.norms[system.cols :]
     sums /= math.sqrt(BANDS) * system.norms
-    return Rows(sums, y_sums / (math.sqrt(BANDS) * system.y_norm))
+    return Rows(sums, y_sums / (math.sqrt(BANDS) * np.where(y_norms > 0, y_norms, 1)))
 
 
-def _refine(system: System, basis: Array, singular: Array, coef: Array, tol: float) -> Iterator[Step]:
+def _refine(system: System, basis: Array, singular: Array, start: Array, driver: Driver) -> Iterator[Step]:
     """Each pass solves for the correction in `basis`, in which X is nearly orthonormal."""
-    matrix_norm = math.sqrt(system.cols)
+    preconditioner = Preconditioner(storage_of(basis, by_rows=True), singular, system.norms)
+    (coef,), vectors, sizes = system.pad(start), np.empty((2, len(basis))), np.array([system.y_norm, 0.0])
+    goal = max(driver.tol, FULL_ACCURACY) / 10
 
-    def backward_error(remainder: Array) -> float:
-        """Karlson and Waldén's estimate, with the sketch's SVD for X's."""
-        weight = 1 / math.hypot(system.y_norm / matrix_norm, norm(coef * system.norms))
-        return weight * norm(remainder * singular / np.hypot(singular, weight * residual)) / matrix_norm
+    def restart() -> float:
+        gradient, sizes[1] = system.sweep(coef, 1.0, system.y)
+        vectors[:] = -(basis @ gradient[: system.cols])
+        return backward_error(preconditioner, coef, vectors[0], sizes)
 
-    gradient, residual = system.sweep(coef, 1.0, system.y)
+    restart()
     for passes in count(1):
-        direction = remainder = -gradient @ basis
-        squared = remainder @ remainder
-        while squared > 0:
-            move = basis @ direction
-            bent, length = system.bend(move)
-            coef = coef + (squared / length**2) * move
-            remainder = remainder - (squared / length**2) * (bent @ basis)
-            last_squared, squared = squared, remainder @ remainder
-            direction = remainder + (squared / last_squared) * direction
-            if (estimate := backward_error(remainder)) <= max(tol, FULL_ACCURACY) / 10:
+        while True:
+            limit = min(driver.room, system.sweeps_at_once)
+            arguments = preconditioner, coef, vectors, sizes, limit, goal
+            taken, estimate = system.lead(refine_in_basis, limit, system.y, NOWHERE, *arguments)
+            if estimate <= goal:
                 break
             # The recurrence drifts from the truth, so only a fresh residual may end the solve.
-            yield Step(coef, max(estimate, tol))
-        gradient, residual = system.sweep(coef, 1.0, system.y)
-        estimate = backward_error(gradient @ basis)
-        yield Step(coef, estimate if passes > 1 else max(estimate, tol))
+            yield Step(coef, max(estimate, driver.tol), taken)
+        estimate = restart()
+        yield Step(coef, estimate if passes > 1 else max(estimate, driver.tol), taken)

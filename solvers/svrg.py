@@ -6,11 +6,11 @@ import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
 from .epochs import REMEDY, epoch, safe_share
-from .iteration import Allowance, Driver, Step
+from .iteration import Allowance, Driver, Step, Stopping, side_by_side
 from .kernels.stochastic import Rule, row_squares, sample_in_proportion, shuffle
 from .settings import generator
 from .solution import Solution
-from .system import System, norm
+from .system import System, norm, systems
 
 # An epoch takes at least this many steps, so that on a few rows it is still worth its full gradient.
 _LEAST_STEPS = 1000
@@ -34,9 +34,13 @@ def svrg(
         tol: Stop when the relative gradient is below this.
         max_iter: The most epochs.
     """
-    system = System(X, y, by_rows=True)
-    driver = Driver(system, tol, max_iter, callback, Allowance.of(10 * system.pass_cost, least=30, most=1000), REMEDY)
-    return driver.run(_epochs(system, generator(seed)))
+    stopping = Stopping(tol, max_iter, callback)
+
+    def solve(system: System) -> Solution:
+        driver = Driver(system, stopping, Allowance.of(10 * system.pass_cost, least=30, most=1000), REMEDY)
+        return driver.run(_epochs(system, generator(seed)))
+
+    return side_by_side(list(map(solve, systems(X, y, by_rows=True))), y)
 
 
 def _epochs(system: System, random: np.random.Generator) -> Iterator[Step]:

@@ -1,8 +1,7 @@
 """A problem made ready for many passes over its rows: what the iterative solvers work on."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from .arrays import Array, Matrix, Sparse, is_sparse
 from .kernels.norms import column_squares
 from .kernels.simd import LANES
-from .kernels.storage import Storage, read_only, storage_of
+from .kernels.storage import read_only, storage_of
 from .kernels.team import Team, sweep_once, with_helpers, workspace
-from .kernels.threads import over_rows, thread_count
-from .rows import rows_of
+from .kernels.threads import thread_count
+from .rows import Rows, rows_of
 
 T = TypeVar("T")
 
@@ -27,37 +26,49 @@ _RUN = 8 * 513
 _LEAST_COLUMN = 1000
 
 
+def systems(X: Matrix | Sparse, y: Array, *, by_rows: bool = False) -> Iterator["System"]:
+    """A `System` for each column of y. They share X, and whatever is learnt of it.
+
+    X is read in place if its rows are contiguous, or its columns are and the solver does not go `by_rows`.
+    """
+    by_rows = by_rows or X.shape[0] < _LEAST_COLUMN
+    if not (is_sparse(X) or X.strides[1] == X.itemsize or (X.strides[0] == X.itemsize and not by_rows)):
+        X = np.ascontiguousarray(X)
+    given = rows_of(X, y)
+    given.in_range(lambda: (y, np.concatenate([column_squares(part) for part in given.scaled()])))
+    X, Y = given.scaled()
+    return (System(given, X, Y, target, by_rows) for target in range(Y.shape[1]))
+
+
 class System:
     """`X w = y` in the working units of `Rows`, which differ from the user's by powers of two and cannot overflow.
 
-    X is read in place if its rows are contiguous, or its columns are and the solver does not go `by_rows`.
-
     Attributes:
-        given: The `Rows` of the problem as it was passed.
+        given: The whole problem in the user's units.
+        Y: All its targets in working units. `y` is the column `target`.
         width: The length of a vector that is padded for the kernels.
         stored: How many entries of X a pass reads.
-        pass_cost: The work of a pass, with the fixed cost of an iteration in Python.
+        pass_cost: The work of a pass, with a fixed cost for the iteration around it.
         norms: The norms of the columns, with 1 for a column of zeros.
         y_norm: The norm of y, or 1 if y is zero.
     """
 
-    def __init__(self, X: Matrix | Sparse, y: Array, *, by_rows: bool = False) -> None:
+    def __init__(self, given: Rows, X: Any, Y: Array, target: int, by_rows: bool) -> None:
+        self.given, self.X, self.Y, self.target = given, X, Y, target
+        self.storage, self.y = storage_of(X, by_rows), read_only(Y[:, target])
         self.rows, self.cols = X.shape
         self.width = -(-self.cols // LANES) * LANES
+        self.norms, self.y_norm = given.units, float(given.norms[self.cols + target]) or 1.0
+        self._exponents, self.y_exponent = given.exponents[: self.cols], int(given.exponents[self.cols + target])
+        self._rescaled = bool(np.count_nonzero(given.exponents))
+
         self.sparse = is_sparse(X)
         # SciPy's size counts the stored entries.
         self.stored = int(X.size)
         self.work = self.stored * _SPARSE_ENTRY_WORK if self.sparse else self.stored
         self.pass_cost = self.work + 150_000
         # Compiled code does not hear Ctrl-C.
-        self.sweeps_at_once = 5 * 10**8 // (self.work + 10 * (self.rows + self.width)) + 1
-        self._by_rows = by_rows or self.rows < _LEAST_COLUMN
-
-        self.given = rows_of(X, y)
-        self.y = read_only(self.given.in_range(self._adopt))
-        self.norms, self.y_norm = self.given.units, float(self.given.norms[-1]) or 1.0
-        self._exponents, self._y_exponent = self.given.exponents[:-1], int(self.given.exponents[-1])
-
+        self.sweeps_at_once = 5 * 10**8 // (self.work + 10 * (self.rows + self.width) + 1000) + 1
         shares = min(max(self.work // (_LEAST_SHARE + self.width), 1), thread_count())
         # Adding a run's sum to the total costs as much as a dense row.
         run = _RUN * max(self.rows * self.cols // max(16 * self.stored, 1), 1)
@@ -84,10 +95,15 @@ class System:
         """`X'X @ direction` and `|X @ direction|`."""
         return self.sweep(direction, 0.0, self.y)
 
-    @cached_property
-    def products(self) -> Array:
-        """`[X y]' X`."""
-        return self.given.gram()[0]
+    @property
+    def gram(self) -> Array:
+        """X'X."""
+        return self.given.products[: self.cols]
+
+    @property
+    def moment(self) -> Array:
+        """X'y."""
+        return np.asarray(self.given.products[self.cols + self.target])
 
     def pad(self, *vectors: Array) -> Array:
         """These vectors as rows, lengthened with zeros as the kernels need."""
@@ -113,7 +129,7 @@ class System:
 
     def cost_unit(self) -> float:
         """What turns `|r|² / 2` here into the user's cost."""
-        return math.ldexp(1 / self.rows, min(max(-2 * self._y_exponent, -900), 900))
+        return math.ldexp(1 / self.rows, min(max(-2 * self.y_exponent, -900), 900))
 
     def to_user(self, coef: Array) -> Array:
         return self._shifted(coef[: self.cols], 1)
@@ -131,31 +147,14 @@ class System:
         if not self._rescaled:
             return coef.copy()
         with np.errstate(over="ignore", under="ignore"):
-            return np.ldexp(coef, sign * (self._exponents - self._y_exponent))
-
-    def _adopt(self) -> tuple[Array, Array]:
-        """Take X in the present units. Return y in them, and the sums of squares of the columns of both."""
-        X, y = self.given.scaled()
-        self._rescaled = bool(self.given.exponents.any())
-        by_columns = not (self.sparse or self._by_rows) and X.strides[0] == X.itemsize
-        self.X: Any = X if self.sparse or by_columns or X.strides[1] == X.itemsize else np.ascontiguousarray(X)
-        self.storage = storage_of(self.X, by_columns)
-        squares = self._squares(self.storage, self.cols, self.work), self._squares(storage_of(y, True), 1, self.rows)
-        return y[:, 0], np.concatenate(squares)
-
-    def _squares(self, storage: Storage, cols: int, work: int) -> Array:
-        squares, *others = over_rows(column_squares, self.rows, work, storage, cols)
-        for more in others:
-            with np.errstate(over="ignore"):
-                squares += more
-        return squares
+            return np.ldexp(coef, sign * (self._exponents - self.y_exponent))
 
     def _bounds(self, shares: int) -> Any:
         """Where to cut the rows into shares of equal work."""
         if self.sparse and shares > 1:
             work_above = np.arange(shares, dtype=self.X.indptr.dtype) * (self.stored // shares)
             return np.append(np.searchsorted(self.X.indptr, work_above), self.rows)
-        return np.array([self.rows * share // shares for share in range(shares + 1)], np.int64)
+        return np.array([*(self.rows * share // (shares * LANES) * LANES for share in range(shares)), self.rows])
 
 
 def norm(vector: Array) -> float:

@@ -2,17 +2,28 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Matrix, Sparse, is_sparse
 from .jit import kernel
 from .simd import LANES, load, muladd, prefetch, read, splat, store, total
-from .storage import ByColumns, ByRows, Compressed, Storage, unpack, variants
+from .storage import ByColumns, ByRows, Compressed, Storage, storage_of, unpack, variants
+from .threads import over_rows
 
 _BYTES_AHEAD = 4096
+# NumPy has summed this many in the time that it takes to call a kernel.
+_FEW_ENTRIES = 4000
+
+
+def column_squares(X: Matrix | Sparse) -> Array:
+    """For any X. A square may overflow to inf."""
+    if not is_sparse(X) and (X.size < _FEW_ENTRIES or X.itemsize not in X.strides):
+        return np.asarray(np.einsum("ij,ij->j", X, X, dtype=np.float64))
+    parts = over_rows(_squares_of_rows, X.shape[0], X.size, storage_of(X), X.shape[1])
+    with np.errstate(over="ignore"):
+        return sum(parts[1:], parts[0])
 
 
 @kernel()
-def column_squares(X: Storage, cols: int, start: int, stop: int) -> Array:
-    """Over a range of rows."""
+def _squares_of_rows(X: Storage, cols: int, start: int, stop: int) -> Array:
     squares = np.zeros(cols + LANES)
     _add_squares(X, squares, start, stop)
     return squares[:cols]

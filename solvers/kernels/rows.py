@@ -14,7 +14,7 @@ def _sparse_dot(X: Compressed, i: int, vector: Array) -> float:
     starts, columns, values = X
     product = 0.0
     for k in range(starts[i], starts[i + 1]):
-        product += values[k] * vector[columns[k]]
+        product = muladd(values[k], vector[columns[k]], product)
     return product
 
 
@@ -30,7 +30,8 @@ def dot(X: ByRows, i: int, vector: Array) -> float:
 def _sparse_add_row(X: Compressed, i: int, factor: float, sums: Array, at: int) -> None:
     starts, columns, values = X
     for k in range(starts[i], starts[i + 1]):
-        sums[np.uint64(at) + columns[k]] += factor * values[k]
+        place = np.uint64(at) + columns[k]
+        sums[place] = muladd(values[k], factor, sums[place])
 
 
 @variants(sparse=_sparse_add_row)
@@ -47,7 +48,7 @@ def _sparse_measure_row(X: Compressed, i: int, vector: Array, weights: Array, ah
     prefetch(columns.ctypes.data + columns.itemsize * np.int64(starts[ahead]))
     product = square = 0.0
     for k in range(starts[i], starts[i + 1]):
-        product += values[k] * vector[columns[k]]
+        product = muladd(values[k], vector[columns[k]], product)
         square += values[k] * values[k] * weights[columns[k]]
     return product, square
 

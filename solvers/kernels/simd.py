@@ -34,7 +34,7 @@ VECTOR = _VectorType()
 SQUARE = types.UniTuple(VECTOR, LANES)
 
 
-def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
+def instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make `emit(builder, *operands)` callable from kernels.
 
     It gets an array as the pointer to its data, an integer in 64 bits and a tuple as a list. `result` is the
@@ -122,7 +122,7 @@ for _name in ("add", "sub", "mul"):
     _define_operator(getattr(operator, f"i{_name}"), getattr(ir.IRBuilder, f"f{_name}"))
 
 
-@_instruction(_widest)
+@instruction(_widest)
 @_elementwise
 def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c` with one rounding, on any CPU: in software where it must be."""
@@ -133,37 +133,37 @@ def _muladd(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return _call(builder, f"llvm.fmuladd.{f'v{LANES}' if a.type == _VECTOR else ''}f64", a.type, a, b, c)
 
 
-@_instruction(_widest)
+@instruction(_widest)
 @_elementwise
 def muladd(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, fused where the CPU has the instruction."""
     return _muladd(builder, a, b, c)
 
 
-@_instruction(_widest)
+@instruction(_widest)
 @_elementwise
 def negate(builder: Any, a: Any) -> Any:
     return builder.fneg(a)
 
 
-@_instruction(VECTOR)
+@instruction(VECTOR)
 def splat(builder: Any, value: Any) -> Any:
     """A vector with this float in every lane."""
     return _repeat(builder, value)
 
 
-@_instruction(SQUARE)
+@instruction(SQUARE)
 def spread(builder: Any, vector: Any) -> Any:
     """The square whose i-th vector repeats lane i."""
     return [_shuffle(builder, vector, vector, [lane] * LANES) for lane in range(LANES)]
 
 
-@_instruction(types.float64)
+@instruction(types.float64)
 def lane(builder: Any, vector: Any, index: Any) -> Any:
     return builder.extract_element(vector, index)
 
 
-@_instruction(types.float64)
+@instruction(types.float64)
 def total(builder: Any, vector: Any) -> Any:
     """The sum of a vector's lanes."""
     for width in (LANES >> step for step in range(1, LANES.bit_length())):
@@ -178,7 +178,7 @@ def _interleave(builder: Any, a: Any, b: Any, width: int) -> tuple[Any, Any]:
     return _shuffle(builder, a, b, even), _shuffle(builder, a, b, [lane + width for lane in even])
 
 
-@_instruction(VECTOR)
+@instruction(VECTOR)
 def totals(builder: Any, square: Any) -> Any:
     """The vector whose lane i is the total of the square's i-th vector."""
     while len(square) > 1:
@@ -187,7 +187,7 @@ def totals(builder: Any, square: Any) -> Any:
     return square[0]
 
 
-@_instruction(SQUARE)
+@instruction(SQUARE)
 def transpose(builder: Any, square: Any) -> Any:
     for width in (1 << step for step in range(LANES.bit_length() - 1)):
         for i in (i for i in range(LANES) if not i & width):
@@ -203,28 +203,28 @@ def _strided(builder: Any, first: Any, stride: Any) -> list[Any]:
     return [builder.add(first, builder.mul(stride, stride.type(i))) for i in range(LANES)]
 
 
-@_instruction(VECTOR)
+@instruction(VECTOR)
 def load(builder: Any, array: Any, index: Any) -> Any:
     return builder.load(_vector_at(builder, array, index), align=8)
 
 
-@_instruction(types.none)
+@instruction(types.none)
 def store(builder: Any, array: Any, index: Any, vector: Any) -> None:
     builder.store(vector, _vector_at(builder, array, index), align=8)
 
 
-@_instruction(SQUARE)
+@instruction(SQUARE)
 def load_square(builder: Any, array: Any, index: Any, stride: Any) -> Any:
     return [builder.load(_vector_at(builder, array, at), align=8) for at in _strided(builder, index, stride)]
 
 
-@_instruction(types.none)
+@instruction(types.none)
 def store_square(builder: Any, array: Any, index: Any, stride: Any, square: Any) -> None:
     for at, vector in zip(_strided(builder, index, stride), square, strict=True):
         builder.store(vector, _vector_at(builder, array, at), align=8)
 
 
-@_instruction(types.none)
+@instruction(types.none)
 def add_to_pair(builder: Any, array: Any, index: Any, weight: Any, pair: Any) -> None:
     """Add `weight` times two floats to two neighbours in the array, with one load and one store."""
     kind = ir.VectorType(_DOUBLE, 2)
@@ -240,7 +240,7 @@ def add_to_pair(builder: Any, array: Any, index: Any, weight: Any, pair: Any) ->
 # These two use each vector of the square up before loading the next. Loading it whole would spill the sums.
 
 
-@_instruction(types.UniTuple(SQUARE, 3))
+@instruction(types.UniTuple(SQUARE, 3))
 def add_outer(builder: Any, array: Any, index: Any, stride: Any, vectors: Any, squares: Any) -> Any:
     """To each of three squares add `load_square(array, index, stride)` times one of three vectors."""
     for i, at in enumerate(_strided(builder, index, stride)):
@@ -250,7 +250,7 @@ def add_outer(builder: Any, array: Any, index: Any, stride: Any, vectors: Any, s
     return squares
 
 
-@_instruction(types.UniTuple(VECTOR, 3))
+@instruction(types.UniTuple(VECTOR, 3))
 def add_inner(builder: Any, array: Any, index: Any, stride: Any, squares: Any, vectors: Any) -> Any:
     """To each of three vectors add all vectors of `load_square(array, index, stride)` times one of three squares."""
     for i, at in enumerate(_strided(builder, index, stride)):
@@ -275,19 +275,19 @@ def _read(builder: Any, addresses: list[Any], count: Any, itemsize: Any) -> list
     return [builder.load(slot) for slot in slots]
 
 
-@_instruction(VECTOR)
+@instruction(VECTOR)
 def read(builder: Any, address: Any, count: Any, itemsize: Any) -> Any:
     """Up to `count` float64 or float32 values from a byte address, the other lanes zero."""
     return _read(builder, [address], count, itemsize)[0]
 
 
-@_instruction(SQUARE)
+@instruction(SQUARE)
 def read_square(builder: Any, address: Any, stride: Any, count: Any, itemsize: Any) -> Any:
     """`read` at `LANES` addresses that lie `stride` bytes apart."""
     return _read(builder, _strided(builder, address, stride), count, itemsize)
 
 
-@_instruction(types.none)
+@instruction(types.none)
 def prefetch(builder: Any, address: Any) -> None:
     """Start fetching the cache line at a byte address, such as `array.ctypes.data + 8 * i`. Any address is safe."""
     pointer = builder.inttoptr(address, ir.IntType(8).as_pointer())

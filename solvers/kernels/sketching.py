@@ -1,32 +1,59 @@
-"""Multiply `[X y]` by a sparse sign matrix that is never stored."""
+"""Multiply `[X Y]` by a sparse sign matrix that is never stored."""
+
+from typing import TypeAlias
 
 import numpy as np
 
 from ..arrays import Array
 from .jit import kernel
 from .rows import add_row
-from .storage import Storage
+from .simd import lane, prefetch, read
+from .storage import ByColumns, ByRows, Storage, unpack, variants
+
+Span: TypeAlias = tuple[int, int]
 
 BANDS = 8
+_BYTES_AHEAD = 128
 
 
 @kernel()
 def sketch_rows(
-    X: Storage, y: Array, seed: int, first: int, last: int, sums: Array, y_sums: Array, start: int, stop: int
+    X: Storage, Y: Array, seed: int, rows: Span, sums: Array, y_sums: Array, spares: Array, start: int, stop: int
 ) -> None:
-    """Add each row from `first` to `last`, with a random sign, to one random row in each band from `start` to `stop`.
+    """Add each of these rows, with a random sign, to one random row in each band from `start` to `stop`.
 
-    `sums` is `(BANDS * height, padded cols)`. Threads take whole bands, so their number changes nothing.
+    `sums` is `(BANDS * height, padded cols)`, and `spares` has room for a row of X for each band. Threads take whole
+    bands, so their number changes nothing.
     """
     height, width = len(sums) // BANDS, sums.shape[1]
-    flat = sums.reshape(-1)
-    for i in range(first, last):
+    flat, spare = sums.reshape(-1), spares[start]
+    for i in range(rows[0], rows[1]):
+        source = _with_row(X, i, spare)
         for band in range(start, stop):
             bits = _mix(np.uint64(seed) + np.uint64(i * BANDS + band) * np.uint64(0x9E3779B97F4A7C15))
             row = band * height + np.int64((bits >> np.uint64(32)) * np.uint64(height) >> np.uint64(32))
             sign = 1.0 - np.int64(bits & np.uint64(2))
-            add_row(X, i, sign, flat, row * width)
-            y_sums[row] += sign * y[i]
+            add_row(source, i, sign, flat, row * width)
+            for t in range(Y.shape[1]):
+                y_sums[row, t] += sign * Y[i, t]
+
+
+def _as_it_is(X: Storage, i: int, spare: Array) -> Storage:
+    return X
+
+
+def _gathered(X: ByColumns, i: int, spare: Array) -> ByRows:
+    address, cols, across, size = unpack(X)
+    for j in range(cols):
+        prefetch(address + j * across + i * size + _BYTES_AHEAD)
+        spare[j] = lane(read(address + j * across + i * size, 1, size), 0)
+    return ByRows(np.int64(spare.ctypes.data), cols, 0, np.float64(0))  # type: ignore[arg-type]
+
+
+@variants(sparse=_as_it_is, by_columns=_gathered)
+def _with_row(X: Storage, i: int, spare: Array) -> Storage:
+    """A matrix whose row `i` is X's, and can be read as a row. It may lie in `spare`."""
+    return X
 
 
 @kernel(inline=True)

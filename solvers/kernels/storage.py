@@ -9,10 +9,10 @@ from numba import types
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from ..arrays import Array, is_sparse
+from ..arrays import Array, Matrix, Sparse, is_sparse
 from .jit import kernel
 from .panel import aligned_zeros
-from .simd import _instruction as instruction
+from .simd import instruction
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,11 +42,17 @@ class Compressed(NamedTuple):
 Storage: TypeAlias = Any
 
 
-def storage_of(X: Any, by_columns: bool) -> Storage:
+def storage_of(X: Matrix | Sparse, by_rows: bool = False) -> Storage:
+    """For a sparse X, or a dense one with contiguous rows or columns. Where both are, `by_rows` decides."""
     if is_sparse(X):
-        return Compressed(_unsigned(X.indptr), _unsigned(X.indices), read_only(X.data))
-    kind, step = (ByColumns, X.strides[1]) if by_columns else (ByRows, X.strides[0])
+        return compressed(X)
+    down, across = X.strides
+    kind, step = (ByColumns, across) if down == X.itemsize and not by_rows else (ByRows, down)
     return kind(X.ctypes.data, X.shape[1], step, X.dtype.type(0))
+
+
+def compressed(X: Sparse) -> Compressed:
+    return Compressed(_unsigned(X.indptr), _unsigned(X.indices), read_only(X.data))
 
 
 def read_only(array: Any) -> Any:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..arrays import Array
 from .jit import ZERO, kernel
 from .panel import aligned_zeros
-from .simd import _instruction as instruction
+from .simd import instruction
 from .storage import Storage, aligned_copy
 from .sweep import sweep_rows
 from .threads import over_rows

@@ -1,11 +1,14 @@
 """What every iterative solver promises: its stopping, its callback and an honest status."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import scipy.sparse
 from exact import digits, exact_solution
+from problems import conditioned
 
-from lsqbench.solvers import audit
+from lsqbench.solvers import audit, iteration
 from lsqbench.solvers.dispatch import bind
 
 DIGITS = {
@@ -55,6 +58,59 @@ def test_rows_shared_among_threads_give_the_answer(solver):
     assert digits(X, solution.coef, np.linalg.lstsq(X / norms, y)[0] / norms) >= min(DIGITS[solver], 13)
 
 
+@pytest.mark.parametrize("solver", ["gd", "lsqr", "sketch"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_contiguous_matrix_is_not_copied(solver, order):
+    X, y = problem(rows=60_001)
+    X = np.asarray(X, order=order)
+    assert digits(X, bind(solver)(X, y).coef, bind("qr")(X, y).coef) >= min(DIGITS[solver], 13)
+    tracemalloc.start()
+    bind(solver)(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 4
+
+
+@every_solver
+def test_each_of_several_targets_is_solved_in_its_own_units(solver):
+    X, y = problem()
+    targets = np.column_stack([1e200 * y, 0 * y, 1e-200 * X[:, 3] + 1e-203 * y, X @ np.logspace(3, -3, 11)])
+    solution = bind(solver)(X, targets)
+    assert solution.status == "ok"
+    assert not solution.coef[:, 1].any()
+    for t in (0, 2, 3):
+        assert digits(X, solution.coef[:, t], exact_solution(X, targets[:, t])) >= DIGITS[solver]
+
+
+def test_several_targets_have_the_status_of_the_worst():
+    X, y = problem()
+    solution = bind("gd")(X, np.column_stack([0 * y, y, 0 * y]), max_iter=3)
+    assert (solution.status, solution.iterations) == ("not_converged", 3)
+
+
+@pytest.mark.parametrize(
+    ("solver", "cond", "least"), [("gd", 15, 100), ("gd[gram=true]", 15, 100), ("svrg", 20, 30), ("lsqr", 150, 300)]
+)
+def test_by_default_a_large_problem_is_solved_if_a_small_one_like_it_is(solver, cond, least, monkeypatch):
+    X, y = conditioned(np.random.default_rng(0), 600, 100 if solver == "lsqr" else 20, cond)
+    small = bind(solver)(X, y)
+    monkeypatch.setattr(iteration, "_SURE_WORK", 0)
+    large = bind(solver)(X, y)
+    assert (large.status, large.iterations) == ("ok", small.iterations)
+    assert large.iterations > least
+
+
+@pytest.mark.parametrize("callback", [None, lambda coef: None])
+def test_by_default_a_hopeless_large_problem_is_given_up_early(callback, monkeypatch):
+    monkeypatch.setattr(iteration, "_SURE_WORK", 0)
+    X, y = conditioned(np.random.default_rng(0), 600, 20, 1e6)
+    solution = bind("gd")(X, y, callback=callback)
+    assert solution.status == "not_converged"
+    assert solution.iterations <= 1600
+    assert "over 10,000" in solution.message
+    assert bind("gd")(X, y, max_iter=3000).iterations == 3000
+
+
 @every_solver
 def test_max_iter_repeats_the_iterates_that_the_callback_saw(solver):
     X, y = problem()
@@ -85,7 +141,7 @@ def test_the_seed_decides_the_iterates(solver):
 @every_solver
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
 def test_zeros_give_zeros(solver, form):
-    X, y = problem(rows=30, cols=3)
+    X, y = problem(rows=200, cols=3)
     for arrays in ((form(0 * X), y), (form(X), 0 * y)):
         solution = bind(solver)(*arrays)
         assert solution.status == "ok"
@@ -97,7 +153,7 @@ def test_zeros_give_zeros(solver, form):
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
 @pytest.mark.parametrize(("x_unit", "y_unit"), [(1e300, 1e300), (1e-300, 1e-300), ([1e280, 1, 1e-280], 1)])
 def test_the_ends_of_the_range_cost_no_digits(solver, form, x_unit, y_unit):
-    X, y = problem(rows=100, cols=3)
+    X, y = problem(rows=200, cols=3)
     X, y = X * x_unit, y * y_unit
     solution = bind(solver)(form(X), y)
     assert solution.status == "ok"
@@ -107,7 +163,7 @@ def test_the_ends_of_the_range_cost_no_digits(solver, form, x_unit, y_unit):
 @every_solver
 @pytest.mark.parametrize("unit", [1e200, 1e-200])
 def test_coefficients_outside_the_range_are_refused(solver, unit):
-    X, y = problem(rows=100, cols=3)
+    X, y = problem(rows=200, cols=3)
     assert bind(solver)(X * unit, y / unit).status == "refused"
 
 

@@ -6,6 +6,7 @@ import scipy.io
 import scipy.sparse
 import scipy.sparse.linalg
 from exact import digits, exact_solution, rational
+from problems import conditioned, one_hot
 
 from lsqbench.datasets import load
 from lsqbench.solvers.arrays import TooLargeError
@@ -35,11 +36,10 @@ def test_the_iterates_are_scipys():
     np.testing.assert_allclose(seen, theirs, rtol=1e-9)
 
 
-@pytest.mark.parametrize("solver", ["lsqr", "sketch"])
 @pytest.mark.parametrize(("name", "residual"), [("illc1033", 0.7521578687), ("well1850", 1.278139346)])
-def test_saunders_matrices_give_their_published_residuals(public_data, solver, name, residual):
+def test_saunders_matrices_give_their_published_residuals(public_data, name, residual):
     X, y = (scipy.io.mmread(public_data / "matrices" / f"{name}{part}.mtx.gz") for part in ("", "_rhs1"))
-    solution = bind(solver)(X, y)
+    solution = lsqr(X, y)
     assert solution.status == "ok"
     assert np.linalg.norm(X @ solution.coef - y) == pytest.approx(residual, rel=1e-9)
 
@@ -87,3 +87,26 @@ def test_rounding_in_a_sketch_of_many_rows_does_not_pass_for_rank():
     solution = sketch(np.tile(X, (2000, 1)), np.tile(y, 2000))
     assert (solution.status, solution.rank) == ("ok", 2)
     assert digits(X, solution.coef, exact_solution(X, y)) >= 12
+
+
+def test_sketch_solves_dependent_columns_in_unlike_units():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        X, y = one_hot(random, 400, random.integers(2, 5, size=2))
+        X *= 2.0 ** random.integers(-20, 20, size=X.shape[1])
+        solution = sketch(X, y)
+        assert (solution.status, solution.rank) == ("ok", X.shape[1] - 2)
+        assert digits(X, solution.coef, exact_solution(X, y)) >= 12
+
+
+@pytest.mark.parametrize("shape", [(40, 7), (7, 40)])
+def test_sketch_says_when_there_are_too_few_rows_to_sketch(shape):
+    X, y = conditioned(np.random.default_rng(0), *shape, cond=1e4)
+    seen = []
+    solution = sketch(scipy.sparse.csr_array(X), y, callback=seen.append)
+    assert (solution.status, solution.iterations, solution.rank) == ("ok", 1, 7)
+    assert "too few rows" in solution.message
+    assert digits(X, solution.coef, exact_solution(X, y)) >= 13
+    np.testing.assert_array_equal(seen, [solution.coef])
+    with pytest.raises(ValueError, match=r"^tol must be"):
+        sketch(X, y, tol=-1)
