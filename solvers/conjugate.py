@@ -9,7 +9,8 @@ from scipy.linalg import eigvalsh_tridiagonal
 from .arrays import EPS, SIZE_FLOOR, Array
 from .kernels.doubled import NO_TARGET, Indices, merge_sums
 from .kernels.jit import kernel
-from .kernels.sparse import compressed, gram_times_pair
+from .kernels.sparse import gram_times_pair
+from .kernels.storage import compressed
 from .kernels.threads import over_rows
 from .refinement import Fits
 from .rows import SparseRows

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -12,7 +11,8 @@ import numpy as np
 from .arrays import Array, as_arrays, is_sparse, require_finite, to_dense
 from .catalogue import Entry, lookup, unknown
 from .labels import parse_label
-from .solution import Solution, Status
+from .solution import Solution
+from .targets import side_by_side
 
 
 def call_checked(entry: Entry, function: Callable[..., Solution], X: Any, y: Any) -> Solution:
@@ -66,6 +66,4 @@ def _call(entry: Entry, function: Callable[..., Solution], X: Any, y: Array) -> 
         return function(X, y)
     if not np.isfinite(y).all():
         require_finite(X, y)
-    solutions = [function(X, np.ascontiguousarray(column)) for column in y.T]
-    worst = max(solutions, key=lambda solution: (solution.status is not Status.OK, solution.iterations or 0))
-    return replace(worst, coef=np.column_stack([solution.coef for solution in solutions]))
+    return side_by_side([function(X, np.ascontiguousarray(column)) for column in y.T], y)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse, TooLargeError
-from .iteration import Allowance, Driver, Step, Stopping, side_by_side
+from .iteration import Allowance, Driver, Step, Stopping
 from .kernels.descent import NESTEROV, SCALARS, Vectors, descend, descend_on_gram, in_strips
 from .settings import require_choice, require_flag, step_and_scale
 from .solution import Solution
 from .system import NOWHERE, System, systems
+from .targets import side_by_side
 
 _DEFAULT_TOL = {"gradient": 1e-10, "cost": 1e-18}
 _GRAM_COLS = 10_000

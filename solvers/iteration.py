@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -161,11 +161,3 @@ class Driver:
 
     def _end(self, coef: Array, status: Status, message: str) -> Solution:
         return Solution(self.system.to_user(coef), status, message, iterations=self._iterations, route=self.route)
-
-
-def side_by_side(solutions: list[Solution], y: Array) -> Solution:
-    """One solution from those for each column of y, with the status of the worst."""
-    if y.ndim == 1:
-        return solutions[0]
-    worst = max(solutions, key=lambda solution: (solution.status is not Status.OK, solution.iterations or 0))
-    return replace(worst, coef=np.column_stack([solution.coef for solution in solutions]))

@@ -6,10 +6,11 @@ import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
 from .bidiagonal import FULL_ACCURACY, Lsqr
-from .iteration import Allowance, Driver, Step, Stopping, side_by_side
+from .iteration import Allowance, Driver, Step, Stopping
 from .settings import require_flag
 from .solution import Solution
 from .system import System, systems
+from .targets import side_by_side
 
 
 def lsqr(

@@ -12,8 +12,10 @@ from .kernels.correction import SAFE_HIGH, SAFE_LOW, all_within
 from .kernels.doubled import Indices, gradient_of_rows, merge_sums
 from .kernels.gram import gram, mirror
 from .kernels.householder import merge_triangles, triangle
+from .kernels.norms import column_squares
 from .kernels.panel import HEIGHT, layout, unscaled
-from .kernels.sparse import add_products, column_squares, compressed, gradient_of_sparse_rows
+from .kernels.sparse import add_products, gradient_of_sparse_rows
+from .kernels.storage import compressed
 from .kernels.threads import over_rows, thread_count
 from .spectrum import Spectrum
 
@@ -45,13 +47,13 @@ class Rows:
     @cached_property
     def products(self) -> Array:
         """`[X y]' X`."""
-        return self.in_range(self.gram)
+        return self._in_range(self.gram)
 
     @cached_property
     def lower(self) -> Array:
         """`[R Q'y]'`, by Householder QR."""
         require_memory(8 * self.width * (6 * self.cols + HEIGHT), "The triangular factor of X")
-        return self.in_range(self._triangle)
+        return self._in_range(self._triangle)
 
     @property
     def units(self) -> Array:
@@ -79,16 +81,8 @@ class Rows:
 
     def measure(self) -> None:
         """Find the norms and the working units, if no pass has yet, without forming anything large."""
-
-        def squares() -> tuple[Array, Array]:
-            X, y = self.scaled()
-            return y, np.append(self._column_squares(X), _squares(y))
-
         if not hasattr(self, "norms"):
-            self.in_range(squares)
-
-    def _column_squares(self, X: Matrix) -> Array:
-        return _squares(X)
+            self._in_range(lambda: (NOWHERE, np.concatenate([column_squares(part) for part in self.scaled()])))
 
     def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         """`gradient_of_rows` over all rows."""
@@ -124,7 +118,7 @@ class Rows:
     def _scaled_columns(self) -> Matrix | Sparse:
         return self.X * self._scales[: self.cols]
 
-    def in_range(self, reduce: Callable[[], tuple[Array, Array]]) -> Array:
+    def _in_range(self, reduce: Callable[[], tuple[Array, Array]]) -> Array:
         """Make a first pass, which also gives the columns' sums of squares. Repeat it if those call for other units."""
         result, squares = reduce()
         if not all_within(squares, SAFE_LOW, SAFE_HIGH):
@@ -160,9 +154,6 @@ class SparseRows(Rows):
     def transposed(self) -> "SparseRows":
         return SparseRows(self.X.T.tocsr(), np.empty((self.cols, 0)))
 
-    def _column_squares(self, X: Sparse) -> Array:
-        return column_squares(compressed(X), self.cols)
-
     def gram(self) -> tuple[Array, Array]:
         self._require_room_for_gram()
         X, y = self.scaled()
@@ -177,7 +168,7 @@ class SparseRows(Rows):
             for more in others:
                 products += more
         mirror(products)
-        return products, np.append(products.diagonal(), _squares(y))
+        return products, np.append(products.diagonal(), column_squares(y))
 
     def _triangle(self) -> tuple[Array, Array]:
         step = max(8 * self.cols, 4_000_000 // self.cols)
@@ -204,11 +195,6 @@ def rows_of(X: Matrix | Sparse | Rows, y: Array) -> Rows:
 def transposed(X: Matrix) -> Rows:
     """The rows of X', with no targets."""
     return Rows(X.T, np.empty((X.shape[1], 0)))
-
-
-def _squares(values: Matrix) -> Array:
-    squares: Array = np.einsum("ij,ij->j", values, values, dtype=np.float64)
-    return squares
 
 
 def merged_sums(parts: list[Array]) -> Array:

@@ -7,11 +7,12 @@ import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
 from .epochs import NO_DRIFT, REMEDY, epoch, safe_share
-from .iteration import Allowance, Driver, Step, Stopping, side_by_side
+from .iteration import Allowance, Driver, Step, Stopping
 from .kernels.stochastic import Order, Rule, expand_blocks, shuffle
 from .settings import generator, require_choice, require_count, require_flag, step_and_scale
 from .solution import Solution
 from .system import System, norm, systems
+from .targets import side_by_side
 
 # The share of the first step to use, given the epochs done and how many of them turned back on the one before.
 _SCHEDULES: dict[str, Callable[[int, int], float]] = {

@@ -11,7 +11,7 @@ from .arrays import Array, Callback, Matrix, Sparse, TooLargeError, is_sparse, t
 from .audit import Rank
 from .auto import auto
 from .bidiagonal import FULL_ACCURACY
-from .iteration import Allowance, Driver, Step, Stopping, side_by_side
+from .iteration import Allowance, Driver, Step, Stopping
 from .kernels.preconditioned import Preconditioner, backward_error, refine_in_basis
 from .kernels.sketching import BANDS, sketch_rows
 from .kernels.storage import read_only, storage_of
@@ -20,6 +20,7 @@ from .rows import Rows
 from .settings import generator
 from .solution import Solution
 from .system import NOWHERE, System, systems
+from .targets import side_by_side
 
 _ROWS_PER_COLUMN = 12
 # A sketch of a few columns needs more rows than that to be reliable.

@@ -6,11 +6,12 @@ import numpy as np
 
 from .arrays import Array, Callback, Matrix, Sparse
 from .epochs import REMEDY, epoch, safe_share
-from .iteration import Allowance, Driver, Step, Stopping, side_by_side
+from .iteration import Allowance, Driver, Step, Stopping
 from .kernels.stochastic import Rule, row_squares, sample_in_proportion, shuffle
 from .settings import generator
 from .solution import Solution
 from .system import System, norm, systems
+from .targets import side_by_side
 
 # An epoch takes at least this many steps, so that on a few rows it is still worth its full gradient.
 _LEAST_STEPS = 1000

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .arrays import Array, Matrix, Sparse, is_sparse
-from .kernels.norms import column_squares
 from .kernels.simd import LANES
 from .kernels.storage import read_only, storage_of
 from .kernels.team import Team, sweep_once, with_helpers, workspace
@@ -35,7 +34,7 @@ def systems(X: Matrix | Sparse, y: Array, *, by_rows: bool = False) -> Iterator[
     if not (is_sparse(X) or X.strides[1] == X.itemsize or (X.strides[0] == X.itemsize and not by_rows)):
         X = np.ascontiguousarray(X)
     given = rows_of(X, y)
-    given.in_range(lambda: (y, np.concatenate([column_squares(part) for part in given.scaled()])))
+    given.measure()
     X, Y = given.scaled()
     return (System(given, X, Y, target, by_rows) for target in range(Y.shape[1]))
 

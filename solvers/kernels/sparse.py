@@ -1,31 +1,12 @@
 """The passes of the direct solvers over a CSR matrix."""
 
-from typing import Any, TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arrays import Array, Sparse
+from ..arrays import Array
 from .doubled import Indices, add_product, two_sum
 from .jit import kernel
 from .simd import add_to_pair
-
-# A CSR matrix's row starts, column numbers and values. Unsigned numbers spare numba's test for a negative index.
-Compressed: TypeAlias = tuple[NDArray[np.unsignedinteger[Any]], NDArray[np.unsignedinteger[Any]], Array]
-
-
-def compressed(X: Sparse) -> Compressed:
-    unsigned = f"u{X.indices.itemsize}"
-    return X.indptr.view(unsigned), X.indices.view(unsigned), X.data
-
-
-@kernel()
-def column_squares(X: Compressed, cols: int) -> Array:
-    starts, columns, values = X
-    squares = np.zeros(cols)
-    for at in range(starts[-1]):
-        squares[columns[at]] += values[at] * values[at]
-    return squares
+from .storage import Compressed
 
 
 @kernel()
