@@ -1,7 +1,6 @@
 """A file's bytes, decompressed within the limits."""
 
 import bz2
-import gzip
 import io
 import lzma
 import re
@@ -12,11 +11,13 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from isal import igzip, isal_zlib
+
 from . import limits
 from .wording import listed
 
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
+    rb"\x1f\x8b": igzip.open,  # twice as fast as the standard library's
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
@@ -30,7 +31,16 @@ _REFUSED = {
     rb"SQLite format": "a database. Export the table as CSV",
 }
 ZIP = b"PK\x03\x04"
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, OSError, RuntimeError)
+DAMAGE: tuple[Any, ...] = (
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    OSError,
+    RuntimeError,
+)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -87,8 +87,9 @@ def _checked(values: Any, what: str, dimensions: tuple[int, ...]) -> Matrix:
 
 def _require_finite(array: Matrix, what: str) -> None:
     stored = array if isinstance(array, np.ndarray) else array.data
-    if not stored.size or np.isfinite([stored.min(), stored.max()]).all():
-        return
+    with np.errstate(all="ignore"):
+        if np.isfinite(stored.sum()) or np.isfinite(stored).all():
+            return
     place = np.unravel_index(np.argmin(np.isfinite(stored)), stored.shape)
     cause = "NaN or masked" if np.isnan(stored[place]) else "infinite"
     indices = place if stored is array else [axis[place] for axis in array.tocoo().coords]

@@ -5,6 +5,8 @@ import io
 import math
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,7 +19,7 @@ from .wording import listed, quoted
 
 _NPY = b"\x93NUMPY"
 _MARKET_HEADER = re.compile(rb"(?:\s*%.*\n)*\s*.*")
-_MARKET_VALUE = rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
+_MARKET_VALUE = rb"[-+]?+(?:(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+|(?i:nan|inf(?:inity)?))"
 
 
 def read_pair(path: Path, rhs: str | Path | None) -> tuple[Matrix, Matrix | None]:
@@ -48,8 +50,14 @@ def _described(arrays: dict[str, Matrix]) -> str:
 
 
 def _read(path: Path) -> dict[str, Matrix]:
+    if path.suffix == ".npy" and (size := path.stat().st_size):
+        # Straight into its array, so that the memory is needed once.
+        limits.require_memory(size, f"Reading {path.name}")
+        with path.open("rb") as file, _named_faults(path):
+            if file.peek(len(_NPY)).startswith(_NPY):
+                return {"an array": _read_npy(file, size)}
     data = files.read_bytes(path).removeprefix(codecs.BOM_UTF8)
-    try:
+    with _named_faults(path):
         if data.startswith(files.ZIP):
             return _read_npz(data)
         if data.startswith(_NPY):
@@ -59,6 +67,12 @@ def _read(path: Path) -> dict[str, Matrix]:
         if len(data.split(maxsplit=1)) and not path.name.lower().count(".mtx"):
             return {"a list of numbers": np.loadtxt(io.BytesIO(data), ndmin=1)}
         raise ValueError("it does not begin with %%MatrixMarket")
+
+
+@contextmanager
+def _named_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, OverflowError, KeyError, *files.DAMAGE) as error:
         raise ValueError(f"{path.name} cannot be read as a matrix: {str(error).rstrip('.')}.") from error
 
@@ -115,9 +129,10 @@ def _with_plain_entries(data: bytes, layout: str, field: str) -> bytes:
     # Fortran writes 1e+3 as 1D+03.
     body = data[header.end() :].translate(bytes.maketrans(b"dD", b"ee"))
     indices, values = 2 * (layout != "array"), {"pattern": 0, "complex": 2}.get(field, 1)
-    entry = rb"[ \t]+".join([rb"\d+"] * indices + [_MARKET_VALUE] * values)
-    if stray := re.search(rb"\n(?![ \t]*(?:%s[ \t]*)?\r?(?:\n|\Z))" % entry, body):
-        start = header.end() + stray.end()
+    entry = rb"[ \t]++".join([rb"\d++"] * indices + [_MARKET_VALUE] * values)
+    entries = re.match(rb"(?:[ \t]*+(?:%s[ \t]*+)?+\r?+(?:\n|\Z))*+" % entry, body)
+    assert entries
+    if (start := header.end() + entries.end()) < len(data):
         line, text = data.count(b"\n", 0, start) + 1, data[start : start + 80].splitlines()[0].decode(errors="replace")
         raise ValueError(f"line {line}, {quoted(text)}, is no entry of a {field} matrix in {layout} form")
     return re.sub(rb"(?i)\binteger\b", b"real", header[0]) + body

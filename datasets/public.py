@@ -66,7 +66,9 @@ def fetch(name: str, folder: Path) -> Path:
         raise FileExistsError(f"{path} is another file. Move it away, or choose another folder.")
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(address, f"sha256:{sha256}", path.name, path.parent)
+        pooch.retrieve(
+            address, f"sha256:{sha256}", path.name, path.parent, downloader=pooch.HTTPDownloader(chunk_size=1 << 18)
+        )
     except ValueError as error:
         raise OSError(f"{address} is not the published file (its SHA-256 differs), so it was not kept.") from error
     except OSError as error:

@@ -11,7 +11,7 @@ from .. import limits
 from ..settings import Settings
 from ..units import Kind
 from .cells import GAP_MARKS
-from .dates import COMPACT_RANGE, from_compact, from_iso
+from .dates import COMPACT_RANGE, from_compact, in_one_form
 from .labels import Labels, read_labels, spellings_of
 from .table import Column, Table, key
 from .text_column import TRUTHS, TextColumn
@@ -68,8 +68,8 @@ def _from_typed(table: Table, column: Column) -> Numbers:
 
 
 def _from_text(table: Table, column: Column, settings: Settings) -> Numbers | Labels:
-    if (typed := _as_written_by_programs(table, column.cells, settings)) is not None:
-        return _from_typed(table, replace(column, cells=typed))
+    if uniform := _as_written_by_programs(table, column, settings):
+        return uniform
     spellings = spellings_of(column.cells)
     read = None if _are_words(spellings.texts, settings) else TextColumn(table, column, spellings, settings).read()
     if read is None:
@@ -77,19 +77,22 @@ def _from_text(table: Table, column: Column, settings: Settings) -> Numbers | La
     return replace(read, values=read.values[spellings.codes])
 
 
-def _as_written_by_programs(table: Table, cells: pl.Series, settings: Settings) -> pl.Series | None:
-    """Bare numbers or ISO dates throughout, which polars converts at once. None for anything else."""
+def _as_written_by_programs(table: Table, column: Column, settings: Settings) -> Numbers | None:
+    """Bare numbers throughout, or dates in one form, which polars converts at once. None for anything else."""
+    cells = column.cells
     first = next(filter(None, cells.head(100).to_list()), "")
     if settings["na"] or not re.match(r"[-+]?[0-9]", first):
         return None
-    if re.match(r"[0-9]{4}-", first):
-        return from_iso(cells, first)
+    if len(readings := in_one_form(cells, first)) == 1:
+        ((order, moments),) = readings.items()
+        dates = replace(_from_typed(table, replace(column, cells=moments)), remark=order and f"read as {order}")
+        return dates if not order or settings["dates"] in (None, order) else None
     has_commas = table.decimal == ","
     # Leading zeros may make a code or a month, and a point may group thousands.
     if cells.str.contains("^0[0-9]" if table.trusts_points and not has_commas else r"^0[0-9]|\.").any():
         return None
     numbers = (cells.str.replace(",", ".", literal=True) if has_commas else cells).cast(pl.Float64, strict=False)
-    return numbers if numbers.count() == cells.count() else None
+    return _from_typed(table, replace(column, cells=numbers)) if numbers.count() == cells.count() else None
 
 
 def _are_words(texts: list[str], settings: Settings) -> bool:

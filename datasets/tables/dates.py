@@ -1,5 +1,7 @@
 """Dates and times of day, in their usual spellings."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,7 +51,6 @@ _RESPELLINGS = {
 }
 # As whole numbers, the first and the last date that is taken for one.
 COMPACT_RANGE = 19000101, 21001231
-_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)?$"
 # Years of two digits run from 1945 to 2044, unless that would cut through a column's own years.
 _FIRST_YEAR, _CLEAR_YEARS = 45, 5
 _ORDERS = {
@@ -105,13 +106,24 @@ def find_times(cells: pl.Series) -> Array:
     )
 
 
-def from_iso(cells: pl.Series, example: str) -> pl.Series | None:
-    """Datetimes, if all the cells are written as `example` is, and that is 2024-01-31 or 2024-01-31 18:30:00."""
-    if not cells.str.contains(_ISO).all():
-        return None
-    clock = f"{example[10]}%H:%M:%S{'%.f' * ('.' in example)}" if example[10:] else ""
-    moments = cells.str.to_datetime(f"%Y-%m-%d{clock}", time_unit="us", strict=False, cache=False)
-    return moments if moments.count() == cells.count() else None
+def in_one_form(cells: pl.Series, example: str) -> dict[str, pl.Series]:
+    """Datetimes for each order that reads all the cells, if they are laid out digit for digit as `example` is.
+
+    This is the usual case, and polars parses it many times as fast as `find_dates` does.
+    """
+    layout = re.sub("[0-9]", "0", example)
+    found = re.fullmatch(r"(0000-00-00|00([-/.])00\2(?:0000))([T ]00:00(?::00(?:\.0{1,6})?)?)?", layout)
+    if not found or not cells.str.contains(f"^{re.escape(layout).replace('0', '[0-9]')}$").all():
+        return {}
+    mark, clock = found[2], re.sub(r"\.0+", "%.f", found[3] or "").replace("00:00", "%H:%M", 1).replace("00", "%S")
+    forms = {"dmy": f"%d{mark}%m{mark}%Y", "mdy": f"%m{mark}%d{mark}%Y"} if mark else {"": "%Y-%m-%d"}
+    readings = {}
+    for order, form in forms.items():
+        with suppress(pl.exceptions.PolarsError):
+            # The wrong order mostly fails within the first cells.
+            cells.head(300).str.to_datetime(form + clock)
+            readings[order] = cells.str.to_datetime(form + clock, time_unit="us", cache=False)
+    return readings
 
 
 def from_compact(numbers: Array) -> Array | None:

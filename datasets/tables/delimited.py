@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+import polars as pl
 
 from .. import limits
+from ..arrays import Indices
 from ..settings import Settings
 from ..wording import counted
 from .cells import decimal_marks, is_summary, is_value
@@ -29,23 +31,15 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     trusts_points = marks == {"."} or (not marks and separator in ", ")
     decimal = next(iter(marks)) if len(marks) == 1 else None
     parser = Parser(sample, "." if trusts_points else decimal)
-    cells = parser.read_as_saved(data, starts[layout.start], separator)
-    skipped: list[int] = []
-    remarks = 0
-    if cells is None:
-        even, skipped, remarks = _even_rows(data, separator, layout, name)
-        cells = parser.read_records(even)
+    cells, numbers, remarks = _read_body(data, starts[layout.start], separator, layout, parser, name)
 
-    numbers = np.arange(layout.start + 1, layout.start + 1 + cells.height + len(skipped))
     notes = layout.notes + ((f"Skipped {counted(remarks, 'line')} of remarks.",) if remarks else ())
     form = f"{encoding} text, separated by {SEPARATORS.get(separator, repr(separator))}"
     form += ", with decimal commas" if decimal == "," else ""
     if not settings["encoding"] and not encoding.startswith("utf"):
         notes += (f"The file is not Unicode, so {encoding} is a guess. If words are garbled, pass --encoding.",)
     columns = named_columns(layout.headings, cells.get_columns(), name)
-    return Table(
-        name, columns, np.delete(numbers, skipped) if skipped else numbers, form, notes, decimal, trusts_points
-    )
+    return Table(name, columns, numbers, form, notes, decimal, trusts_points)
 
 
 def _read_head(data: bytes, separator: str, name: str) -> tuple[list[Row], list[int]]:
@@ -71,14 +65,43 @@ def _cells(record: str) -> Row:
     return record.lstrip(" ").split(CELL_END) if record else []
 
 
-def _even_rows(data: bytes, separator: str, layout: Layout, name: str) -> tuple[bytes, list[int], int]:
-    """The rows of the table's width as records, the places of the others, and how many of those held remarks."""
-    cuts = len(layout.headings) - 1
+def _read_body(
+    data: bytes, offset: int, separator: str, layout: Layout, parser: Parser, name: str
+) -> tuple[pl.DataFrame, Indices, int]:
+    """The cells, the numbers of their rows, and how many lines of remarks were skipped."""
+    first, end = layout.start + 1, _footer_start(data, offset, separator, len(layout.headings))
+    if (cells := parser.read_as_saved(data[:end], offset, separator)) is not None:
+        footer = records(lines_of(data[end:], name), separator, name)
+        more, _, remarks = _even_rows(footer, first + cells.height, separator, layout.headings, name)
+        if not more:
+            return cells, np.arange(first, first + cells.height), remarks
+    rows = islice(records(lines_of(data, name), separator, name), layout.start, None)
+    even, skipped, remarks = _even_rows(rows, first, separator, layout.headings, name)
+    cells = parser.read_records(even)
+    return cells, np.delete(np.arange(first, first + cells.height + len(skipped)), skipped), remarks
+
+
+def _footer_start(data: bytes, offset: int, separator: str, width: int) -> int:
+    """Where the last lines start that are too short for rows. One with a quote may end a row, so it counts as one."""
+    end = len(data)
+    for _ in range(HEAD_ROWS):
+        start = max(offset, data.rfind(b"\n", offset, end - 1) + 1)
+        if start == offset or data.count(separator.encode(), start, end) >= width - 1 or b'"' in data[start:end]:
+            break
+        end = start
+    return end
+
+
+def _even_rows(
+    rows: Iterator[str], first: int, separator: str, headings: Row, name: str
+) -> tuple[bytes, list[int], int]:
+    """The records of the table's width, the places of the others, and how many of those held remarks."""
+    cuts = len(headings) - 1
     # A row may stop short of the unnamed columns that spreadsheets leave at the right.
-    least = max((index for index, heading in enumerate(layout.headings) if heading.strip()), default=cuts)
+    least = max((index for index, heading in enumerate(headings) if heading.strip()), default=cuts)
     even, skipped, comments = io.BytesIO(), [], 0
     misfits: list[ValueError] = []
-    for place, record in enumerate(islice(records(lines_of(data, name), separator, name), layout.start, None)):
+    for place, record in enumerate(rows):
         count = record.count(CELL_END)
         if record and least <= count <= cuts and not misfits:
             even.write(f"{record}{CELL_END * (cuts - count)}\n".encode())
@@ -93,7 +116,7 @@ def _even_rows(data: bytes, separator: str, layout: Layout, name: str) -> tuple[
             continue
         misfits.append(
             ValueError(
-                f"{name}, row {layout.start + place + 1}: {counted(len(row), 'field')} where the table has {cuts + 1}. "
+                f"{name}, row {first + place}: {counted(len(row), 'field')} where the table has {cuts + 1}. "
                 "Add the separator of each empty cell, quote the cells that hold one, or pass --separator."
             )
         )

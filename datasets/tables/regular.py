@@ -33,9 +33,7 @@ class Parser:
 
     def read_as_saved(self, data: bytes, offset: int, separator: str) -> pl.DataFrame | None:
         """The rows from `offset` on, or None if some are not whole."""
-        last_line = data[data.rfind(b"\n", 0, len(data) - _trailing_ends(data)) + 1 :]
-        is_short = last_line.count(separator.encode()) < self.width - 1 and b'"' not in last_line
-        if is_short or (offset and data[offset - 1] != ord("\n")):
+        if offset and data[offset - 1] != ord("\n"):
             return None
         with suppress(pl.exceptions.PolarsError, OSError):
             cells = self._read(data, offset, separator, skip_lines=data.count(b"\n", 0, offset))
@@ -82,17 +80,12 @@ def _gap_mark(cells: Sequence[str], decimal: str) -> str | None:
 
 def _is_whole(cells: pl.DataFrame, data: bytes, offset: int, separator: str) -> bool:
     """polars pads a short row in silence, and takes a quote after a space or a lone CR for text."""
-    if _texts(cells).str.contains(r'^ +"|\r').any():
+    texts = _texts(cells)
+    if texts.str.contains('^ +"').any() or texts.str.contains("\r", literal=True).any():
         return False
     if not cells.to_series(-1).has_nulls():
         return True
-    empty_lines = max(0, data.count(b"\n", len(data) - _trailing_ends(data)) - 1)
-    return _count_outside_text(separator, cells, data, offset) == (cells.height - empty_lines) * (cells.width - 1)
-
-
-def _trailing_ends(data: bytes) -> int:
-    """How many line ends close the text, in bytes."""
-    return len(tail := data[-1000:]) - len(tail.rstrip(b"\r\n"))
+    return _count_outside_text(separator, cells, data, offset) == cells.height * (cells.width - 1)
 
 
 def _count_outside_text(char: str, cells: pl.DataFrame, data: bytes, offset: int) -> int:

@@ -55,17 +55,19 @@ def records(lines: Iterator[str], separator: str, name: str, strict: bool = True
     Unless `strict`, a quote that is never closed swallows the rows after it.
     """
     is_spaced = separator == " "
-    if separator != CELL_END:
-        lines = (line.replace(CELL_END, " ") for line in lines)
-    if is_spaced:
-        lines = (line.replace("\t", " ").strip() for line in lines)
+
+    def for_csv(line: str) -> str:
+        line = line if separator == CELL_END else line.replace(CELL_END, " ")
+        return line.replace("\t", " ").strip() if is_spaced else line
+
     for number, line in enumerate(lines, 1):
         # `split` would also cut at a no-break space.
-        if '"' not in line and (not is_spaced or line.isascii()):
+        if '"' not in line and (line.isascii() if is_spaced else CELL_END not in line):
             yield CELL_END.join(line.split()) if is_spaced else line.rstrip("\r\n").replace(separator, CELL_END)
             continue
         try:
-            cells = next(csv.reader(chain([line], lines), delimiter=separator, skipinitialspace=True, strict=strict))
+            rest = map(for_csv, chain([line], lines))
+            cells = next(csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=strict))
         except csv.Error as error:
             raise ValueError(
                 f'{name}, row {number}: a cell is badly quoted or too long ({error}). Close its quote, and write "" '
