@@ -14,6 +14,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,6 +55,12 @@ def offer_cache(folder: Path) -> None:
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     """numba's cache watches a kernel's own file alone, and would go on running old code from the files it calls."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import its whole compiler and SciPy's LAPACK. Stored code needs only its allocator.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), _checksum(self._py_func.__module__))

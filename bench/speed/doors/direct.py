@@ -23,6 +23,8 @@ Rivals = dict[str, Callable[[Any, Any], object]]
 LSTSQ: Rivals = {"numpy lstsq": np.linalg.lstsq}
 GELSY: Rivals = {"scipy gelsy": partial(scipy.linalg.lstsq, lapack_driver="gelsy")}
 STABLE = LSTSQ | GELSY
+# With its default cut-off, gelsy keeps directions that are only rounding.
+TRUNCATING = LSTSQ | {"scipy gelsy": partial(scipy.linalg.lstsq, cond=1e-13, lapack_driver="gelsy")}
 LSQR: Rivals = {"scipy lsqr": partial(lsqr, atol=1e-15, btol=1e-15, conlim=0, iter_lim=100_000)}
 TEXTBOOK: dict[str, Rivals] = {
     "cholesky": {"numpy normal": lambda X, y: np.linalg.solve(X.T @ X, X.T @ y)},
@@ -63,7 +65,7 @@ def small(_: Path) -> Iterator[Gap]:
     X, y = normal(37, 3)
     yield contest(X.tolist(), y.tolist(), "lists")
     yield contest(pd.DataFrame(X), pd.Series(y), "a DataFrame")
-    for rows, cols in [(37, 5), (613, 17), (4999, 13)]:
+    for rows, cols in [(37, 5), (100, 5), (613, 17), (4999, 13)]:
         yield contest(*named("synthetic", rows, cols, cond=1e10), "cond 1e10")
         yield contest(*named("one-hot", rows, cols), "one-hot")
     for solver, rivals in TEXTBOOK.items():
@@ -117,22 +119,25 @@ def wide(_: Path) -> Iterator[Gap]:
     for solver in ("auto", "qr", "svd"):
         yield contest(X, y, "", STABLE, solver, rounds=1)
     yield contest(X * 10 ** random.uniform(-3, 3, 20_000), y, "unlike units", rounds=1)
-    yield contest(X - X.mean(axis=0), y, "centred, so of rank 199", rounds=1)
+    yield contest(X - X.mean(axis=0), y, "centred, so of rank 199", TRUNCATING, rounds=1)
 
 
 def deficient(_: Path) -> Iterator[Gap]:
     for rows, rank, cols in [(37, 2, 3), (20_011, 30, 60), (1201, 300, 601), (301, 100, 1201)]:
         X = normal(rows, rank)[0] @ normal(rank, cols)[0]
-        yield contest(X, random.standard_normal(rows), f"rank {rank}")
+        yield contest(X, random.standard_normal(rows), f"rank {rank}", TRUNCATING)
     yield contest(*named("one-hot", 6007, 401), "one-hot")
     yield contest(*named("synthetic", 901, 899, cond=1e10), "cond 1e10")
-    yield contest(*named("synthetic", 3001, 299, cond=1e15), "cond 1e15")
+    yield contest(*named("synthetic", 3001, 299, cond=1e15), "cond 1e15", TRUNCATING)
 
 
 def sparse(_: Path) -> Iterator[Gap]:
     for shape in [(37, 3, 2), (70_001, 33, 3), (200_003, 1009, 7), (60_001, 4001, 7), (200_003, 20_011, 7)]:
         yield contest(*scattered(*shape), "sparse", LSQR)
     yield contest(*scattered(200, 20_000, 500), "sparse", LSQR)
+    groups = scattered(49_001, 3001, 1)[0] != 0
+    X = scipy.sparse.hstack([np.ones((49_001, 1)), normal(49_001, 3)[0], groups], format="csr")
+    yield contest(X, random.standard_normal(49_001), "sparse, one-hot", LSQR)
     X, y = scattered(70_001, 307, 7)
     yield contest(X.tocsc(), y, "sparse by columns", LSQR)
     yield contest(
