@@ -93,7 +93,8 @@ def _pack(source: Layout, scales: Array, start: int, count: int, panel: Array, f
                 store_square(panel, (first + j) * STRIDE + i, STRIDE, transpose(square))
     for j in range(cols):
         for i in range(done, height):
-            value = lane(read(address + i * down + j * across, min(count - i, 1), size), 0)
+            # Even a masked read is slow on a page that is not there, so the filling stays within X.
+            value = lane(read(address + min(i, count - 1) * down + j * across, min(count - i, 1), size), 0)
             panel[(first + j) * STRIDE + i] = value * scales[first + j]
     return height
 
