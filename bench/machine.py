@@ -72,14 +72,15 @@ def thread_pools() -> list[dict[str, Any]]:
 
 
 def measure_rates(threads: int | None = None) -> dict[str, float]:
-    """Measure `bandwidth` (bytes read a second) and `gemm` (float64 operations a second) in about 0.3 s.
+    """Measure `bandwidth` (bytes read a second) and `gemm` (float64 operations a second) in about 0.15 s.
 
     GEMM runs on the threads that NumPy's BLAS has now, and leaves them spinning for a moment.
     """
     threads = threads or available_cores()
-    stream = np.ones(min(_STREAM_BYTES, psutil.virtual_memory().available // 4) // 8)
+    stream = np.empty(min(_STREAM_BYTES, psutil.virtual_memory().available // 4) // 8)
     shares = np.array_split(stream, threads)
     with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(np.ndarray.fill, shares, [1.0] * threads))
         reading = _best_seconds(lambda: list(pool.map(np.max, shares)))
     square, product = np.ones((_GEMM_SIZE, _GEMM_SIZE)), np.empty((_GEMM_SIZE, _GEMM_SIZE))
     multiplying = _best_seconds(lambda: np.matmul(square, square, out=product))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .measure.crew import IN_WORKER, Crew
-from .plan.planning import plan
+from .plan.planning import entrants_of, plan
 from .plan.study import Study, make_study
 from .store.folders import claim, spare_cache
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from .results import Run
+
+_FOR_RECORD = (".record",)
+_FOR_REPORT = (*_FOR_RECORD, ".summary.outline", ".reports.folder")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -82,8 +86,10 @@ def run_study(
     jobs = plan(study)
     with claim(out, study.name, sum(len(job.entrants) for job in jobs), report) as folder:
         if scheduler is None:
-            with Crew(study.rules.processes, jobs[0].threads, spare_cache(folder)) as crew:
-                # Imported only now, so that the workers start meanwhile.
+            with Crew(entrants_of(jobs), study.rules, jobs[0].threads, spare_cache(folder)) as crew:
+                # While the workers load, we import what measuring and concluding will need.
+                for module in _FOR_REPORT if report else _FOR_RECORD:
+                    import_module(module, __package__)
                 from .measure.conducting import conduct
 
                 finished = conduct(study, jobs, crew, folder, command, fresh)

@@ -10,10 +10,10 @@ from typing import Any
 from lsqbench.datasets import identity
 
 from ..measure.cases import Result
-from ..measure.conducting import Ledger, about_run, entrants_of
+from ..measure.conducting import Ledger, about_run
 from ..measure.measuring import Finding
 from ..measure.progress import Progress
-from ..plan.planning import Job
+from ..plan.planning import Job, entrants_of
 from ..plan.study import Study
 from ..store.recording import Origin, Recorder, now
 from .clusters import connected

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from lsqbench.datasets.limits import free_memory
 from .. import machine
 from ..plan.entrants import Entrant
 from ..plan.fingerprints import machine_name
-from ..plan.planning import Budgets, Job, obstacle
+from ..plan.planning import Budgets, Job, entrants_of, obstacle
 from ..plan.study import Study
 from ..store.recording import CaseKey, Earlier, Origin, Recorder, now
 from .cases import Result, skipped
@@ -25,29 +24,28 @@ from .progress import Progress
 
 
 def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command: str, fresh: bool) -> bool:
-    """Returns False if Ctrl-C stopped it. `crew` has the thread count of the first job."""
+    """Returns False if Ctrl-C stopped it. `crew` is loading the solvers, for the first job's thread count."""
     started = now()
     description = describe_machine()
     origin = Origin(machine_name(description))
-    present = [entrant for entrant in entrants_of(jobs) if not entrant.missing]
     about = about_run(study, jobs, [entrant.missing for entrant in entrants_of(jobs)])
 
     with Progress(sum(len(job.entrants) for job in jobs)) as progress:
         progress.show("loading the solvers")
         # Before the record is touched, so that a misspelt function leaves an earlier run as it was.
-        crew.prepare(present, study.rules.timeout)
+        crew.finish_loading()
         with Recorder(folder) as recorder:
             reused = recorder.begin(jobs, [origin.machine], fresh, command=command, started=started, **about)
             ledger = Ledger(recorder, progress, reused)
             try:
-                for threads, group in groupby(jobs, lambda job: job.threads):
-                    if threads != crew.threads:
-                        crew.use_threads(threads)
-                        crew.prepare(present, study.rules.timeout)
-                    recorder.add_machine(origin.machine, description | crew.describe(), threads)
-                    for job in group:
-                        progress.show(job.recipe.label)
-                        _settle(job, crew, ledger, origin)
+                described = None
+                for job in jobs:
+                    progress.show(job.recipe.label)
+                    if job.threads != described and not ledger.reuses_all_of(job):
+                        crew.use_threads(job.threads)
+                        recorder.add_machine(origin.machine, description | crew.describe(), job.threads)
+                        described = job.threads
+                    _settle(job, crew, ledger, origin)
             except KeyboardInterrupt:
                 return False
     return True
@@ -55,10 +53,6 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
 
 def describe_machine() -> dict[str, Any]:
     return machine.describe() | {"processors": psutil.cpu_count()}
-
-
-def entrants_of(jobs: Sequence[Job]) -> list[Entrant]:
-    return list({entrant.label: entrant for job in jobs for entrant in job.entrants}.values())
 
 
 def about_run(study: Study, jobs: Sequence[Job], notes: Sequence[str | None] = ()) -> dict[str, Any]:
@@ -97,6 +91,9 @@ class Ledger:
     def origins(self, job: Job) -> set[Origin]:
         """Where the job's reused results were measured."""
         return {earlier.origin for entrant in job.entrants if (earlier := self._reused.get(_key(job, entrant)))}
+
+    def reuses_all_of(self, job: Job) -> bool:
+        return all(_key(job, entrant) in self._reused for entrant in job.entrants)
 
     def reuse_nothing_of(self, job: Job) -> None:
         for entrant in job.entrants:

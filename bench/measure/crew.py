@@ -4,9 +4,10 @@ import logging
 import os
 import time
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from lsqbench.datasets.limits import free_memory
 from lsqbench.reports import wording
 
 from ..plan.entrants import Entrant
+from ..plan.rules import Rules
 from ..worker.kept import Kept
 from ..worker.messages import Compiling, FaultError, Notice
 from ..worker.quiet import SHORT_SPINS
@@ -146,14 +148,14 @@ class Worker:
 class Crew:
     """The workers of one thread count. They last from problem to problem, and one that has died is replaced.
 
-    They share their compiled code in `spare_cache` if numba can write nowhere else.
+    They start to load the solvers at once, and share compiled code in `spare_cache` if numba can write nowhere else.
     """
 
-    def __init__(self, processes: int, threads: int, spare_cache: Path) -> None:
-        self.threads, self._spare_cache = threads, spare_cache
-        self._workers = [Worker(threads, spare_cache) for _ in range(processes)]
-        self._unloadable: dict[str, FaultError] = {}
+    def __init__(self, entrants: Sequence[Entrant], rules: Rules, threads: int, spare_cache: Path) -> None:
+        self._entrants = [entrant for entrant in entrants if not entrant.missing]
+        self._rules, self._spare_cache = rules, spare_cache
         self._compile_seconds: dict[str, float] = {}
+        self._start(threads)
 
     def __enter__(self) -> Self:
         return self
@@ -161,25 +163,32 @@ class Crew:
     def __exit__(self, *_: object) -> None:
         self._close()
 
+    def finish_loading(self) -> None:
+        """Raises `BadRequestError` for a misspelt function or setting."""
+        for loading in self._loading:
+            loading.result()
+        self.replace_if_restless(0)
+
     def use_threads(self, threads: int) -> None:
-        """Start new processes, since some pools cannot be resized."""
-        self._close()
-        self.threads, self._unloadable = threads, {}
-        self._workers = [Worker(threads, self._spare_cache) for _ in self._workers]
+        """Another count gets new processes, since some pools cannot be resized."""
+        if threads != self.threads:
+            self._close()
+            self._start(threads)
+            self.finish_loading()
 
     def worker(self, index: int) -> Worker:
         if not self._workers[index].alive:
             self._workers[index] = Worker(self.threads, self._spare_cache)
         return self._workers[index]
 
-    def worker_with(self, index: int, entrant: Entrant, timeout: float) -> Worker:
+    def worker_with(self, index: int, entrant: Entrant) -> Worker:
         """A worker that has loaded the solver. A solver that once failed to load is not tried again."""
         if entrant.label in self._unloadable:
             raise self._unloadable[entrant.label]
         worker = self.worker(index)
         if entrant.label not in worker.loaded:
             # Importing a large library may well outlast a short timeout.
-            allowance = Allowance(max(timeout, 20.0) if entrant.own else PATIENCE)
+            allowance = Allowance(max(self._rules.timeout, 20.0) if entrant.own else PATIENCE)
             try:
                 seconds, worker.loaded[entrant.label] = worker.ask("load", entrant, within=allowance)
             except FaultError as fault:
@@ -187,24 +196,6 @@ class Crew:
                 raise self._unloadable[entrant.label] from None
             self._compile_seconds[entrant.label] = max(seconds, self._compile_seconds.get(entrant.label, 0.0))
         return worker
-
-    def prepare(self, entrants: Sequence[Entrant], timeout: float) -> None:
-        """Load the solvers, so that a misspelt name is found before anything is measured.
-
-        The workers start from opposite ends of the list, and each then finds the other's half already compiled.
-        """
-        built_in = [entrant for entrant in entrants if not entrant.own]
-        shares = [list(entrants), built_in[::-1]][: len(self._workers)]
-        with ThreadPoolExecutor() as pool:
-            try:
-                for loading in [pool.submit(self._load_all, *share, timeout) for share in enumerate(shares)]:
-                    loading.result()
-            except BaseException:
-                self._unloadable |= {entrant.label: FaultError("skipped", "The run ended.") for entrant in entrants}
-                for worker in self._workers:
-                    worker.dismiss()
-                raise
-        self.replace_if_restless(0)
 
     def replace_if_restless(self, index: int) -> None:
         """Whatever a solver has left running there would slow the others."""
@@ -229,16 +220,31 @@ class Crew:
         """The compiling done while loading a solver. It is charged to the first case that asks."""
         return self._compile_seconds.pop(label, 0.0)
 
+    def _start(self, threads: int) -> None:
+        self.threads, self._closing = threads, False
+        self._workers = [Worker(threads, self._spare_cache) for _ in range(self._rules.processes)]
+        self._unloadable: dict[str, FaultError] = {}
+        # Two workers start from opposite ends of the list, and each then finds the other's half already compiled.
+        shares = [self._entrants, [entrant for entrant in reversed(self._entrants) if not entrant.own]]
+        pool = ThreadPoolExecutor()
+        self._loading = [pool.submit(self._load_all, *share) for share in enumerate(shares)]
+        pool.shutdown(wait=False)
+
     def _close(self) -> None:
-        for worker in self._workers:
-            worker.dismiss()
+        self._closing = True
+        # A loader may be starting a worker at this moment.
+        while True:
+            for worker in self._workers:
+                worker.dismiss()
+            if not wait(self._loading, _POLL_SECONDS).not_done:
+                break
         for worker in self._workers:
             worker.close()
 
-    def _load_all(self, index: int, entrants: Sequence[Entrant], timeout: float) -> None:
-        for entrant in entrants:
+    def _load_all(self, index: int, entrants: Sequence[Entrant]) -> None:
+        for entrant in takewhile(lambda _: not self._closing, entrants):
             with suppress(FaultError):
-                self.worker_with(index, entrant, timeout)
+                self.worker_with(index, entrant)
 
 
 def timed_out(seconds: float) -> FaultError:

@@ -18,7 +18,7 @@ from ..plan.planning import Job, Recipe, stored_bytes
 from ..reference import Reference, make_reference
 from ..summary.portraits import portrait
 from ..verdict import MAY_COMPETE_BY_TRACE
-from ..worker import inputs, quiet
+from ..worker import parcels, quiet
 from ..worker.messages import FaultError, Turn
 from .cases import Case, Result, skipped
 from .crew import Allowance, Crew, Worker, out_of_memory, timed_out
@@ -207,15 +207,13 @@ class _Measurement:
 
     def _worker_for(self, case: Case) -> Worker:
         """The current process, with the solver and the problem, even if another solver has just killed it."""
-        worker = self.crew.worker_with(self.index, case.entrant, self.rules.timeout)
+        worker = self.crew.worker_with(self.index, case.entrant)
         if worker.holding is not self:
             problem = self.problem
-            layout, buffers = inputs.pack(problem.X, problem.y)
-            rest = Problem(
-                problem.name, None, problem.y[:0], problem.X_test, problem.y_test, certified=problem.certified
-            )
-            guarded = any(entrant.own for entrant in self.job.entrants)
-            worker.ask("receive", layout, rest, self.reference, guarded, then_send=buffers)
+            arrays = problem.X, problem.y, problem.X_test, problem.y_test
+            bare = Problem(problem.name, *arrays, certified=problem.certified)
+            outline, pieces = parcels.pack((bare, self.reference))
+            worker.ask("receive", outline, any(entrant.own for entrant in self.job.entrants), then_send=pieces)
             worker.holding = self
         return worker
 

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from lsqbench.datasets import Problem, catalogue, identity, load
+from lsqbench.datasets.settings import COLUMN_LISTS
 from lsqbench.reports import wording
 from lsqbench.solvers.kernels.threads import thread_count
 from lsqbench.solvers.labels import format_label
@@ -21,7 +22,7 @@ _MOST_CASES = 1_000_000
 # The run's copy, the worker's, its spare for repairs, and the one that most solvers make.
 _COPIES = 4
 # Only reading a table shows whether the columns that these name exist.
-_COLUMN_SETTINGS = {"target", "drop", "categorical"}
+_COLUMN_SETTINGS = {"target", *COLUMN_LISTS}
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,10 @@ def plan(study: Study) -> list[Job]:
         for count in threads
         for key, recipe in recipes.items()
     ]
+
+
+def entrants_of(jobs: Sequence[Job]) -> list[Entrant]:
+    return list({entrant.label: entrant for job in jobs for entrant in job.entrants}.values())
 
 
 def obstacle(job: Job, free_memory: int) -> str | None:

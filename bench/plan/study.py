@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lsqbench.datasets import Problem, catalogue
+from lsqbench.datasets.settings import LISTS
 from lsqbench.solvers.catalogue import unknown
 from lsqbench.solvers.labels import parse_label
 
@@ -17,8 +18,6 @@ from .rules import RULE_NAMES, Rules, checked
 _BUILT_IN = Path(__file__).parents[1] / "studies"
 _KEYS = ["summary", "solvers", "data", "threads", *RULE_NAMES]
 _BLOCK_KEYS = ["name", "label", "group", "solvers"]
-# A list of these is one value, where any other list is an axis of the grid.
-LIST_SETTINGS = ("drop", "categorical", "na")
 
 
 @dataclass(frozen=True)
@@ -183,7 +182,8 @@ def _with_settings(blocks: tuple[Block, ...], settings: Mapping[str, Any]) -> tu
 
 
 def _axis(key: str, value: Any) -> list[Any]:
-    values = [value] if key in LIST_SETTINGS else _listed(value)
+    # A list of columns or of words is one value, where any other list is an axis of the grid.
+    values = [value] if key in LISTS else _listed(value)
     if not values:
         raise ValueError(f"The list of values for {key} is empty.")
     return values

@@ -7,19 +7,21 @@ import tempfile
 import time
 import timeit
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
 import numpy as np
+from gaps import LSQBENCH
 
 import lsqbench
+from lsqbench.record import read_run
 from lsqbench.reports import wording
 from lsqbench.results import Run
 from lsqbench.solvers.dispatch import bind
-
-LSQBENCH = str(Path(sys.executable).with_name("lsqbench"))
 
 
 def timed_run(*study: str, **options: Any) -> tuple[Run, float]:
@@ -44,19 +46,22 @@ def careful_timeit(call: Callable[[], object]) -> float:
     return median(timer.repeat(7 if once < 0.3 else 3, number)) / number
 
 
+def timeit_alone(solver: str, rows: float, cols: int) -> float:
+    problem = lsqbench.load("synthetic", rows=rows, cols=cols)
+    return careful_timeit(partial(bind(solver), problem.X, problem.y))
+
+
 def agreement() -> None:
-    """The harness's median over timeit's, which runs in this process with the libraries' default settings."""
+    """The harness's median over timeit's, which runs in a new process with the libraries' default settings."""
     shapes = {"numpy-normal": [(100, 20), (1e5, 50)], "cholesky": [(1e3, 20), (1e5, 20), (1e6, 20)]}
     shapes |= {"auto": [(1e4, 20)], "lstsq": [(100, 5), (1e4, 20), (1e5, 20), (3e5, 120)]}
     shapes |= {peer: [(5e4, 50)] for peer in ("scipy-gelsy", "sklearn", "statsmodels", "intelex", "polars-ds")}
     for solver, sizes in shapes.items():
         for rows, cols in sizes:
             (ours,) = timed_run(solvers=[solver], rows=rows, cols=cols)[0].table["seconds"]
-            problem = lsqbench.load("synthetic", rows=rows, cols=cols)
-            theirs = careful_timeit(partial(bind(solver), problem.X, problem.y))
-            print(
-                f"{solver:13} {rows:9,.0f} x {cols:<4} timeit {wording.seconds(theirs):>8}  ratio {ours / theirs:.3f}"
-            )
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                theirs = process.submit(timeit_alone, solver, rows, cols).result()
+            print(f"{solver:13} {rows:9,.0f} x {cols:<4} {wording.seconds(theirs):>8}  ratio {ours / theirs:.3f}")
 
 
 def repeated(X: Any, y: Any, times: int) -> Any:
@@ -92,8 +97,6 @@ def order() -> None:
 
 def share() -> None:
     """The built-in studies from the command line, report included. Run them once beforehand, to compile."""
-    from lsqbench.record import read_run
-
     for study in ("quick", "default"):
         with tempfile.TemporaryDirectory() as folder:
             seconds = timed_command(LSQBENCH, "run", study, "--out", folder)
@@ -145,19 +148,7 @@ def faults() -> None:
     print(f"{table['status'][0]}: {late:.2f} s late")
 
 
-def startup() -> None:
-    """Commands that need no numerical library, over `python -c "import numpy"`."""
-    commands = {
-        "numpy": (sys.executable, "-c", "import numpy"),
-        "--help": (LSQBENCH, "--help"),
-        "list": (LSQBENCH, "list"),
-    }
-    rounds = [{name: timed_command(*words) for name, words in commands.items()} for _ in range(9)]
-    for name in ("--help", "list"):
-        print(f"lsqbench {name}: {median(seconds[name] / seconds['numpy'] for seconds in rounds):.2f}")
-
-
-CHECKS = {check.__name__: check for check in (agreement, ties, order, share, overhead, memory, faults, startup)}
+CHECKS = {check.__name__: check for check in (agreement, ties, order, share, overhead, memory, faults)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CHECKS:

@@ -21,8 +21,8 @@ from .. import judging, machine
 from ..measure import controls
 from ..plan.entrants import Entrant
 from ..reference import Reference
-from . import linux, own, quiet
-from .inputs import Inputs, Layout
+from . import linux, own, parcels, quiet
+from .inputs import Inputs
 from .messages import BadRequestError, Trace, Turn
 from .processes import Channel
 from .stopwatch import Batch, Tracer, time_batch
@@ -78,11 +78,11 @@ class Desk:
         quiet.settle()
         return facts
 
-    def receive(self, layout: Layout, rest: Problem, reference: Reference, guarded: bool) -> None:
-        """Read X and y from the channel. `rest` is the problem without them."""
-        inputs = Inputs(layout, self._source, guarded)
-        X, y = inputs.views()
-        self._held = inputs, replace(rest, X=X, y=y), reference
+    def receive(self, outline: bytes, guarded: bool) -> None:
+        """Take in a parcel with a problem and its reference."""
+        problem, reference = parcels.unpack(outline, self._source)
+        self._held = Inputs(problem.X, problem.y, guarded), problem, reference
+        linux.fix_malloc(8 * problem.rows * problem.cols + problem.y.nbytes)
 
     def release(self) -> None:
         self._held = None

@@ -11,6 +11,9 @@ from pathlib import Path
 AVAILABLE = sys.platform == "linux"
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER, _SET_THP_DISABLE = 1, 36, 41
 _SIGKILL = 9
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+# Importing the numerical libraries frees blocks of up to about the first. glibc's heap serves none past the second.
+_LEAST_HEAP_BLOCK, _LARGEST_HEAP_BLOCK = 2**23, 2**25
 
 
 def adopt_orphans() -> None:
@@ -30,6 +33,17 @@ def become_expendable() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_bytes(b"1000")
+
+
+def fix_malloc(block_bytes: int) -> None:
+    """Hold glibc's malloc in the state that it takes in a process whose largest temporary has this size.
+
+    It keeps twice that much for reuse. Left alone it would go by the largest block ever freed, and so a solver's
+    page faults would depend on what ran before it.
+    """
+    if not any(name.startswith("MALLOC_") and "THRESHOLD" in name for name in os.environ):
+        _libc("mallopt", _MMAP_THRESHOLD, _LARGEST_HEAP_BLOCK)
+        _libc("mallopt", _TRIM_THRESHOLD, 2 * min(max(block_bytes, _LEAST_HEAP_BLOCK), _LARGEST_HEAP_BLOCK))
 
 
 def is_childless() -> bool:
@@ -93,4 +107,4 @@ def _reset_high_water_mark() -> bool:
 def _libc(function: str, *arguments: int) -> None:
     """musl lacks some of glibc's functions."""
     if AVAILABLE and (call := getattr(ctypes.CDLL(None), function, None)):
-        call(*map(ctypes.c_ulong, arguments))
+        call(*map(ctypes.c_long, arguments))

@@ -7,7 +7,6 @@ import traceback
 from pathlib import Path
 from time import perf_counter
 
-import numpy as np
 from numba.core import event
 
 from lsqbench.solvers.arrays import TooLargeError
@@ -19,8 +18,6 @@ from .messages import BadRequestError, Compiling, FaultError, Notice
 from .processes import Channel
 
 _LONGEST_MESSAGE = 500
-# glibc serves ever larger blocks from its heap as it sees them freed, up to 32 MiB.
-_LARGEST_HEAP_BLOCK = 2**25 - 2**13
 
 
 class _Line(logging.Handler):
@@ -66,8 +63,6 @@ def serve(channel: Channel, spare_cache: str) -> None:
     # Only now, since a kernel chooses its cache when it is imported.
     from .desk import Desk
 
-    # Take malloc to its final state now, or a solver's page faults would depend on what ran before it.
-    np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
     line = _Line(channel)
     log = logging.getLogger("lsqbench")
     log.addHandler(line)

@@ -27,15 +27,16 @@ class Station:
         scratch = Path(tempfile.gettempdir()).resolve()
         self.description = describe_machine()
         self._mirror = Mirror(scratch, luggage)
-        self._entrants = [self._mirror.entrant(entrant) for entrant in entrants if not entrant.missing]
-        self._crew = Crew(rules.processes, threads or self.description["cores"], scratch / "compiled")
-        self._rates = self._prepare(rules)
+        mirrored = [self._mirror.entrant(entrant) for entrant in entrants]
+        self._crew = Crew(mirrored, rules, threads or self.description["cores"], scratch / "compiled")
+        self._crew.finish_loading()
+        self._rates = self._crew.describe()
 
     def measure(self, job: Job) -> tuple[dict[str, Any], list[Finding]]:
         """The pools and rates at the job's thread count, and all that was found."""
         if job.threads != self._crew.threads:
             self._crew.use_threads(job.threads)
-            self._rates = self._prepare(job.rules)
+            self._rates = self._crew.describe()
         hindrance = obstacle(job, free_memory())
         reasons = {entrant.label: entrant.missing or hindrance for entrant in job.entrants}
         findings: list[Finding] = [skipped(label, reason) for label, reason in reasons.items() if reason]
@@ -44,10 +45,6 @@ class Station:
         # A replacement for a crashed process may still be starting, and the cores are about to be given up.
         self._crew.wait_until_idle()
         return self._rates, [self._mirror.result(each) if isinstance(each, Result) else each for each in findings]
-
-    def _prepare(self, rules: Rules) -> dict[str, Any]:
-        self._crew.prepare(self._entrants, rules.timeout)
-        return self._crew.describe()
 
 
 def serve(channel: Channel) -> None:

@@ -6,9 +6,8 @@ import pytest
 
 from lsqbench.cluster.luggage import Luggage, Mirror, pack, portable_pickle
 from lsqbench.measure.cases import Result
-from lsqbench.measure.conducting import entrants_of
 from lsqbench.plan.entrants import Entrant
-from lsqbench.plan.planning import plan
+from lsqbench.plan.planning import entrants_of, plan
 from lsqbench.plan.study import make_study
 
 FILES = {

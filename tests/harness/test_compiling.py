@@ -9,6 +9,7 @@ from leftovers import LSQBENCH
 
 from lsqbench.measure.crew import Crew
 from lsqbench.plan.entrants import Entrant
+from lsqbench.plan.rules import Rules
 
 
 def test_the_command_says_so_once_and_only_when_it_compiles(tmp_path):
@@ -26,9 +27,10 @@ def test_with_no_writable_cache_only_the_first_worker_compiles(tmp_path, monkeyp
     monkeypatch.setenv("NUMBA_CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     caplog.set_level(logging.INFO, "lsqbench")
-    with Crew(2, 1, tmp_path / "spare") as crew:
+    with Crew([], Rules(timeout=0.001), 1, tmp_path / "spare") as crew:
+        crew.finish_loading()
         for index in range(2):
-            crew.worker_with(index, Entrant("cholesky", "cholesky"), timeout=0.001)
+            crew.worker_with(index, Entrant("cholesky", "cholesky"))
     (notice,) = caplog.messages
     assert "set NUMBA_CACHE_DIR" in notice
     assert capfd.readouterr().err == ""
