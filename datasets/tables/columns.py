@@ -11,13 +11,16 @@ from .. import limits
 from ..settings import Settings
 from ..units import Kind
 from .cells import GAP_MARKS
-from .dates import COMPACT_RANGE, from_compact, in_one_form
+from .dates import COMPACT_RANGE, DATE_START, from_compact, in_one_form
 from .labels import Labels, read_labels, spellings_of
+from .numerals import CURRENCY_CODES
 from .table import Column, Table, key
 from .text_column import TRUTHS, TextColumn
 from .values import Numbers, floats, option, ways_out
 
 _MICROSECONDS_AN_HOUR = 3.6e9
+_FEW_TEXTS = 100
+_COULD_BE_VALUE = re.compile(rf"(?is)(?=.*\d)\W*(?:\d|[a-z]{{1,2}}[^\w\s]|{CURRENCY_CODES}|{DATE_START})")
 
 
 def read_column(table: Table, column: Column, settings: Settings) -> Numbers | Labels:
@@ -71,10 +74,15 @@ def _from_text(table: Table, column: Column, settings: Settings) -> Numbers | La
     if uniform := _as_written_by_programs(table, column, settings):
         return uniform
     spellings = spellings_of(column.cells)
-    read = None if _are_words(spellings.texts, settings) else TextColumn(table, column, spellings, settings).read()
-    if read is None:
-        return read_labels(column.name, spellings, settings["na"])
-    return replace(read, values=read.values[spellings.codes])
+    # A wide table often has one set of labels in thousands of columns.
+    texts = frozenset(spellings.texts[:_FEW_TEXTS])
+    if not (texts in table.label_sets or _are_words(spellings.texts, settings)):
+        reader = TextColumn(table, column, spellings, settings)
+        if read := reader.read():
+            return replace(read, values=read.values[spellings.codes])
+        if not reader.has_values and len(texts) < _FEW_TEXTS:
+            table.label_sets.add(texts)
+    return read_labels(column.name, spellings, settings["na"])
 
 
 def _as_written_by_programs(table: Table, column: Column, settings: Settings) -> Numbers | None:
@@ -96,6 +104,6 @@ def _as_written_by_programs(table: Table, column: Column, settings: Settings) ->
 
 
 def _are_words(texts: list[str], settings: Settings) -> bool:
-    """Whether there is no digit, and something other than gaps and truth values."""
+    """Whether none could be a number or a date, and some are neither gaps nor truth values."""
     known = {*GAP_MARKS, *TRUTHS, *map(key, settings["na"])}
-    return not any(map(re.compile(r"\d").search, texts)) and not known.issuperset(map(key, texts))
+    return not any(map(_COULD_BE_VALUE.match, texts)) and not known.issuperset(map(key, texts))

@@ -32,6 +32,7 @@ _CLOCK = (
     r" ?(?:z|utc|gmt)?(?:(?<sign>[-+])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+DATE_START = rf"{_WEEKDAY}(?:[0-9]|(?:{_MONTH})(?![a-z]))"
 # Spellings that can be read in one way only.
 _PLAIN = (
     r"(?<y>[0-9]{4})(?:[-/.]|年)(?<m>[0-9]{1,2})(?:[-/.]|月)(?<d>[0-9]{1,2})日?",
@@ -175,7 +176,9 @@ def _read(cells: pl.Series, date: str) -> Array:
 
 def _days(year: Array, month: Array, day: Array) -> Array:
     months = np.nan_to_num((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
-    first, following = (start.astype("datetime64[D]").astype(np.int64) for start in (months, months + 1))
+    first, following = (
+        start.astype("datetime64[D]").astype(np.int64) for start in (months, months + np.timedelta64(1, "M"))
+    )
     is_real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return np.where(is_real, first + day - 1, np.nan)
 

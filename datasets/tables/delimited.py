@@ -16,12 +16,13 @@ from .layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, filled, find_layout
 from .regular import Parser
 from .separator import SEPARATORS, find_separator
 from .table import Table, named_columns
-from .text import CELL_END, decode, lines_of, records
+from .text import CELL_END, decode, lines_of, records, single_spaced
 
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     data, encoding = decode(data, name, settings["encoding"])
     separator = find_separator(data, name, settings["separator"])
+    data = single_spaced(data) if separator == " " else data
     head, starts = _read_head(data, separator, name)
     layout = find_layout(head, settings, name)
     body = [row for row in head[layout.start :] if len(row) == len(layout.headings)]

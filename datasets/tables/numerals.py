@@ -25,7 +25,8 @@ _PLAIN_FORMS = {
     **dict.fromkeys("\u2212\u2013", "-"),
     "\u2019": "'",
 }
-_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?|Rp\.?|kr\.?|Fr\."
+CURRENCY_CODES = r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?|Rp\.?|kr\.?|Fr\."
+_CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CURRENCY_CODES}"
 _STREET = re.compile(
     r"(?i)\w (?:st|street|rd|road|ave|avenue|ln|lane|dr|drive|way|blvd|ct|court|pl|place|close)\.?$|^(?:rue|via) "
 )

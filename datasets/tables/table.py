@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -53,6 +54,7 @@ class Table:
         form: How it was stored, in words.
         decimal: The decimal mark that the file as a whole shows, if it shows one.
         trusts_points: Whether 1.234 is a fraction where nothing shows it. It need not be between semicolons or tabs.
+        label_sets: The texts of columns in which no number or date has been found.
     """
 
     name: str
@@ -62,6 +64,7 @@ class Table:
     notes: tuple[str, ...] = ()
     decimal: str | None = None
     trusts_points: bool = True
+    label_sets: set[frozenset[str]] = field(default_factory=set)
 
     @property
     def rows(self) -> int:
@@ -77,18 +80,19 @@ class Table:
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
 
-    def find(self, wanted: Collection[Any]) -> list[Column]:
+    def find(self, wanted: Iterable[Any]) -> list[Column]:
         """The columns of those names, whatever their case and spacing, or else of those numbers."""
-        if not wanted:
-            return []
-        exact, loose = defaultdict(list), defaultdict(list)
-        for column in self.columns:
-            exact[column.heading or column.name].append(column)
-            loose[name_key(column.name)].append(column)
-        numbered = {str(column.number): [column] for column in self.columns}
+
+        @cache
+        def index(is_exact: bool) -> dict[str, list[Column]]:
+            named = defaultdict(list)
+            for column in self.columns:
+                named[(column.heading or column.name) if is_exact else name_key(column.name)].append(column)
+            return {str(column.number): [column] for column in self.columns if not is_exact} | named
+
         columns = []
         for text in map(str, wanted):
-            found = exact.get(tidy(text)) or loose.get(name_key(text)) or numbered.get(text.strip())
+            found = index(True).get(tidy(text)) or index(False).get(name_key(text))
             if not found:
                 raise ValueError(f"{self.name} has no column {quoted(text)}. {self.choices()}")
             if len(found) > 1:

@@ -3,16 +3,18 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain
 
 import chardet
+import numpy as np
 
 # Stands between the cells of a record, in place of the file's own separator and quotes.
 CELL_END = "\x1f"
 # Among all the code pages there are, a few short labels fit too many.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
-_DETECTED_BYTES = 1 << 22
+_DETECTED_BYTES, _CHUNK_BYTES = 1 << 22, 1 << 18
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
@@ -39,6 +41,19 @@ def _decoded(data: bytes, encoding: str, name: str) -> str:
             f"{name}, line {line}: this is not {encoding} text. Name the file's encoding with --encoding, such as "
             "cp1252 or gbk."
         ) from error
+
+
+def single_spaced(data: bytes) -> bytes:
+    """Columns that are lined up with spaces and tabs, with one space between them and none around."""
+    if not re.search(rb"  |\t|\n | [\r\n]", data[:_CHUNK_BYTES]):
+        return data
+    codes, parts = np.frombuffer(data.replace(b"\t", b" "), np.uint8), []
+    for top in range(0, len(codes), _CHUNK_BYTES):
+        chunk, following = codes[top : top + _CHUNK_BYTES], codes[top + 1 : top + _CHUNK_BYTES + 1]
+        is_spare = chunk == ord(" ")
+        is_spare[: len(following)] &= following <= ord(" ")
+        parts.append(np.compress(~is_spare, chunk).tobytes())
+    return b"".join(parts).replace(b"\n ", b"\n").removeprefix(b" ")
 
 
 def lines_of(data: bytes, name: str) -> Iterator[str]:

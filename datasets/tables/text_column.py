@@ -32,6 +32,7 @@ class TextColumn:
         if self.cells.str.contains(DOTTED_MONTH).all() and self.cells.str.starts_with("0").any():
             self.cells = self.lower = self.cells.str.replace(".", "/", literal=True)
         self.is_filled: Mask = ~is_gap.to_numpy()
+        self.has_values = False
 
     def read(self) -> Numbers | None:
         """A value for each text, or None if they are labels."""
@@ -52,6 +53,7 @@ class TextColumn:
     def are_most(self, marked: Mask) -> bool:
         """By rows, or by different values: numbers are still numbers when most rows say "unknown"."""
         counts = self.spellings.counts
+        self.has_values |= bool(marked.any())
         by_rows = 2 * counts[marked].sum() >= counts[self.is_filled].sum()
         return bool(by_rows or 2 * np.count_nonzero(marked) > np.count_nonzero(self.is_filled))
 
