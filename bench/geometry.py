@@ -1,4 +1,4 @@
-"""Lengths under `A`, which is X with unit columns: through a small factor, or through a sparse `A` too large for one.
+"""Lengths under `A`, which is X with unit columns: through its SVD, or by conjugate gradients on a sparse `A`.
 
 Each class has `factor`, a matrix with `|factor @ z| = |A z|`, and two measures of a residual `q` that need only its
 gradient `A'q`, a column for each right-hand side:
@@ -8,6 +8,7 @@ gradient `A'q`, a column for each right-hand side:
 """
 
 from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.linalg import norm
@@ -21,12 +22,32 @@ _MOST_ITERATIONS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Factorised:
-    """`values` and `right` are the SVD's, truncated at the rank; `discarded` is the largest value beyond it."""
+    """`values` and `right` are the SVD's, truncated at the rank.
 
-    factor: Array
+    Attributes:
+        discarded: The largest singular value beyond the rank; 0 if the dependencies are exact.
+        ambiguous: A singular value lies near the cut-off.
+    """
+
+    factor: Array | Sparse
     values: Array
     right: Array
-    discarded: float
+    discarded: float = 0.0
+    ambiguous: bool = False
+
+    @classmethod
+    def of_gram(cls, factor: Array | Sparse, gram: Array, rank: int | None) -> Self:
+        """From `A'A`, for an `A` that is well-conditioned but for exact dependencies."""
+        squares, vectors = np.linalg.eigh(gram)
+        return cls(factor, np.sqrt(squares[::-1][:rank]), np.ascontiguousarray(vectors.T[::-1][:rank]))
+
+    @property
+    def rank(self) -> int:
+        return len(self.values)
+
+    @property
+    def cond(self) -> float:
+        return float(self.values[0] / self.values[-1]) if self.rank else 1.0
 
     @property
     def frobenius(self) -> float:
@@ -38,7 +59,7 @@ class Factorised:
     def damped(self, gradient: Array, damping: Array) -> Array:
         along = self.right @ gradient
         lengths = norms(along / np.hypot(self.values[:, None], damping))
-        if len(self.values) == len(self.factor):
+        if self.discarded == 0:
             return lengths
         beyond = norms(gradient - self.right.T @ along)
         return np.hypot(lengths, relative(beyond, np.hypot(self.discarded, damping)))
@@ -46,7 +67,12 @@ class Factorised:
 
 @dataclass(frozen=True, eq=False)
 class Unfactorised:
+    """`rank` and `cond` are None where they are not known."""
+
     factor: Sparse
+    rank: int | None
+    cond: float | None
+    ambiguous: bool = False
 
     @property
     def frobenius(self) -> float:
@@ -68,6 +94,15 @@ class Unfactorised:
             return np.nan
         normal = LinearOperator((len(gradient),) * 2, lambda v: A.T @ (A @ v) + damping**2 * v, dtype=np.float64)
         return float(np.sqrt(abs(gradient @ cg(normal, gradient, rtol=_TOLERANCE, maxiter=_MOST_ITERATIONS)[0])))
+
+
+Geometry: TypeAlias = Factorised | Unfactorised
+
+
+def lengths_of(columns: Array) -> Array:
+    """Cheaper than `norms`, and as good in the unit problem for anything that has not blown up."""
+    lengths: Array = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    return lengths
 
 
 def norms(columns: Array) -> Array:

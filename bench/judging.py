@@ -13,7 +13,7 @@ import numpy as np
 from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.arrays import EPS, Array
 
-from .geometry import norms, relative
+from .geometry import lengths_of, norms, relative
 
 if TYPE_CHECKING:
     from lsqbench.datasets import Problem
@@ -67,8 +67,8 @@ def score(reference: Reference, iterate: object) -> Score:
         return Score(0.0, math.inf)
     with np.errstate(all="ignore"):
         error = reference.weights * (coef - reference.coef.reshape(coef.shape))
-        misfit = _lengths(reference.geometry.factor @ error)
-        digits = _digits((_lengths(error) if reference.full_rank else misfit) / reference.size)
+        misfit = lengths_of(reference.geometry.factor @ error)
+        digits = _digits((lengths_of(error) if reference.full_rank else misfit) / reference.size)
         excess_cost = reference.cost_of(misfit)
     return Score(min(digits, reference.digits), math.inf if math.isnan(excess_cost) else excess_cost)
 
@@ -117,7 +117,7 @@ def problem_columns(problem: Problem, reference: Reference) -> dict[str, Any]:
         "sure_digits": reference.digits,
         "digits_basis": reference.basis,
         "best_cost": _finite(reference.cost),
-        "notes": [*problem.notes, *(ambiguity if reference.rank_ambiguous else [])],
+        "notes": [*problem.notes, *(ambiguity if reference.geometry.ambiguous else [])],
     }
 
 
@@ -225,12 +225,6 @@ def _on_test_rows(problem: Problem, coef: Array) -> tuple[float | None, float | 
     y = problem.y_test.reshape(len(problem.y_test), -1)
     residual, spread = norms(problem.X_test @ coef - y), norms(y - y.mean(axis=0))
     return _finite(np.square(residual).sum() / (2 * len(y))), _finite(np.mean(1 - np.square(residual / spread)))
-
-
-def _lengths(columns: Array) -> Array:
-    """Cheaper than `norms`, and as good in the unit problem for any iterate that has not blown up."""
-    lengths: Array = np.sqrt(np.einsum("ij,ij->j", columns, columns))
-    return lengths
 
 
 def _digits(relative_errors: Array) -> float:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.linalg import norm
 
 from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.answers import vouched
@@ -12,11 +11,10 @@ from lsqbench.solvers.arrays import SIZE_FLOOR, Array, as_arrays
 from lsqbench.solvers.auto import auto, solve_by_qr
 from lsqbench.solvers.rows import Rows, SparseRows, rows_of
 
-from .geometry import Factorised, Unfactorised
+from .geometry import Factorised, Geometry, Unfactorised, lengths_of
 
-# Past these, the SVD of a sparse X costs far more than the passes over X that it would save.
-_MOST_SPARSE_COLS = 2000
-_MOST_SPARSE_WIDE_ENTRIES = 4e6
+# Up to this condition the eigenvalues of A'A give the singular values to six digits, in a third of the SVD's time.
+_MOST_COND_FOR_GRAM = 1e5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +27,6 @@ class Reference:
     Attributes:
         coef: `w*` in the user's units and shape; of least norm where the rank falls short.
         digits: How many digits are sure, counted on `basis`.
-        rank: None for a large sparse X whose rank is not full.
-        cond: Of X with unit columns, over the singular values that count towards the rank.
         weights: `z = weights * w`.
         gradient: `A'(b - A z*)`, which the rounding of `w*` keeps from being zero.
         size: What an error on `basis` is relative to.
@@ -40,17 +36,24 @@ class Reference:
 
     coef: Array
     digits: float
-    rank: int | None
-    rank_ambiguous: bool
-    cond: float | None
     rows: int
-    geometry: Factorised | Unfactorised
+    geometry: Geometry
     weights: Array
     gradient: Array
     size: Array
     residual: Array
     spread: Array
     y_norm: Array
+
+    @property
+    def rank(self) -> int | None:
+        """None for a large sparse X with many dependent columns."""
+        return self.geometry.rank
+
+    @property
+    def cond(self) -> float | None:
+        """Of X with unit columns, over the singular values that count towards the rank."""
+        return self.geometry.cond
 
     @property
     def full_rank(self) -> bool:
@@ -73,39 +76,37 @@ class Reference:
 
 
 def make_reference(X: Any, y: Any) -> Reference:
-    """Solve by QR and refinement in doubled precision.
+    """Solve by QR and refinement in doubled precision; a wide or a sparse X, by whichever route `auto` takes.
 
     Raises:
         ValueError: For input that `solve` would refuse, or a solution that float64 cannot hold.
     """
     X, y = as_arrays(X, y)
     rows = rows_of(X, y)
-    if isinstance(rows, SparseRows) and _svd_costs_too_much(rows.count, rows.cols):
-        solution = auto(X, y, route="qr")
-        rows.measure()
-        geometry = Unfactorised(rows.scaled()[0].multiply(1 / rows.units).tocsr())
-        return _assemble(rows, solution, geometry, solution.rank, solution.cond, ambiguous=False)
-    # A wide problem has no triangle to share, and `auto` has a far cheaper route for it.
-    solution = auto(X, y) if rows.count < rows.cols else solve_by_qr(rows)
+    solution = auto(rows, y) if isinstance(rows, SparseRows) or rows.count < rows.cols else solve_by_qr(rows)
+    rows.measure()
+    return _assemble(rows, solution, _geometry(rows, solution))
+
+
+def _geometry(rows: Rows, solution: Solution) -> Geometry:
+    """The cheapest that is accurate enough. It makes a sparse X dense only where `auto` has had to."""
+    wide, units = rows.count < rows.cols, rows.units
+    if isinstance(rows, SparseRows) and solution.route != "svd":
+        unit = rows.scaled()[0].multiply(1 / units).tocsr()
+        if wide or solution.route == "cg":
+            # For a wide X, `auto` knows only the condition with unit rows.
+            return Unfactorised(unit, solution.rank, None if wide else solution.cond)
+        if solution.route == "gram":
+            return Factorised.of_gram(unit, rows.products[: rows.cols] / units / units[:, None], solution.rank)
+    factor = rows.reduced[:, : rows.cols] / units
+    if solution.rank == rows.cols and solution.cond is not None and solution.cond < _MOST_COND_FOR_GRAM:
+        return Factorised.of_gram(factor, factor.T @ factor, rows.cols)
     spectrum = rows.spectrum
-    factor = rows.reduced[:, : rows.cols] / rows.units
-    factorised = Factorised(factor, spectrum.values, spectrum.right, spectrum.discarded)
-    return _assemble(rows, solution, factorised, spectrum.rank, spectrum.cond, spectrum.ambiguous)
+    return Factorised(factor, spectrum.values, spectrum.right, spectrum.discarded, spectrum.ambiguous)
 
 
-def _svd_costs_too_much(rows: int, cols: int) -> bool:
-    return rows * cols > _MOST_SPARSE_WIDE_ENTRIES if rows < cols else cols > _MOST_SPARSE_COLS
-
-
-def _assemble(
-    rows: Rows,
-    solution: Solution,
-    geometry: Factorised | Unfactorised,
-    rank: int | None,
-    cond: float | None,
-    ambiguous: bool,
-) -> Reference:
-    cols, coef = rows.cols, solution.coef.reshape(rows.cols, -1)
+def _assemble(rows: Rows, solution: Solution, geometry: Geometry) -> Reference:
+    cols, rank, coef = rows.cols, geometry.rank, solution.coef.reshape(rows.cols, -1)
     # `rows` works in units that differ from the user's by these powers of two.
     shifts = rows.exponents[cols:] - rows.exponents[:cols, None]
     y_unit = np.where(rows.norms[cols:] > 0, rows.norms[cols:], 1.0)
@@ -119,27 +120,27 @@ def _assemble(
     doubled[0] = np.ldexp(coef, shifts).T
     sums = rows.gradient(np.arange(cols, rows.width), doubled, rows.width - cols)[0].T
     gradient = sums[:cols] / rows.units[:, None] / y_unit
-    z, b = weights * coef, rows.y / y_norm
-    size = np.maximum(norm(z if rank == cols else geometry.factor @ z, axis=0), SIZE_FLOOR)
+    z, residual = weights * coef, np.sqrt(sums[-1]) / y_unit
+    deviations = rows.y / y_norm
+    deviations -= deviations.mean(axis=0)
+    size = np.maximum(lengths_of(z if rank == cols else geometry.factor @ z), SIZE_FLOOR)
     if solution.status is not Status.OK:
         digits = 0.0
     elif rank == cols:
         digits = solution.digits or 0.0
     else:
         # The error of the fit is the part of the residual that lies in the range of X, and that can be measured.
-        digits = vouched(2 * float((geometry.in_range(gradient) / size).max()))
+        error = residual if rank == rows.count else geometry.in_range(gradient)
+        digits = vouched(2 * float((error / size).max()))
     return Reference(
         coef=solution.coef,
         digits=digits,
-        rank=rank,
-        rank_ambiguous=ambiguous,
-        cond=cond,
         rows=rows.count,
         geometry=geometry,
         weights=weights,
         gradient=gradient,
         size=size,
-        residual=np.sqrt(sums[-1]) / y_unit,
-        spread=norm(b - b.mean(axis=0), axis=0),
+        residual=residual,
+        spread=lengths_of(deviations),
         y_norm=y_norm,
     )

@@ -10,7 +10,6 @@ from exact import digits, exact_solution, rational
 
 import lsqbench
 from lsqbench import Problem, Solution, Status
-from lsqbench import reference as reference_module
 from lsqbench.judging import judge, score
 from lsqbench.reference import make_reference
 
@@ -71,11 +70,11 @@ def test_backward_error_matches_its_definition(solver, rows, cols, cond, noise):
     assert judged(problem.X, problem.y, coef).backward_error == pytest.approx(expected, rel=0.02, abs=1e-18)
 
 
-@pytest.mark.parametrize("kind", ["wide", "deficient", "sparse", "large sparse"])
+@pytest.mark.parametrize("kind", ["wide", "deficient", "sparse", "large sparse", "sparse wide", "sparse deficient"])
 @pytest.mark.parametrize("error", [1e-10, 1e-2, 1e3])
 def test_backward_error_for_other_kinds_of_matrix(monkeypatch, kind, error):
-    monkeypatch.setattr(reference_module, "_MOST_SPARSE_COLS", 1 if kind == "large sparse" else 100)
-    X = {"wide": X3.T[:, :6], "deficient": GROUPS}.get(kind, X3)
+    monkeypatch.setattr("lsqbench.solvers.auto._MOST_SPARSE_COLS", 1 if kind == "large sparse" else 100)
+    X = {"wide": X3.T[:, :6], "deficient": GROUPS}.get(kind.removeprefix("sparse "), X3)
     y = np.cos(np.arange(len(X)))
     coef = exact_solution(X, y) * (1 + error * np.sin(1 + np.arange(X.shape[1])))
     judgement = judged(scipy.sparse.csr_array(X) if "sparse" in kind else X, y, coef)

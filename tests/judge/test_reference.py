@@ -7,8 +7,8 @@ import scipy.sparse
 from exact import digits, exact_solution, rational
 
 import lsqbench
-from lsqbench import reference as reference_module
 from lsqbench.datasets.catalogue import NIST_SETS
+from lsqbench.geometry import Factorised
 from lsqbench.reference import make_reference
 
 
@@ -59,10 +59,12 @@ def test_short_of_full_rank_the_fit_is_sure(make):
         assert np.linalg.norm(reference.coef - exact) <= 1e-9 * np.linalg.norm(exact)
 
 
-def test_the_condition_is_that_of_unit_columns():
-    X, y = conditioned(0, 12, 4, 1e6, 0)
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("cond", [10, 3e4, 1e9])
+def test_the_condition_is_that_of_unit_columns(form, cond):
+    X, y = conditioned(0, 12, 4, cond, 0)
     values = mpmath.svd_r(mpmath.matrix((X / np.linalg.norm(X, axis=0)).tolist()), compute_uv=False)
-    assert make_reference(X, y).cond == pytest.approx(float(max(values) / min(values)), rel=1e-6)
+    assert make_reference(form(X), y).cond == pytest.approx(float(max(values) / min(values)), rel=1e-6)
 
 
 @pytest.mark.parametrize(("gap", "rank", "ambiguous"), [(1e-11, 2, False), (9e-14, 2, True), (1e-15, 1, False)])
@@ -70,7 +72,7 @@ def test_the_condition_is_that_of_unit_columns():
 def test_the_rank_cut_off_does_not_move_with_the_rows(rows, gap, rank, ambiguous):
     X = np.column_stack([np.ones(rows), 1e9 * (1 + gap * (-1) ** np.arange(rows))])
     reference = make_reference(X, np.arange(rows))
-    assert (reference.rank, reference.rank_ambiguous) == (rank, ambiguous)
+    assert (reference.rank, reference.geometry.ambiguous) == (rank, ambiguous)
 
 
 @pytest.mark.parametrize("name", NIST_SETS)
@@ -84,13 +86,25 @@ def test_nist_sets_have_full_rank_and_the_exact_solution(public_data, name):
 @pytest.mark.parametrize("factorised", [True, False])
 @pytest.mark.parametrize("make", [one_hot, lambda seed: conditioned(seed, 30, 5, 10, 1)], ids=["one-hot", "full"])
 def test_a_sparse_matrix_has_the_reference_of_its_dense_twin(monkeypatch, make, factorised):
-    monkeypatch.setattr(reference_module, "_MOST_SPARSE_COLS", 100 if factorised else 1)
+    monkeypatch.setattr("lsqbench.solvers.auto._MOST_SPARSE_COLS", 100 if factorised else 1)
     X, y = make(1)
     reference = pickle.loads(pickle.dumps(make_reference(scipy.sparse.csr_array(X), y)))
-    assert scipy.sparse.issparse(reference.geometry.factor) != factorised
+    assert isinstance(reference.geometry, Factorised) == factorised
+    assert reference.rank == rational(X).rank()
     assert reference.digits >= 13
     assert fitted_digits(X, y, reference.coef) >= 13
     assert reference.cost == pytest.approx(np.sum((X @ exact_solution(X, y) - y) ** 2) / (2 * len(y)))
+
+
+@pytest.mark.parametrize("shape", [(30, 5), (4, 9)])
+@pytest.mark.parametrize("cond", [10, 1e5, 1e10])
+def test_whatever_route_a_sparse_matrix_takes_its_sure_digits_are_right(shape, cond):
+    for seed in range(4):
+        X, y = conditioned(seed, *shape, cond, 1e-3)
+        reference = make_reference(scipy.sparse.csr_array(X), y)
+        exact = exact_solution(X, y)
+        right = digits(X, reference.coef, exact) if reference.full_rank else fitted_digits(X, y, reference.coef)
+        assert right >= reference.digits >= make_reference(X, y).digits - 2
 
 
 def test_bad_data_is_refused_with_its_place():
