@@ -48,7 +48,8 @@ class Comparison:
     """What `lsqbench.compare` returns. Printing it gives the text of `lsqbench compare`.
 
     Attributes:
-        table: A row a case. `ratio` is new time over old with the machine's `drift` divided out.
+        table: A row a case. `ratio` is new time over old with the machine's `drift` divided out. For
+            pytest's files, `test` names the case.
         solvers: The same ratio for each solver over all its cases, where it has enough of them.
         notes: How the machines, libraries and data differ, and whatever else weakens the comparison.
     """
@@ -116,7 +117,7 @@ def compare(
         for solver, slowdown in overall.items()
     ]
     return Comparison(
-        pd.DataFrame(rows, columns=COLUMNS),
+        pd.DataFrame(rows, columns=[*COLUMNS, "test"] if "test" in runs[0].table else COLUMNS),
         pd.DataFrame(solvers, columns=["solver", "regressed", "finding", *_TIME_COLUMNS]),
         (*_differences(*runs), *_doubts(each, controlled=not (runs[0].controls.empty or runs[1].controls.empty))),
         tolerances,
@@ -148,7 +149,7 @@ def _timings(run: Run) -> dict[Key, Timing]:
 
 
 def _row(old: Any, new: Any, slowdown: Slowdown | None, tolerances: Tolerances) -> dict[str, Any]:
-    row = {name: (new or old)[name] for name in CASE_KEY}
+    row = {name: (new or old).get(name) for name in (*CASE_KEY, "test")}
     for side, case in (("old", old), ("new", new)):
         row |= {f"{side}_{name}": case[name] if case and pd.notna(case[name]) else math.nan for name in _SIDES}
         row[f"{side}_status"] = case["status"] if case else "absent"
@@ -173,7 +174,7 @@ def _absence(old: Any, new: Any) -> _Finding | None:
     """What to say of a case that one of the runs did not measure."""
     had = old is not None and old["status"] != "skipped"
     if new is None:
-        return _Finding(f"missing: {old['test']}" if "test" in old else "missing", had)
+        return _Finding("missing", had)
     if new["status"] == "skipped":
         if "time budget" in new["message"]:
             return _Finding("skipped for the time budget")

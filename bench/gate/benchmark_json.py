@@ -1,11 +1,13 @@
 """Read pytest-benchmark's JSON as a run, whether or not its tests used our fixture."""
 
 import json
+import math
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..intervals import estimate
@@ -45,8 +47,8 @@ def _as_run(document: Entry, name: str) -> Run:
             stats = entry["stats"]
             rounds = dict(enumerate(_rounds(stats)))
             _, low, high = estimate({(0, index): seconds for index, seconds in rounds.items()})
-            median = stats["median"]
-            case.update(seconds=median, seconds_low=min(low, median), seconds_high=max(high, median))
+            middle = stats["median"]
+            case.update(seconds=middle, seconds_low=min(low, middle), seconds_high=max(high, middle))
             case.update(samples=stats["rounds"], measured_at=document.get("datetime"))
             calls = stats.get("iterations", 1)
             samples += [(*key, case["solver"], "call", 0, index, calls, seconds) for index, seconds in rounds.items()]
@@ -99,15 +101,16 @@ def _key(case: Entry) -> tuple[Any, ...]:
 
 def _rounds(stats: Entry) -> list[float]:
     # --benchmark-save drops the rounds, and the quartiles are what is left of their spread.
-    data = np.array(stats.get("data") or [stats[key] for key in ("q1", "median", "q3")][: stats["rounds"]], float)
-    if not (np.isfinite(data).all() and (data > 0).all()):
+    data = stats.get("data") or [stats[key] for key in ("q1", "median", "q3")][: stats["rounds"]]
+    if not (math.isfinite(sum(data)) and min(data) > 0):
         raise ValueError("a time in it is not a positive number")
-    return [float(np.median(stretch)) for stretch in np.array_split(data, min(_STRETCHES, len(data)))]
+    count = min(_STRETCHES, len(data))
+    return [median(data[start:end]) for start, end in pairwise(len(data) * cut // count for cut in range(count + 1))]
 
 
 def _with_nan(table: pd.DataFrame) -> pd.DataFrame:
     """JSON's null is a missing number, even in a column that holds nothing else."""
-    return table.where(table.notna(), np.nan).infer_objects()
+    return table.where(table.notna(), math.nan).infer_objects()
 
 
 def _machine(info: Entry) -> Entry:

@@ -7,14 +7,15 @@ from typing import Any
 import pandas as pd
 
 from lsqbench.reports import wording
-from lsqbench.reports.document import Bullets, Document, Number, Paragraph, Section, Table
+from lsqbench.reports.document import Bullets, Document, Number, Paragraph, Section, Table, Value
 from lsqbench.reports.markdown import markdown
 from lsqbench.reports.terminal import lines_of
+from lsqbench.reports.wording import code
 
 from ..comparison import Comparison
 
 _RATIO = "new / old [interval]"
-_LONGEST_FINDING = 160
+_LONGEST_FINDING = 300
 
 
 def as_markdown(comparison: Comparison) -> str:
@@ -42,25 +43,22 @@ def _headline(comparison: Comparison) -> str:
 
 
 def _sections(comparison: Comparison) -> list[Section]:
-    table, solvers, tolerances = comparison.table, comparison.solvers, comparison.tolerances
-    sweeps_threads = table["threads"].nunique() > 1
+    cases, solvers, tolerances = _rows(comparison.table), _rows(comparison.solvers), comparison.tolerances
+    naming = _naming(comparison.table)
     regressions = [
-        f"{wording.code(row.solver)} takes {_ratio(row).text} times as long over all its cases"
-        for row in _rows(solvers[solvers["regressed"].astype(bool)])
-    ] + [
-        f"{wording.code(row.solver)} on {_problem(row, sweeps_threads)}: {_finding(row)}"
-        for row in _rows(table[table["regressed"]])
+        f"{code(row.solver)} over all its cases: {_ratio(row).text} times as long" for row in solvers if row.regressed
+    ]
+    regressions += [
+        f"{' on '.join(name(row) for name in naming.values())}: {_explained(row)}" for row in cases if row.regressed
     ]
     legend = Paragraph(
-        "Ratios allow for the machine's drift, and their intervals for the number of cases. "
-        f"Tolerated: {tolerances.time:.0%} more time, {wording.counted(tolerances.digits, 'digit')} fewer, "
-        f"{tolerances.memory:.0%} more memory."
+        "Ratios allow for the machine's drift, and their intervals for the number of cases. An interval is open where "
+        f"other work may have slowed a run. Tolerated: {tolerances.time:.0%} more time, "
+        f"{wording.counted(tolerances.digits, 'digit')} fewer, {tolerances.memory:.0%} more memory."
     )
-    by_solver: list[list[str | Number]] = [
-        [wording.code(row.solver), _ratio(row), _flagged(row)] for row in _rows(solvers)
-    ]
-    by_case = [_case(row, sweeps_threads) for row in _rows(table)]
-    headers = ["problem", "solver", "old time", "new time", _RATIO, "digits", "memory", "status", "finding"]
+    by_solver: list[list[Value]] = [[code(row.solver), _ratio(row), _flagged(row)] for row in solvers]
+    by_case = [[*(name(row) for name in naming.values()), *_measures(row)] for row in cases]
+    headers = [*naming, "old time", "new time", _RATIO, "digits", "memory", "status", "finding"]
     sections = [
         (regressions, Section("Regressions", [Bullets(regressions)])),
         (comparison.notes, Section("Notes", [Bullets([wording.printable(note) for note in comparison.notes])])),
@@ -74,37 +72,52 @@ def _rows(frame: pd.DataFrame) -> list[Any]:
     return list(frame.itertuples())
 
 
-def _case(row: Any, sweeps_threads: bool) -> list[str | Number]:
+def _naming(table: pd.DataFrame) -> dict[str, Callable[[Any], str]]:
+    """The headings of the columns that name a case, and how each is written."""
+    if "test" in table:
+        return {"test": lambda row: code(row.test)}
+    naming = {"solver": lambda row: code(row.solver), "problem": lambda row: code(row.problem)}
+    if table["threads"].nunique() > 1:
+        naming["threads"] = lambda row: wording.counted(row.threads, "thread")
+    return naming
+
+
+def _measures(row: Any) -> list[Value]:
     return [
-        _problem(row, sweeps_threads),
-        wording.code(row.solver),
         Number(wording.seconds(row.old_seconds), row.old_seconds),
         Number(wording.seconds(row.new_seconds), row.new_seconds),
         _ratio(row),
-        Number(_change(row.old_digits, row.new_digits, wording.digits), row.new_digits),
-        Number(_change(row.old_peak_bytes, row.new_peak_bytes, wording.size), row.new_peak_bytes),
-        _change(row.old_status, row.new_status, wording.printable),
+        Number(_change(row, "digits", wording.digits), row.new_digits),
+        Number(_change(row, "peak_bytes", wording.size), row.new_peak_bytes),
+        _change(row, "status", wording.printable),
         _flagged(row),
     ]
-
-
-def _problem(row: Any, sweeps_threads: bool) -> str:
-    return wording.code(row.problem) + (f", {wording.counted(row.threads, 'thread')}" if sweeps_threads else "")
 
 
 def _ratio(row: Any) -> Number:
     if math.isnan(row.ratio):
         return Number(wording.MISSING, math.nan)
-    return Number(f"{row.ratio:.2f} [{row.ratio_low:.2f}, {row.ratio_high:.2f}]", row.ratio)
+    low, high = (f"{end:.2f}" if 0 < end < math.inf else "open" for end in (row.ratio_low, row.ratio_high))
+    return Number(f"{row.ratio:.2f} [{low}, {high}]", row.ratio)
 
 
-def _change(old: Any, new: Any, write: Callable[[Any], str]) -> str:
-    return " -> ".join(dict.fromkeys([write(old), write(new)]))
+def _change(row: Any, measure: str, write: Callable[[Any], str]) -> str:
+    """`old -> new`, or one value where they read the same or a run lacks it."""
+    values = (getattr(row, f"{side}_{measure}") for side in ("old", "new"))
+    return " -> ".join(dict.fromkeys(write(value) for value in values if pd.notna(value)))
 
 
-def _finding(row: Any) -> str:
-    return wording.shortened(wording.printable(row.finding), _LONGEST_FINDING)
+def _explained(row: Any) -> str:
+    """A case's finding in full, with the figures behind it."""
+    figures = {"slower": ("seconds", wording.seconds), "more memory": ("peak_bytes", wording.size)}
+    findings = (
+        f"{finding} ({_change(row, *figures[finding])})" if finding in figures else finding
+        for finding in row.finding.split("; ")
+    )
+    return wording.shortened(wording.printable("; ".join(findings)), _LONGEST_FINDING)
 
 
 def _flagged(row: Any) -> str:
-    return f"{wording.strong('REGRESSION')} {_finding(row)}" if row.regressed else _finding(row)
+    """Without a solver's message, which would widen the whole table."""
+    finding = wording.printable(row.finding.partition(":")[0])
+    return f"{wording.strong('REGRESSION')} {finding}" if row.regressed else finding

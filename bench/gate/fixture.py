@@ -29,9 +29,8 @@ from ..worker import linux, own, quiet
 from ..worker.stopwatch import time_batch
 
 _CONTROL_ROUNDS = 4
-_WARM_UP_SECONDS = 0.01
-# A pool's threads can wake on the caller's core, and take turns with it until the scheduler parts them.
-_THREADED_WARM_UP_SECONDS = 0.2
+# By whether it uses threads, which can wake on the caller's core and take turns there until the scheduler parts them.
+_WARM_UP_SECONDS = {False: 0.01, True: 0.2}
 # An iterative solver's limits are arbitrary, so the digits alone decide whether stopping at them matters.
 _ACCEPTABLE = ("ok", "inaccurate", "not_converged")
 
@@ -108,12 +107,12 @@ class SolverBenchmark:
         clocks = time.process_time(), time.thread_time()
         if timed:
             gc.collect(1)
+            start = time.perf_counter()
             with linux.peak_memory() as peak:
                 call(X, y)
             self._info.update(first_call_seconds=first.seconds, peak_bytes=peak.bytes)
-            time_batch(call, X, y, _WARM_UP_SECONDS)
-            if _used_threads_since(*clocks):
-                time_batch(call, X, y, _THREADED_WARM_UP_SECONDS)
+            while time.perf_counter() - start < _WARM_UP_SECONDS[_used_threads_since(*clocks)]:
+                call(X, y)
         last = self._benchmark(call, X, y)
         self._info["threaded"] = _used_threads_since(*clocks)
         _require_untouched(problem, X, y)

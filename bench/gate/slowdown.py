@@ -6,9 +6,10 @@ Everything works on logarithms of times.
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist, fmean, median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +29,7 @@ _FEWEST_TO_POOL = 3
 _SHORT_CALL = 1e-3
 _STALL = 2.5
 # When a host moves two virtual cores apart, the threads control slows by 1.4 and threaded LAPACK by up to 2.2.
-_HANDOVER_GAIN = 2.5
+_PARTED, _HANDOVER_GAIN = 1.3, 2.5
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,7 @@ class Slowdown:
         return Slowdown(Estimate(1 / value, 1 / high, 1 / low if low else math.inf), 1 / self.drift)
 
 
-@dataclass(frozen=True)
-class _Shift:
+class _Shift(NamedTuple):
     """A change of time, with the drift taken out.
 
     Attributes:
@@ -101,7 +101,7 @@ def slowdowns(pairs: Sequence[tuple[str, Timing, Timing]]) -> tuple[list[Slowdow
     width = NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / max(1, len(shifts) + len(pooled)))
 
     def bound(cases: Sequence[_Shift]) -> Slowdown:
-        shift = _Shift(*map(median, zip(*map(astuple, cases), strict=True)))
+        shift = _Shift(*map(median, zip(*cases, strict=True)))
         # The variance of a median, in variances of one case.
         share = min(1, math.pi / 2 / len(cases))
         noise = width * math.sqrt(share * (shift.error**2 + scatter**2) + shift.bias**2)
@@ -118,7 +118,8 @@ def _shift(old: Timing, new: Timing, usual_handover: float) -> _Shift:
     drifts = [math.log(median(new.controls[name]) / median(old.controls[name])) for name in shared - {THREADS}]
     drift = median(drifts or [0.0])
     if threaded and THREADS in shared:
-        drifts += [drift + _HANDOVER_GAIN * (change - drift) for change in _handover_changes(old, new)]
+        changes = _most_handover_rise(old, new, usual_handover), -_most_handover_rise(new, old, usual_handover)
+        drifts += [drift + _HANDOVER_GAIN * (change - drift) for change in changes]
     # Nobody knows which control a solver resembles, so it may have drifted as far as any of them.
     most, least = max(drifts, default=0.0), min(drifts, default=0.0)
     return _Shift(
@@ -131,10 +132,11 @@ def _shift(old: Timing, new: Timing, usual_handover: float) -> _Shift:
     )
 
 
-def _handover_changes(old: Timing, new: Timing) -> tuple[float, float]:
-    """The least and the most. The cost jumps between levels, so a solver's median and the control's can part."""
-    before, after = (np.quantile(timing.controls[THREADS], [0.25, 0.75]) for timing in (old, new))
-    return math.log(after[0] / before[1]), math.log(after[1] / before[0])
+def _most_handover_rise(old: Timing, new: Timing, usual: float) -> float:
+    """The cost jumps between levels, so a solver's median and the control's can part."""
+    before, after = np.quantile(old.controls[THREADS], 0.25), np.quantile(new.controls[THREADS], 0.75)
+    # A busy host raises the control too, without parting the cores. So the old run's may have been a false high.
+    return math.log(after / (min(before, usual) if after > _PARTED * usual else before))
 
 
 def _is_disturbed(timing: Timing, other_seconds: float, usual_handover: float) -> bool:

@@ -1,29 +1,31 @@
 """How often `lsqbench compare` cries wolf, and how often it catches one: `python bench/speed/gate.py FOLDER`.
 
 It takes `quick` runs, each in a new process: two unchanged for each pair, and a third in which one solver really takes
-1.5 times as long. A few more are taken unchanged, beside a process that keeps one core busy. Runs already in the
-folder are kept, so it can be stopped and resumed. docs/ci.md holds the figures.
+1.5 times as long. A few more are taken unchanged, beside a process that keeps one core busy. With `--pytest` it takes
+JSON files of `test_solver` instead. Runs already in the folder are kept, so it can be stopped and resumed.
 """
 
 import argparse
 import itertools
 import math
-import shutil
+import os
 import subprocess
 import sys
 import time
 import tomllib
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+import pytest
+
 import lsqbench
 from lsqbench.comparison import Comparison
-from lsqbench.record import read_run
 from lsqbench.results import Run
 from lsqbench.solvers.dispatch import bind
+from lsqbench.sources import as_run
 
 SLOWDOWN = 1.5
 SOLVERS = tomllib.loads((files("lsqbench") / "studies/quick.toml").read_text())["solvers"]
@@ -39,26 +41,35 @@ def slowed(X: Any, y: Any, solver: str) -> Any:
     return solution
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("rows", [300, 2000])
+def test_solver(lsq_benchmark: Any, solver: str, rows: int) -> None:
+    call = partial(slowed, solver=solver) if solver == os.environ["SLOWED"] else solver
+    lsq_benchmark(call, "synthetic", rows=rows, cols=20, cond=3, digits=None, label=solver)
+
+
 def victim(pair: int) -> str:
     return str(SOLVERS[pair % len(SOLVERS)])
 
 
-def take(folder: Path, kind: str, pair: int) -> None:
-    unfinished = folder / "unfinished"
-    shutil.rmtree(unfinished, ignore_errors=True)
-    command = [str(Path(sys.executable).with_name("lsqbench")), "run", "quick", "--no-report", "--out", str(unfinished)]
-    if kind == "slowed":
-        for solver in SOLVERS:
-            command += [
-                "--solver",
-                f"{solver}={__file__}:slowed[solver={solver}]" if solver == victim(pair) else solver,
-            ]
+def command(out: Path, slow: str) -> list[str]:
+    if out.suffix == ".json":
+        return [sys.executable, "-m", "pytest", __file__, "--benchmark-max-time=0.05", f"--benchmark-json={out}"]
+    words = [str(Path(sys.executable).with_name("lsqbench")), "run", "quick", "--no-report", "--fresh", f"--out={out}"]
+    if slow:
+        words += [f"--solver={name}" + f"={__file__}:slowed[solver={name}]" * (name == slow) for name in SOLVERS]
+    return words
+
+
+def take(out: Path, kind: str, pair: int) -> None:
+    unfinished, slow = out.with_stem("unfinished"), victim(pair) if kind == "slowed" else ""
+    environment = os.environ | {"SLOWED": slow}
     with subprocess.Popen([sys.executable, "-c", "while True: pass" if kind == "crowded" else ""]) as rival:
         try:
-            subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(command(unfinished, slow), capture_output=True, check=True, env=environment)
         finally:
             rival.kill()
-    unfinished.rename(folder / f"{kind}-{pair}")
+    unfinished.rename(out)
 
 
 def false_alarms(baselines: list[Run], unchanged: list[Run]) -> None:
@@ -101,6 +112,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--pairs", type=int, default=20)
+    parser.add_argument("--pytest", action="store_true", help="compare JSON files written with the fixture")
     parser.add_argument("--seconds", type=float, default=math.inf, help="start no run after this long")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
@@ -110,11 +122,12 @@ def main() -> None:
     # Kind after kind, so that the runs of a pair lie minutes apart and the machine has time to drift.
     for kind, count in counts.items():
         for pair in range(count):
-            if not (args.folder / f"{kind}-{pair}").exists():
+            out = args.folder / f"{kind}-{pair}{'.json' * args.pytest}"
+            if not out.exists():
                 if time.monotonic() > deadline:
                     sys.exit(f"Stopped before {kind}-{pair}. Run the same command to go on.")
-                take(args.folder, kind, pair)
-            runs[kind].append(read_run(args.folder / f"{kind}-{pair}"))
+                take(out, kind, pair)
+            runs[kind].append(as_run(out))
     false_alarms(runs["baseline"], runs["unchanged"])
     detections(runs["baseline"], runs["slowed"])
     false_alarms_when_crowded(runs["baseline"], runs["crowded"])

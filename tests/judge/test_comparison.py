@@ -104,6 +104,19 @@ def test_a_threaded_solver_suffers_more_than_the_control_when_cores_move_apart(f
     assert lsqbench.compare(OLD, new).regressed == regressed
 
 
+def test_a_control_that_was_already_raised_in_the_baseline_still_excuses_a_threaded_solver():
+    def on_p0(**factors):
+        return lambda name, problem: factors.get(name, 1) if problem == "p0" else 1
+
+    assert not lsqbench.compare(fake_run(0, on_p0(threads=1.4)), fake_run(1, on_p0(threads=1.4, d=2.1))).regressed
+    assert lsqbench.compare(OLD, fake_run(1, on_p0(d=2.1))).regressed
+
+
+def test_a_regression_is_named_once_with_its_figures():
+    text = str(lsqbench.compare(OLD, edited(NEW, peak_bytes=9e7))).replace("\N{NO-BREAK SPACE}", " ")
+    assert "Regressions\n- a on p0: more memory (50.0 MB -> 90.0 MB)\n" in text
+
+
 @pytest.mark.parametrize(("handover", "load"), [(20, 0.0), (1, 1.5)])
 def test_other_work_excuses_threaded_solvers_only(handover, load):
     factors = {"threads": handover, "d": 100}
