@@ -1,9 +1,16 @@
-"""Real runs for `report` and `compare` to work on, and larger ones copied from them."""
+"""What `report` and `compare` are timed on: real runs, larger ones copied from them, and pytest-benchmark's files."""
 
+import json
 import shutil
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+from gaps import Growth, peak_bytes
+from pytest_benchmark.stats import Stats
 
 import lsqbench
 
@@ -33,3 +40,28 @@ def multiplied(source: Path, copies: int) -> Path:
             columns = [changes.get(name, name) for _, name, *_ in record.execute(f"PRAGMA table_info({table})")]
             record.execute(f"INSERT INTO {table} SELECT {', '.join(columns)} FROM copies, {table}")
     return folder
+
+
+def benchmark_file(path: Path, tests: int) -> Path:
+    """As `pytest --benchmark-json` writes it, with 500 made-up rounds a test and 8 tests a group."""
+    random = np.random.default_rng(len(str(path)))
+    entries: list[dict[str, object]] = []
+    for test in range(tests):
+        stats, name = Stats(), f"test_sort[{test // 8}-{test % 8}]"
+        for seconds in random.lognormal(-9 + test % 8 / 4, 0.03, 500):
+            stats.update(float(seconds))
+        rounds = stats.as_dict() | {"data": stats.data, "iterations": 1}
+        names = {"name": name, "fullname": f"test_it.py::{name}", "group": str(test // 8)}
+        entries.append({**names, "params": None, "param": None, "extra_info": {}, "stats": rounds})
+    path.write_text(json.dumps({"benchmarks": entries, "machine_info": {}, "commit_info": {}}, indent=4))
+    return path
+
+
+def grown(door: str, case: str, commands: Sequence[Sequence[str | Path]]) -> Growth:
+    """From a command and the same on ten times the cases."""
+    seconds, peaks = [], []
+    for words in commands:
+        start = perf_counter()
+        peaks.append(peak_bytes(words))
+        seconds.append(perf_counter() - start)
+    return Growth(door, case, (seconds[0], seconds[1]), (peaks[0], peaks[1]))
