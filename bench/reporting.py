@@ -93,7 +93,7 @@ def notebook_html(run: Run) -> str:
     shown = (
         [Table(ranking.headers, ranking.at(findings.digits))] if 0 < len(ranking.rows) <= _MOST_NOTEBOOK_ROWS else []
     )
-    notes = [Paragraph(wording.printable(note)) for note in run.notes]
+    notes = [Paragraph(wording.message(note)) for note in run.notes]
     return fragment([*_opening(findings), *notes, *shown], findings.digits)
 
 

@@ -33,7 +33,7 @@ _MARKERS: tuple[tuple[Any, float], ...] = (
     *((tuple((y, x) for x, y in shape), size) for shape, size in ((_BOW_TIE, 5.2), (_BAR, 6.4), (_CHEVRON, 5.6))),
     *(((6, 1, 0), 6.6), (tuple((x, -y) for x, y in _CHEVRON), 5.6), ((3, 1, 0), 7.5), ("h", 5.4)),
 )
-_DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.6), (1, 1.4), (5, 1.4, 1, 1.4))
+_DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.6), (1, 1.4), (5, 1.4, 1, 1.4), (9, 2), (4, 1.2, 1, 1.2, 1, 1.2))
 
 
 class Look(NamedTuple):

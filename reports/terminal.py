@@ -18,7 +18,7 @@ def lines_of(blocks: Iterable[Block], digits: float = 0) -> list[str]:
             case Bullets():
                 lines += (f"- {render(item)}" for item in block.items)
             case Listing():
-                lines += (f"    {printable(line)}" for line in block.lines)
+                lines += map(printable, block.lines)
             case Table():
                 lines += _aligned(block, digits)
     return lines

@@ -30,6 +30,11 @@ def strong(text: object) -> str:
     return f"\x03{printable(text)}\x04"
 
 
+def message(text: object) -> str:
+    """A note or a solver's message, with any command of ours in it set as code."""
+    return re.sub("`(lsqbench [a-z]+)`", lambda command: code(command[1]), printable(text))
+
+
 def render(
     sentence: str,
     as_text: Callable[[str], str] = str,
@@ -66,7 +71,7 @@ def span(values: Iterable[float], write: Callable[[float], str]) -> str:
 
 
 def fixed(value: float, decimals: int = 1) -> str:
-    return f"{value:,.{decimals}f}" if math.isfinite(value) else MISSING
+    return f"{value:z,.{decimals}f}" if math.isfinite(value) else MISSING
 
 
 def whole(value: float) -> str:

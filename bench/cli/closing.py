@@ -50,6 +50,8 @@ def _readings(run: Run) -> Iterator[str]:
 
 def _rankings(findings: Findings) -> list[str]:
     """Every case of a small run, or else the winner of each problem."""
+    if findings.is_textbook and len(findings.run.table) > _MOST_CASES_IN_FULL:
+        return []
     if len(findings.run.table) <= _MOST_CASES_IN_FULL:
         titled = {contest.title: tables.ranking(findings, contest) for contest in findings.contests}
     else:

@@ -17,7 +17,7 @@ from ..intervals import CONFIDENCE
 from .contests import AXES, Contest, Sweep
 from .findings import Findings
 
-_MOST_SWEEPS, _FITTED_POINTS = 3, 3
+_MOST_SWEEPS, _MOST_TIME_CHARTS, _FITTED_POINTS = 3, 12, 3
 _BARS = f"Bars are {CONFIDENCE:.0%} intervals."
 
 
@@ -35,11 +35,11 @@ def speed_charts(findings: Findings) -> Iterator[Chart]:
             swept.update(sweep.contests)
             yield _time_chart(findings, sweep, cases, f"-{sweep.contests[0].family}" if place else "")
     timed = [contest for contest in findings.contests if findings.measured(contest, "seconds")]
-    if len(timed) <= 2:
-        for place, contest in enumerate(contest for contest in timed if contest not in swept):
+    if len(timed) <= 2 or not findings.share_solvers:
+        for contest in [contest for contest in timed if contest not in swept][:_MOST_TIME_CHARTS]:
             cases = findings.frame([contest]).sort_values("seconds")
             arguments = contest.title, cases, findings.looks, findings.thresholds
-            yield chart("time" + "-2" * place, "Time", f"The whole call. {_BARS}", solvers.times, *arguments)
+            yield chart("time", "Time", f"The whole call. {_BARS}", solvers.times, *arguments)
 
 
 def accuracy_charts(findings: Findings) -> Iterator[Chart]:

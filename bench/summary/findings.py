@@ -82,6 +82,11 @@ class Findings:
             for contest, cases in self.cases.items()
         }
 
+    @property
+    def share_solvers(self) -> bool:
+        """Whether any solver was planned for two contests. In a plain pytest suite each test is a solver of its own."""
+        return len(self._table) > len(self.solvers)
+
     def measured(self, contest: Contest, measure: str) -> int:
         """How many of a contest's cases were timed and have that measure."""
         return sum(case["seconds"] > 0 and math.isfinite(case[measure]) for case in self.cases[contest].values())

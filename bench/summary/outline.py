@@ -26,7 +26,7 @@ _MOST_REAL_DATASETS = 3
 
 def run_document(findings: Findings) -> Document:
     run = findings.run
-    notes = [Paragraph(f"{strong('Note.')} {printable(note)}") for note in run.notes]
+    notes = [Paragraph(f"{strong('Note.')} {wording.message(note)}") for note in run.notes]
     if answers := textbook_answers(findings):
         sections = [Section("Answers", [*(Paragraph(answer.in_short) for answer in answers), *notes])]
         sections += [Section(answer.heading, answer.evidence) for answer in answers]
@@ -68,9 +68,10 @@ def _subject(findings: Findings) -> str:
 
 
 def _results(findings: Findings) -> list[Section]:
+    scorecard = [tables.scorecard(findings)] if findings.share_solvers else []
     real = list(_real_data(findings))
     return [
-        Section("Ranking", [tables.summary(findings), *[tables.scorecard(findings)] * (len(findings.contests) > 1)]),
+        Section("Ranking", [*scorecard, tables.summary(findings)]),
         Section("Speed", [*figures.speed_charts(findings), *speed_overviews(findings)]),
         Section("Accuracy", [*figures.accuracy_charts(findings), *accuracy_overviews(findings)]),
         Section("Convergence", list(figures.convergence_charts(findings))),

@@ -85,7 +85,7 @@ def _matrix_cases(findings: Findings) -> pd.DataFrame | None:
     """Every case at every threshold, if they fit a table and curves alone would leave many of the problems out."""
     contests, swept = findings.contests, {contest for sweep in findings.sweeps for contest in sweep.contests}
     fits = 2 < len(contests) <= _MOST_MATRIX_ROWS and len(findings.solvers) <= _MOST_MATRIX_COLUMNS
-    if not fits or len(swept) >= 0.8 * len(contests):
+    if not (fits and findings.share_solvers) or len(swept) >= 0.8 * len(contests):
         return None
     cases = findings.frame(contests)[["title", "solver", "status", "seconds", "digits", "right_to"]]
     return cases.merge(findings.standings(contests), on=["title", "solver"])

@@ -164,7 +164,7 @@ def _absences(findings: Findings) -> str:
     """A win counts for less where rivals did not take part."""
     entered = filter(None, findings.entered.values())
     absences = Counter(solver for present in entered for solver in findings.solvers if solver not in present)
-    if not absences:
+    if not absences or (len(findings.contests) > 1 and not findings.share_solvers):
         return ""
     where = f" on {span(absences.values(), wording.whole)} of the problems" if len(findings.contests) > 1 else ""
     return f"{strong('Not run')}{where}: {listed(map(code, absences), 5)}."

@@ -13,6 +13,7 @@ from ..verdict import Standing, Verdict
 from .contests import Contest
 from .findings import Case, Findings
 
+_MOST_ROWS_UNFILTERED = 40
 DAGGER = "\N{DAGGER}"
 TO_DIGITS = f"{DAGGER} marks an iterative solver's time to reach those digits."
 
@@ -40,7 +41,7 @@ def summary(findings: Findings) -> Table:
         return [[contest.title, *_outcome(verdict)] for contest, verdict in findings.verdicts(digits).items()]
 
     headers = ["Problem", "Fastest", "Time", "Digits", "Ties with", "Next", "Fast but wrong"]
-    return _following_digits(findings, headers, rows_at, "The fastest solver that has the digits required.")
+    return _following_digits(findings, headers, rows_at, f"The fastest solver{_required(findings)}.")
 
 
 def scorecard(findings: Findings) -> Table:
@@ -129,24 +130,31 @@ def ranking(findings: Findings, contest: Contest) -> Table:
     def row(place: Value, case: Case, time_and_digits: list[Value], against: Value, status: str) -> list[Value]:
         time, digits = time_and_digits
         memory = _measured(case, ["peak_bytes"])
-        return [place, code(case["solver"]), time, _interval(case), against, digits, *memory, status]
+        return [place, code(case["solver"]), time, digits, against, _interval(case), *memory, status]
 
-    caption = f"{contest.title}: the solvers that have the digits required, fastest first."
-    headers = ["Place", "Solver", "Time", "Interval", "Against the best", "Digits", "Peak memory", "Status"]
+    caption = f"{contest.title}: each solver{_required(findings)}, fastest first."
+    headers = ["Place", "Solver", "Time", "Digits", "Against the best", "Interval", "Peak memory", "Status"]
     return _following_digits(findings, headers, rows_at, caption)
 
 
 def _following_digits(
     findings: Findings, headers: Sequence[str], rows_at: Callable[[float], Sequence[Sequence[Value]]], caption: str
 ) -> Table:
-    """From the rows at each threshold to one table whose cells follow the threshold."""
+    """From the rows at each threshold to one table whose cells follow the threshold, less its empty columns."""
     offered = findings.thresholds.offered
-    rows: list[list[Cell]] = [
+    rows = [
         [dict(zip(offered, cell, strict=True)) for cell in zip(*versions, strict=True)]
         for versions in zip(*map(rows_at, offered), strict=True)
     ]
-    marked = "Time" in headers and len(findings.run.traces) > 0
-    return Table(headers, rows, f"{caption} {TO_DIGITS}" if marked else caption)
+    kept = [column for column in range(len(headers)) if not rows or any(any(row[column].values()) for row in rows)]
+    if "Time" in headers and len(findings.run.traces):
+        caption += f" {TO_DIGITS}"
+    cells: list[list[Cell]] = [[row[column] for column in kept] for row in rows]
+    return Table([headers[column] for column in kept], cells, caption, searchable=len(rows) > _MOST_ROWS_UNFILTERED)
+
+
+def _required(findings: Findings) -> str:
+    return " that has the digits required" if findings.judged else ""
 
 
 def _outcome(verdict: Verdict) -> list[Value]:
@@ -160,7 +168,8 @@ def _outcome(verdict: Verdict) -> list[Value]:
 
 def _time_and_digits(standing: Standing) -> list[Value]:
     time = DAGGER * standing.to_digits + wording.seconds(standing.seconds)
-    return [Number(time, standing.seconds), Number(wording.digits(standing.digits), standing.digits)]
+    digits = Number(wording.digits(standing.digits), standing.digits) if math.isfinite(standing.digits) else ""
+    return [Number(time, standing.seconds), digits]
 
 
 def _places(verdict: Verdict) -> dict[str, Value]:
@@ -196,4 +205,4 @@ def _interval(case: Case) -> Value:
 
 
 def _message(case: Case) -> str:
-    return wording.shortened(printable(case["message"]), 300)
+    return wording.message(wording.shortened(case["message"], 300))

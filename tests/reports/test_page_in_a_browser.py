@@ -52,7 +52,7 @@ def test_the_ranking_follows_the_digits_required(visit, sweeps_report):
     page = visit(sweeps_report)
     headline, ranking, cases = (
         page.locator(".prominent:visible"),
-        page.locator("table").first,
+        page.locator("table").nth(1),
         page.locator(".searchable"),
     )
     page.get_by_label("Filter the rows").fill("cond 1e6")
@@ -100,7 +100,7 @@ def test_a_browser_draws_the_svg_as_matplotlib_drew_the_png(browser, sweeps_repo
 
 
 def test_a_table_sorts_by_value_across_units_with_blanks_last(visit, sweeps_report):
-    ranking = visit(sweeps_report).locator("table").first
+    ranking = visit(sweeps_report).locator("table").nth(1)
     ranking.get_by_role("button", name="Time").click()
     times = [text.replace("\N{NO-BREAK SPACE}", " ") for text in column(ranking, "Time")]
     assert times[:3] + times[-2:] == ["400 ns", "1.00 µs", "10.0 µs", "25.0 ms", ""]

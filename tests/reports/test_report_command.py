@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 from dataclasses import replace
 
@@ -93,6 +94,13 @@ def test_plain_pytest_benchmark_json_is_ranked_by_time(tmp_path):
     assert main(["report", str(tmp_path / "out.json"), "--out", str(tmp_path / "report")]) == 0
     assert "Use `test_fast` on sorting" in (tmp_path / "report/report.md").read_text("utf-8")
     assert (tmp_path / "report/charts/time.svg").exists()
+
+
+def test_groups_of_plain_tests_each_get_a_chart_and_no_column_for_digits(tmp_path):
+    cases = [case(f"test_{group}{n}", n * 1e-3, math.nan, dataset=group) for group in "abc" for n in (1, 2)]
+    lsqbench.report(run_of(cases), out=tmp_path)
+    assert {path.stem for path in (tmp_path / "charts").iterdir()} == {"time", "time-2", "time-3"}
+    assert "| Problem | Fastest | Time | Next |\n" in (tmp_path / "report.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["index.html", "report.md", "results.csv", "charts/time.svg"])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from made_up import case, run_of
+from made_up import case, failed, run_of
 
 import lsqbench
 from lsqbench.plan.planning import plan
@@ -63,6 +63,14 @@ def test_sgd_is_said_to_lead_only_up_to_the_digits_that_it_reaches():
     finding = verdict_lines(run_of(cases, {"groups": ["stochastic"]}, study=TEXTBOOK))[3]
     assert "sgd is the faster on 1 of 1 problem, up to 3 digits, and by as much as 5.0" in finding
     assert "sgd has 3.0 digits and gd 10.0" in finding
+
+
+def test_a_claim_whose_data_is_absent_says_how_to_get_it(tmp_path):
+    absent = failed("auto", "skipped", "Run `lsqbench fetch`.", dataset="california")
+    run = run_of([descent("gd", 1e-3, 0.1), descent("sgd", 2e-3, 1), absent], study=TEXTBOOK)
+    run = replace(run, problems=run.problems.assign(groups=[["stochastic"], ["singular"]]))
+    lsqbench.report(run, out=tmp_path)
+    assert "Not measured: Run `lsqbench fetch`." in (tmp_path / "report.md").read_text("utf-8")
 
 
 def test_the_study_on_other_data_gets_an_ordinary_verdict():

@@ -1,5 +1,4 @@
 import math
-import textwrap
 from dataclasses import replace
 
 import numpy as np
@@ -68,7 +67,7 @@ def test_cases_that_were_never_judged_are_ranked_by_time_and_said_to_be():
 
 def run_snippet(run, **names):
     lines = verdict_lines(run)
-    exec(textwrap.dedent("\n".join(lines[lines.index("To call the winner:") + 1 :])), names)
+    exec("\n".join(lines[lines.index("To call the winner:") + 1 :]), names)
     return names
 
 
@@ -115,7 +114,9 @@ def test_a_solver_is_not_charged_with_problems_that_it_never_met():
 
 def test_no_solver_is_recommended_throughout_if_each_met_few_problems():
     cases = [case(f"test_{rows}", 1e-3, rows=rows) for rows in (10, 20, 30)]
-    assert verdict(run_of(cases)).startswith("No one solver serves most of the 3 problems")
+    text = verdict(run_of(cases))
+    assert text.startswith("No one solver serves most of the 3 problems")
+    assert "Not run" not in text
 
 
 def test_a_sweep_whose_winner_keeps_changing_stays_a_sentence():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lsqbench.reports.document import Block
-from lsqbench.reports.wording import code, listed, strong
+from lsqbench.reports.wording import code, listed, message, strong
 
 from ..contests import Contest
 from ..findings import Findings
@@ -30,16 +30,25 @@ def answers(findings: Findings) -> list[Answer]:
         return []
     found = []
     for claim in (closed_form, singular, many_features, stochastic):
-        contests = [contest for contest in findings.contests if _bears_on(findings, contest, claim.GROUP, claim.NEEDS)]
-        lacking = f"Not measured: this run lacks {listed(map(code, claim.NEEDS))} on the problems for it."
-        finding, evidence = claim.answer(findings, contests) if contests else (lacking, [])
+        group = [contest for contest in findings.contests if claim.GROUP in contest.listed("groups")]
+        contests = [contest for contest in group if _bears_on(findings, contest, claim.NEEDS)]
+        finding, evidence = (
+            claim.answer(findings, contests) if contests else (_why_not(findings, group, claim.NEEDS), [])
+        )
         found.append(Answer(claim.HEADING, claim.CLAIM, finding, evidence))
     return found if any(answer.evidence for answer in found) else []
 
 
-def _bears_on(findings: Findings, contest: Contest, group: str, solvers: tuple[str, ...]) -> bool:
+def _bears_on(findings: Findings, contest: Contest, solvers: tuple[str, ...]) -> bool:
     cases = findings.cases[contest]
     judged = all(
         solver in cases and cases[solver]["digits"] >= 0 and cases[solver]["seconds"] > 0 for solver in solvers
     )
-    return judged and group in contest.listed("groups") and contest.threads == findings.contests[-1].threads
+    return judged and contest.threads == findings.contests[-1].threads
+
+
+def _why_not(findings: Findings, group: list[Contest], solvers: tuple[str, ...]) -> str:
+    cases = (case for contest in group for case in findings.cases[contest].values())
+    reasons = (message(case["message"]) for case in cases if case["status"] == "skipped" and case["solver"] in solvers)
+    lacking = f"this run lacks {listed(map(code, solvers))} on the problems for it."
+    return f"Not measured: {next(reasons, lacking)}"
