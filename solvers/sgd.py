@@ -48,7 +48,7 @@ def sgd(
         scale: Descend on columns of unit mean square. The default, unless `step` is given.
         schedule: "adaptive" shortens the step when an epoch turns back on the last, a sign that noise dominates.
             "inverse" divides it by the epoch's number, "sqrt" by the root of that, and "constant" keeps it.
-        average: Return the mean of the last epoch's iterates instead of the last of them.
+        average: Return a mean of the iterates instead of the last: of one epoch's, and of more as epochs turn back.
         tol: Stop when an epoch changes the coefficients by less than this share.
         max_iter: The most epochs.
     """
@@ -92,7 +92,8 @@ def _epochs(
         share, start = decay(epochs, turns), coef
         shortened = rule._replace(step=rule.step * share, damping=rule.damping * share)
         coef, mean, squares = epoch(system, order, start, metric, NO_DRIFT, shortened)
-        last_answer, answer = answer, mean if average else coef
+        # Once noise dominates, earlier epochs are worth keeping in the mean.
+        last_answer, answer = answer, mean + (answer - mean) * (turns / (turns + 4)) if average else coef
         if not (squares < ceiling and np.abs(coef).max() < largest):
             yield Step(answer, math.nan)
         moved = (coef - start) * norms

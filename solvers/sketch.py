@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial, reduce
 from itertools import chain, count
+from operator import iadd
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from .bidiagonal import FULL_ACCURACY
 from .iteration import Allowance, Driver, Step, Stopping
 from .kernels.preconditioned import Preconditioner, backward_error, refine_in_basis
 from .kernels.sketching import BANDS, sketch_rows
-from .kernels.storage import read_only, storage_of
+from .kernels.storage import storage_of
 from .kernels.threads import over_rows
 from .rows import Rows
 from .settings import generator
@@ -93,20 +95,16 @@ def _unsketched(X: Matrix | Sparse, y: Array, callback: Callback | None) -> Solu
 
 def _sketched(system: System, height: int, random: np.random.Generator) -> Rows:
     """`S [X Y]`, for columns of unit norm."""
-    seed = int(random.integers(2**62))
+    rows, Y, y_norms = system.rows, storage_of(system.Y, by_rows=True), system.given.norms[system.cols :]
+    sketch_of = partial(sketch_rows, system.storage, Y, system.width, height // BANDS, int(random.integers(2**62)))
     # Summed in runs: rounding that grew with the rows would pass for rank.
     run = 512 * height
-    sums, y_sums = np.zeros((height, system.width)), np.zeros((height, system.Y.shape[1]))
-    spares = np.empty((BANDS, system.width))
-    for first in range(0, system.rows, run):
-        last = min(first + run, system.rows)
-        part = (np.zeros_like(sums), np.zeros_like(y_sums)) if first else (sums, y_sums)
-        work = BANDS * (system.work + 8 * system.rows) * (last - first) / system.rows
-        over_rows(sketch_rows, BANDS, work, system.storage, read_only(system.Y), seed, (first, last), *part, spares)
-        if first:
-            sums += part[0]
-            y_sums += part[1]
-    sums, y_norms = sums[:, : system.cols], system.given.norms[system.cols :]
+
+    def bands(start: int, stop: int) -> Array:
+        return reduce(iadd, (sketch_of(first, min(first + run, rows), start, stop) for first in range(0, rows, run)))
+
+    sums = np.vstack(over_rows(bands, BANDS, BANDS * (system.work + 8 * rows)))
+    sums, y_sums = sums[:, : system.cols], sums[:, system.width : system.width + Y.cols]
     sums /= math.sqrt(BANDS) * system.norms
     return Rows(sums, y_sums / (math.sqrt(BANDS) * np.where(y_norms > 0, y_norms, 1)))
 

@@ -19,8 +19,6 @@ NOWHERE = np.zeros(0)
 # Work is counted in dense entries read.
 _SPARSE_ENTRY_WORK = 3
 _LEAST_SHARE = 30_000
-# Not a power of two: a sweep's strands would then compete for the same cache sets.
-_RUN = 8 * 513
 # Shorter columns are swept so much more slowly than rows that a copy pays.
 _LEAST_COLUMN = 1000
 
@@ -70,7 +68,7 @@ class System:
         self.sweeps_at_once = 5 * 10**8 // (self.work + 10 * (self.rows + self.width) + 1000) + 1
         shares = min(max(self.work // (_LEAST_SHARE + self.width), 1), thread_count())
         # Adding a run's sum to the total costs as much as a dense row.
-        run = _RUN * max(self.rows * self.cols // max(16 * self.stored, 1), 1)
+        run = 2048 * max(self.rows * self.cols // max(16 * self.stored, 1), 1)
         self._team_rest = self._bounds(shares), run, *workspace(shares, self.width)
 
     def lead(self, leader: Callable[..., T], sweeps: int, target: Array, out: Array, *args: Any) -> T:

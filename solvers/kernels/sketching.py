@@ -1,16 +1,13 @@
 """Multiply `[X Y]` by a sparse sign matrix that is never stored."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from ..arrays import Array
 from .jit import kernel
+from .panel import aligned_zeros
 from .rows import add_row
-from .simd import lane, prefetch, read
+from .simd import LANES, lane, prefetch, read
 from .storage import ByColumns, ByRows, Storage, unpack, variants
-
-Span: TypeAlias = tuple[int, int]
 
 BANDS = 8
 _BYTES_AHEAD = 128
@@ -18,24 +15,26 @@ _BYTES_AHEAD = 128
 
 @kernel()
 def sketch_rows(
-    X: Storage, Y: Array, seed: int, rows: Span, sums: Array, y_sums: Array, spares: Array, start: int, stop: int
-) -> None:
-    """Add each of these rows, with a random sign, to one random row in each band from `start` to `stop`.
+    X: Storage, Y: ByRows, x_width: int, height: int, seed: int, first: int, last: int, start: int, stop: int
+) -> Array:
+    """Add each row from `first` to `last`, with a random sign, to one random row in each band from `start` to `stop`.
 
-    `sums` is `(BANDS * height, padded cols)`, and `spares` has room for a row of X for each band. Threads take whole
-    bands, so their number changes nothing.
+    Return those bands of `height` rows, with Y's columns from `x_width` on. Threads take whole bands, so their number
+    changes nothing.
     """
-    height, width = len(sums) // BANDS, sums.shape[1]
-    flat, spare = sums.reshape(-1), spares[start]
-    for i in range(rows[0], rows[1]):
+    width = x_width + (Y.cols + LANES - 1) // LANES * LANES
+    size = (stop - start) * height * width
+    sums = aligned_zeros(size + width)
+    spare = sums[size:]
+    for i in range(first, last):
         source = _with_row(X, i, spare)
         for band in range(start, stop):
             bits = _mix(np.uint64(seed) + np.uint64(i * BANDS + band) * np.uint64(0x9E3779B97F4A7C15))
-            row = band * height + np.int64((bits >> np.uint64(32)) * np.uint64(height) >> np.uint64(32))
-            sign = 1.0 - np.int64(bits & np.uint64(2))
-            add_row(source, i, sign, flat, row * width)
-            for t in range(Y.shape[1]):
-                y_sums[row, t] += sign * Y[i, t]
+            row = (band - start) * height + np.int64((bits >> np.uint64(32)) * np.uint64(height) >> np.uint64(32))
+            sign, at = 1.0 - np.int64(bits & np.uint64(2)), int(row) * width
+            add_row(source, i, sign, sums, at)
+            add_row(Y, i, sign, sums, at + x_width)
+    return sums[:size].reshape(-1, width)
 
 
 def _as_it_is(X: Storage, i: int, spare: Array) -> Storage:

@@ -1,6 +1,6 @@
 """The residual and X' times it, fused: each entry of X comes from memory once."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,11 +31,18 @@ _BYTES_AHEAD, _COLUMNS_AHEAD = 1024, 12
 _BLOCK = LANES * LANES
 
 
-def _row_by_row(
-    X: Storage, coef: Array, weight: float, target: Array, out: Array, gradient: Array, start: int, stop: int
-) -> float:
+class Run(NamedTuple):
+    """The part from `first` to `last` of a thread's share of the rows, which goes from `start` to `stop`."""
+
+    first: int
+    last: int
+    start: int
+    stop: int
+
+
+def _row_by_row(X: Storage, coef: Array, weight: float, target: Array, out: Array, gradient: Array, run: Run) -> float:
     squares = 0.0
-    for i in range(start, stop):
+    for i in range(run.first, run.last):
         residual = dot(X, i, coef) - weight * target[i]
         add_row(X, i, residual, gradient, ZERO)
         squares += residual * residual
@@ -48,11 +55,12 @@ _few_rows = kernel(inline=True)(_row_by_row)
 
 
 def _down_columns(
-    X: ByColumns, coef: Array, weight: float, target: Array, out: Array, gradient: Array, start: int, stop: int
+    X: ByColumns, coef: Array, weight: float, target: Array, out: Array, gradient: Array, run: Run
 ) -> float:
     """Go down a column-major X in blocks of rows, adding each to the gradient while the next is read."""
     address, cols, across, size = unpack(X)
     sums, squares, residuals = aligned_zeros(cols * LANES), splat(0.0), spread(splat(0.0))
+    start, stop = run.first, run.last
     whole = stop - (stop - start) % _BLOCK
     behind = address + start * size
     for i in range(start, whole, _BLOCK):
@@ -87,22 +95,25 @@ def _down_columns(
 
 
 @variants(sparse=_row_by_row, by_columns=_down_columns)
-def sweep_rows(
-    X: ByRows, coef: Array, weight: float, target: Array, out: Array, gradient: Array, start: int, stop: int
-) -> float:
-    """With `r = X @ coef - weight * target` on a range of rows, add `X' r` to `gradient` and return `r' r`.
+def sweep_rows(X: ByRows, coef: Array, weight: float, target: Array, out: Array, gradient: Array, run: Run) -> float:
+    """With `r = X @ coef - weight * target` on a run of rows, add `X' r` to `gradient` and return `r' r`.
 
     `r` is written to `out`, which may be `target` itself, or empty.
 
-    The rows are cut into `LANES` strands that are followed at once: memory delivers several streams faster than one.
-    Each step adds the rows of the step before to the gradient while it reads its own, so that memory is never idle.
+    The share is cut into `LANES` strands, and each run takes the next stretch of all: memory delivers several long
+    streams faster than one. Each step adds the rows of the step before to the gradient while it reads its own.
     """
     address, cols, down, size = unpack(X)
-    length = (stop - start) // LANES
+    length = (run.stop - run.start) // LANES
+    # Strands a power of two apart would compete for the same cache sets.
+    if length and length % 32 == 0:
+        length -= 1
     gap = length * down
+    start = run.start + min((run.first - run.start) // LANES, length)
+    stop = run.start + min((run.last - run.start) // LANES, length)
     squares = residuals = splat(0.0)
     behind = address + start * down
-    for i in range(start, start + length):
+    for i in range(start, stop):
         here, factors = address + i * down, spread(residuals)
         products = read_square(target.ctypes.data + 8 * i, 8 * length, 1, 8) * splat(-weight)
         prefetch(target.ctypes.data + 8 * (i + 32 + (i & LANES - 1) * length))
@@ -116,9 +127,10 @@ def sweep_rows(
         if len(out):
             for k in range(LANES):
                 out[i + k * length] = lane(residuals, k)
-    for j in range(0, cols if length else 0, LANES):
+    for j in range(0, cols if stop > start else 0, LANES):
         _add_products(read_square(behind + j * size, gap, cols - j, size), spread(residuals), gradient, j)
-    return float(total(squares)) + _few_rows(X, coef, weight, target, out, gradient, start + LANES * length, stop)
+    rest = Run(run.start + LANES * length, run.stop if run.last == run.stop else ZERO, run.start, run.stop)
+    return float(total(squares)) + _few_rows(X, coef, weight, target, out, gradient, rest)
 
 
 @kernel(inline=True)

@@ -16,7 +16,7 @@ from .jit import ZERO, kernel
 from .panel import aligned_zeros
 from .simd import instruction
 from .storage import Storage, aligned_copy
-from .sweep import sweep_rows
+from .sweep import Run, sweep_rows
 from .threads import over_rows
 
 T = TypeVar("T")
@@ -113,9 +113,10 @@ def _take(team: Team, start: int, stop: int) -> None:
             continue
         coef, partial, mine = aligned_copy(request), aligned_zeros(width), sums[share]
         mine[:] = 0.0
-        for first in range(bounds[share], bounds[share + 1], run):
-            last = min(first + run, bounds[share + 1])
-            mine[width] += sweep_rows(X, coef, coef[width], target, out, partial, first, last)
+        top, bottom = bounds[share], bounds[share + 1]
+        for first in range(top, bottom, run):
+            rows = Run(first, min(first + run, bottom), top, bottom)
+            mine[width] += sweep_rows(X, coef, coef[width], target, out, partial, rows)
             for j in range(width):
                 mine[j] += partial[j]
                 partial[j] = 0.0

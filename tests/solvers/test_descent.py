@@ -120,6 +120,16 @@ def test_averaging_removes_most_of_the_noise():
     assert mean < last / 10
 
 
+def test_noise_alone_does_not_keep_sgd_going():
+    """The mean of single epochs would take over 200 of them to settle."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(5000, 20))
+    y = X @ random.normal(size=20) + 5 * random.normal(size=5000)
+    solution = sgd(X, y, max_iter=60)
+    assert solution.status == "ok"
+    assert digits(X, solution.coef, np.linalg.lstsq(X, y)[0]) >= 2.3
+
+
 @pytest.mark.parametrize("rows", [3000, 120_000])
 @pytest.mark.parametrize("sort", [False, True])
 def test_five_epochs_fit_no_worse_than_scikit_learns(rows, sort):

@@ -38,7 +38,9 @@ def test_the_iterates_are_scipys():
 
 @pytest.mark.parametrize(("name", "residual"), [("illc1033", 0.7521578687), ("well1850", 1.278139346)])
 def test_saunders_matrices_give_their_published_residuals(public_data, name, residual):
-    X, y = (scipy.io.mmread(public_data / "matrices" / f"{name}{part}.mtx.gz") for part in ("", "_rhs1"))
+    X, y = (
+        scipy.io.mmread(public_data / "matrices" / f"{name}{part}.mtx.gz", spmatrix=False) for part in ("", "_rhs1")
+    )
     solution = lsqr(X, y)
     assert solution.status == "ok"
     assert np.linalg.norm(X @ solution.coef - y) == pytest.approx(residual, rel=1e-9)

@@ -30,7 +30,7 @@ def five_threads():
 @pytest.mark.parametrize("form", FORMS)
 def test_a_sweep_of_integers_is_exact(form):
     random = np.random.default_rng(0)
-    for rows, cols in [(1, 1), (7, 9), (8, 8), (65, 3), (1000, 1), (1087, 17), (4105, 5), (30_011, 23), (11, 20_001)]:
+    for rows, cols in [(1, 1), (7, 9), (8, 8), (65, 3), (1000, 1), (1087, 17), (4099, 5), (30_011, 23), (11, 20_001)]:
         X, y, coef = (random.integers(-9, 10, size) for size in ((rows, cols), rows, cols))
         (system,) = systems(FORMS[form](X), y.astype(float))
         residual, kept = X @ coef - 3 * y, y.astype(float)
