@@ -8,6 +8,7 @@ from .catalogue import unknown
 from .factors import Factor, gram_basis_factor, gram_factor, qr_basis_factor, qr_factor, svd_basis
 from .least_norm import solve_on_basis
 from .refinement import refine
+from .row_space import in_row_space
 from .rows import Rows, SparseRows, rows_of
 from .small import solve_if_small
 from .solution import Solution
@@ -73,6 +74,8 @@ def _by_svd(rows: Rows) -> Solution:
         zeros = np.zeros((rows.width - rows.cols, rows.cols))
         return answer(rows, zeros, np.zeros(1), message=message, rank=0, route="svd")
     facts = {"route": "svd", "cond": spectrum.cond, "message": message}
+    if solution := in_row_space(rows, **facts):
+        return solution
     if rows.count < rows.cols and (solution := by_basis_of_rows(rows, **facts)):
         return solution
     return solve_on_basis(rows, qr_basis_factor(rows, svd_basis(rows)), **facts)[0]
