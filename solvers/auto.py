@@ -74,29 +74,28 @@ def _by_svd(rows: Rows) -> Solution:
         zeros = np.zeros((rows.width - rows.cols, rows.cols))
         return answer(rows, zeros, np.zeros(1), message=message, rank=0, route="svd")
     facts = {"route": "svd", "cond": spectrum.cond, "message": message}
-    if solution := in_row_space(rows, **facts):
-        return solution
-    if rows.count < rows.cols and (solution := by_basis_of_rows(rows, **facts)):
-        return solution
-    return solve_on_basis(rows, qr_basis_factor(rows, svd_basis(rows)), **facts)[0]
+    return (
+        in_row_space(rows, **facts)
+        or (rows.count < rows.cols and by_basis_of_rows(rows, **facts))
+        or solve_on_basis(rows, qr_basis_factor(rows, svd_basis(rows)), **facts)[0]
+    )
 
 
 def _without_factor(rows: SparseRows, *, only_if_need_be: bool) -> Solution | None:
     """Try conjugate gradients for as long as a factor would take, so that the wrong bet costs at most double."""
     short, k = min(rows.count, rows.cols), rows.width - rows.cols
-    too_large = short > _MOST_SPARSE_COLS
-    too_large_to_be_dense = rows.count < rows.cols and rows.count * rows.cols > _MOST_SPARSE_WIDE_ENTRIES
     # Both in the time that an iteration spends on one entry.
     factor_cost = short**3 / 200 + 10 * short**2 + rows.X.nnz**2 / max(rows.count, rows.cols)
-    budget = int(factor_cost / (rows.X.nnz + 10 * short + 60_000))
-    if not (too_large or too_large_to_be_dense or (budget > _LEAST_ITERATIONS * k and not only_if_need_be)):
+    iteration_cost = rows.X.nnz + 10 * short + 60_000
+    can_factorise = short <= _MOST_SPARSE_COLS
+    can_be_dense = rows.count >= rows.cols or rows.count * rows.cols <= _MOST_SPARSE_WIDE_ENTRIES
+    worth_a_try = factor_cost > _LEAST_ITERATIONS * k * iteration_cost and not only_if_need_be
+    if can_factorise and can_be_dense and not worth_a_try:
         return None
     from .unfactorised import with_known_rank, with_unknown_rank
 
     most = min(60 * short, _MOST_ITERATIONS) * k
-    if too_large:
+    if not can_factorise:
         return with_known_rank(rows, most) or with_unknown_rank(rows, 3 * most)
-    solution = with_known_rank(rows, budget) if budget > _LEAST_ITERATIONS * k else None
-    if too_large_to_be_dense:
-        return solution or by_independent_rows(rows) or with_unknown_rank(rows, 3 * most)
-    return solution
+    solution = with_known_rank(rows, int(factor_cost / iteration_cost)) if worth_a_try else None
+    return solution if can_be_dense else solution or by_independent_rows(rows) or with_unknown_rank(rows, 3 * most)

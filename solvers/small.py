@@ -6,9 +6,8 @@ from .answers import GOOD_ENOUGH, ROUTES, rank_remark, vouched
 from .arrays import Array, Matrix
 from .kernels.basis import factorise_basis, project_small
 from .kernels.correction import GOAL
-from .kernels.householder import triangle_of_rows
-from .kernels.panel import layout, unscaled
-from .kernels.small import solve_small
+from .kernels.panel import layout
+from .kernels.small import BASIS, GRAM, QR, solve_small
 from .rows import NOWHERE
 from .solution import Solution, Status
 
@@ -26,20 +25,18 @@ def solve_if_small(X: Matrix, y: Array) -> Solution | None:
     if rows * cols * (cols + 32 * k) > _MOST_WORK:
         return None
     A, b = layout(X), layout(y)
-    passes, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, NOWHERE, _IN_ORDER)
-    rank, from_gram, message = cols, True, ""
+    passes, from_gram, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, GRAM, NOWHERE, _IN_ORDER)
+    rank, message = cols, ""
     if not passes and len(products := fits):
         lower, order, heaviest = factorise_basis(products, _IN_ORDER, rows)
-        if heaviest < np.inf and not wide:
-            passes, largest, inverse, _, fits, progress = solve_small(A, b, rows, wide, lower, order)
+        if heaviest < np.inf:
+            passes, from_gram, largest, inverse, _, fits, progress = solve_small(A, b, rows, wide, BASIS, lower, order)
             error = project_small(fits, progress, products, order, k, largest, inverse) if passes else np.inf
-            if error < GOOD_ENOUGH:
-                rank, fits = lower.shape[1], fits[:k]
-                message = rank_remark(rank, shape)
-        if not message:
-            lower, _ = triangle_of_rows(A, layout(NOWHERE) if wide else b, unscaled(cols + k), 0, rows)
-            passes, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, lower, _IN_ORDER)
-            from_gram = False
+        if error < GOOD_ENOUGH:
+            rank, fits = lower.shape[1], fits[:k]
+            message = rank_remark(rank, shape)
+        else:
+            passes, from_gram, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, QR, NOWHERE, _IN_ORDER)
     # The general route bounds a wide problem's error more tightly.
     if not passes or (wide and not error < 4 * GOAL):
         return None

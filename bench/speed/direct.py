@@ -1,4 +1,4 @@
-"""The direct solvers against their rivals: `python bench/speed/direct.py [cholesky] [shapes] [targets] [kernels]`.
+"""The direct solvers on large tall problems: `python bench/speed/direct.py [cholesky] [kernels]`.
 
 Given the folder of a `peers` run instead, it prints that run's ratios. Our times are whole calls of `lsqbench.solve`,
 with the checks in them. Each ratio comes from one interleaved run.
@@ -12,10 +12,10 @@ from statistics import geometric_mean
 import numpy as np
 from interleave import LARGE_SHAPES, interleave
 
-from lsqbench import load, solve
+from lsqbench import solve
 from lsqbench.machine import measure_rates
 from lsqbench.record import read_run
-from lsqbench.solvers.arrays import Array, Matrix
+from lsqbench.solvers.arrays import Array
 from lsqbench.solvers.rows import Rows
 
 STABLE = ["lstsq", "scipy-gelsy", "sklearn", "statsmodels"]
@@ -28,18 +28,12 @@ CONTESTS = [
     ("qr", "well-conditioned", ["lstsq", "scipy-gelsy"]),
     ("cholesky", "well-conditioned", NORMAL),
 ]
-ODD_SHAPES = [(100, 5), (5, 100), (137, 6), (23, 23), (400, 400), (40, 3000), (1000, 10), (70_001, 33), (1_000_000, 1)]
 
 random = np.random.default_rng(0)
 
 
 def numpy_normal(X: Array, y: Array) -> object:
     return np.linalg.solve(X.T @ X, X.T @ y)
-
-
-def over_lstsq(X: Matrix, y: Matrix) -> str:
-    seconds = interleave({"ours": partial(solve, X, y), "numpy": partial(np.linalg.lstsq, X, y)}, rounds=3)
-    return f"{seconds['numpy'] / seconds['ours']:6.2f}x"
 
 
 def cholesky() -> None:
@@ -51,30 +45,6 @@ def cholesky() -> None:
         ratios.append(seconds["numpy"] / seconds["ours"])
         print(f"{rows:>9,} x {cols:<4} {1e3 * seconds['ours']:7.1f} ms {ratios[-1]:6.2f}x")
     print(f"geometric mean {geometric_mean(ratios):.2f}x")
-
-
-def shapes() -> None:
-    print("auto against numpy.linalg.lstsq: row-major float64, column-major float64, row-major float32")
-    for rows, cols in ODD_SHAPES:
-        X, y = random.standard_normal((rows, cols)), random.standard_normal(rows)
-        forms: list[tuple[Matrix, Matrix]] = [
-            (X, y),
-            (np.asfortranarray(X), y),
-            (X.astype(np.float32), y.astype(np.float32)),
-        ]
-        print(f"{rows:>9,} x {cols:<4}", *(over_lstsq(*form) for form in forms))
-    for label, name, settings in [("cond 1e10", "synthetic", {"cond": 1e10}), ("one-hot", "one-hot", {})]:
-        for rows, cols in [(100, 5), (1000, 10), (5000, 14)]:
-            problem = load(name, rows=rows, cols=cols, **settings)
-            print(f"{rows:>9,} x {cols:<4}", over_lstsq(problem.X, problem.y), label)
-
-
-def targets() -> None:
-    print("auto against numpy.linalg.lstsq, with many right-hand sides")
-    for rows, cols, counts in [(100, 5, [2, 10]), (50_000, 50, [10, 100])]:
-        X = random.standard_normal((rows, cols))
-        for k in counts:
-            print(f"{rows:>9,} x {cols:<4} k = {k:<4}", over_lstsq(X, random.standard_normal((rows, k))))
 
 
 def kernels() -> None:
@@ -110,6 +80,6 @@ def peers(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cholesky, shapes, targets, kernels)}
+    parts = {part.__name__: part for part in (cholesky, kernels)}
     for word in sys.argv[1:] or parts:
         parts.get(word, partial(peers, Path(word)))()

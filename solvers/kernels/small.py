@@ -28,23 +28,29 @@ from .correction import (
 )
 from .doubled import NO_TARGET, Indices, gradient_of_rows, merge_sums
 from .gram import gram_of_rows
+from .householder import triangle_of_rows
 from .jit import ZERO, kernel
 from .panel import Layout
 from .simd import LANES, lane, read
 from .triangular import norm, with_projections
 
-# The passes of refinement; the norms of the factor and its inverse; a bound on the relative error; the fits, a row for
-# each target and dependent column; and their progress table. After no passes, the fits' place has `[X y]' X`, or
-# nothing if the range is not moderate.
-Outcome: TypeAlias = tuple[int, float, float, float, Array, Array]
+# What to factorise by. `GRAM` goes on to QR by itself, unless columns may be exactly dependent.
+GRAM, QR, BASIS = range(3)
+# The passes of refinement; whether the factor came from the Gram matrix; its norm and that of its inverse; a bound on
+# the relative error; the fits, a row for each target and dependent column; and their progress table.
+Outcome: TypeAlias = tuple[int, bool, float, float, float, Array, Array]
+# A pivot in this range, relative to its column, is too small for a sound basis and too large to be rounding alone.
+_WEAK_PIVOTS = 1e-12, 1e-8
 
 
 @kernel()
-def solve_small(X: Layout, y: Layout, rows: int, wide: bool, lower: Array, order: Indices) -> Outcome:
+def solve_small(X: Layout, y: Layout, rows: int, wide: bool, by: int, lower: Array, order: Indices) -> Outcome:
     """Factorise and refine. For a wide problem, X and `rows` are those of the transpose.
 
+    It makes no passes if it cannot solve the problem. Where a basis might, the place of the fits has `[X y]' X`.
+
     Args:
-        lower: Empty, to try Cholesky's factor of all columns. Else QR's, or what `factorise_basis` gave with `order`.
+        lower: For `BASIS`, what `factorise_basis` gave with `order`.
     """
     cols, k = X[1], y[1]
     beside = (y[0], 0 if wide else k, y[2], y[3], y[4])
@@ -57,21 +63,29 @@ def solve_small(X: Layout, y: Layout, rows: int, wide: bool, lower: Array, order
         for j in range(cols):
             wanted[0, t, j] = lane(read(y[0] + j * y[2] + t * y[3], 1, 8), 0)
             wanted_squares[t] += wanted[0, t, j] * wanted[0, t, j]
-    from_gram, products = lower.shape[1] < cols, nothing
-    if not len(lower):
+    failed, products = (ZERO, False, math.inf, math.inf, math.inf, nothing, nothing), nothing
+    if by == GRAM:
         products, squares = gram_of_rows(X, beside, scales, ZERO, rows)
         if not (all_within(squares, SAFE_LOW, SAFE_HIGH) and all_within(wanted_squares, SAFE_LOW, SAFE_HIGH)):
-            return ZERO, math.inf, math.inf, math.inf, nothing, nothing
+            return failed
         lower = factorise(products, 0.0)
-
-    rank = lower.shape[1]
-    norms, basis = np.zeros(rank), np.zeros(rank, np.int64)
-    for j in range(rank):
-        norms[j], basis[j] = norm(lower[j]), order[j]
-    quality = largest, inverse, contraction, _ = assess(lower, norms, rows, from_gram)
+    while True:
+        if by == QR:
+            lower, _ = triangle_of_rows(X, beside, scales, ZERO, rows)
+        rank, weak = lower.shape[1], wide
+        norms, basis = np.zeros(rank), np.zeros(rank, np.int64)
+        for j in range(rank):
+            norms[j], basis[j] = norm(lower[j]), order[j]
+            weak |= _WEAK_PIVOTS[0] < (lower[j, j] / norms[j]) * (lower[j, j] / norms[j]) < _WEAK_PIVOTS[1]
+        quality = largest, inverse, contraction, _ = assess(lower, norms, rows, by != QR)
+        if by != GRAM or contraction < GRAM_CONTRACTION:
+            break
+        if not weak:
+            return ZERO, False, math.inf, math.inf, math.inf, products, nothing
+        by = QR
     amplified = row_bound(norms, norm(norms), inverse, rows) if wide else 1.0
-    if not (max(largest * inverse, amplified) < SURELY_FULL_RANK and (contraction < GRAM_CONTRACTION or not from_gram)):
-        return ZERO, largest, inverse, math.inf, products, nothing
+    if not max(largest * inverse, amplified) < SURELY_FULL_RANK:
+        return failed
 
     doubled, progress = begin(with_projections(lower, wanted) if wide else lower, basis, cols)
     count = doubled.shape[1]
@@ -94,4 +108,4 @@ def solve_small(X: Layout, y: Layout, rows: int, wide: bool, lower: Array, order
     for t in range(k):
         size = inverse * math.sqrt(sums[0, t, cols]) if wide else progress[SIZE, t]
         error = max(error, amplified * progress[ERROR, t] / size)
-    return passes, largest, inverse, error, fits, progress
+    return passes, by != QR, largest, inverse, error, fits, progress

@@ -102,6 +102,16 @@ def test_a_rank_that_falls_short_only_to_rounding_is_truncated_as_the_svd_does(s
     assert digits(X, solution.coef, np.linalg.pinv(X, rcond=1e-12) @ y) >= max(11.5, (solution.digits or 0) - 1)
 
 
+@pytest.mark.parametrize("shape", [(60, 25), (25, 60)])
+def test_many_dependencies_in_like_units_lose_no_digits(shape):
+    rng = np.random.default_rng(15)
+    X = rng.integers(-9, 10, (shape[0], 11)) @ rng.integers(-9, 10, (11, shape[1])) * 1.0
+    X[:, 3] = 0
+    solution, _, _ = vouching_is_honest(X, rng.standard_normal((len(X), 2)), route="qr")
+    assert solution.rank == 11
+    assert solution.digits >= 15
+
+
 def test_a_wide_problem_just_short_of_the_cut_off_is_solved_by_its_rows():
     X, y = conditioned(np.random.default_rng(14), 6, 40, 5e12, spectrum="one small")
     solution, _, achieved = vouching_is_honest(X, y)
