@@ -29,7 +29,7 @@ def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
     norm. The solution tells the route, the rank, the condition, and the digits that the error bound vouches for.
 
     Args:
-        route: "qr" passes over the Gram matrix, for an answer that owes nothing to it.
+        route: "qr" skips the Gram matrix, for an answer that owes nothing to it.
     """
     if route not in (None, "qr"):
         raise ValueError(unknown("route", str(route), ["qr"]))

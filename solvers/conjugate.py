@@ -8,8 +8,7 @@ from scipy.linalg import eigvalsh_tridiagonal
 
 from .arrays import EPS, SIZE_FLOOR, Array
 from .kernels.doubled import NO_TARGET, Indices, merge_sums
-from .kernels.jit import kernel
-from .kernels.sparse import gram_times_pair
+from .kernels.sparse import conjugate_step, gram_times_pair
 from .kernels.storage import compressed
 from .kernels.threads import over_rows
 from .refinement import Fits
@@ -77,21 +76,23 @@ class Descent:
             sums = rows.gradient(targets[live], part, len(live))
             merge_sums(sums, constants.take(live, 1))
             moved, left = self._correct(part, sums, preconditioner, tolerances[live], probing=live[0] == 0)
-            coef[:, live], self.hidden = part, (part if live[0] == 0 else coef)[0, 0] * units
+            coef[:, live] = part
+            self.hidden = coef[0, 0] * units
             found = np.abs(self.hidden).max() < _VANISHED
             if not np.isfinite(left).all() or (not found and self.leak(coef[0, 0]) < _SEEMS_NULL):
                 return None
+
             misfits[live] = np.sqrt(sums[0, :, -1])
             sizes[live] = np.maximum(norm(part[0] * units, axis=1), SIZE_FLOOR * misfits[live])
+            # What the step has left of the gradient bounds the error, so no further round is needed to confirm it.
             rounding = (16 + math.sqrt(rows.count) + self.iterations) * EPS * self.largest**2 * moved
             lasting = 16 * self.inverse**2 * EPS**2 * math.sqrt(rows.cols) * (sizes[live] + misfits[live])
             errors[live] = 4 * self.inverse**2 * (left + rounding) + lasting
-            allowed = goals * sizes / (1 if wanted is None else self.largest * self.inverse)
-            allowed[live] = np.maximum(allowed[live], 2 * lasting)
             if found:
-                errors[0] = 0
-                tolerances = np.clip(allowed / (4 * errors + 1e-300), _TOLERANCE, 1e-2)
-            live = live[errors[live] > allowed[live]] if found else live
+                gain = 1 if wanted is None else self.largest * self.inverse
+                allowed = np.maximum(goals[live] * sizes[live] / gain, 2 * lasting)
+                tolerances[live] = np.clip(allowed / (4 * errors[live] + 1e-300), _TOLERANCE, 1e-2)
+                live = live[(errors[live] > allowed) & (live > 0)]
             if not len(live):
                 return Fits(coef[:, 1:].compress(self.free, 2), errors[1:], sizes[1:], misfits[1:], self.iterations)
         return None
@@ -134,7 +135,8 @@ class Descent:
         X, history = compressed(self.X), []
         while (squares > enough).any() and not self.exhausted:
             image, *others = over_rows(gram_times_pair, self.rows.count, 3 * self.X.nnz, X, direction)
-            length, turn = _advance(sum(others, image), preconditioner, found, residual, direction, squares, enough)
+            image = sum(others, image)
+            length, turn = conjugate_step(image, preconditioner, found, residual, direction, squares, enough)
             if is_probe and length > 0:
                 history.append((length, turn))
             self.iterations += 1
@@ -150,27 +152,3 @@ class Descent:
         )
         self.largest = max(self.largest, math.sqrt(most))
         self.inverse = max(self.inverse, 1 / math.sqrt(max(least, EPS * most)))
-
-
-@kernel()
-def _advance(
-    image: Array, preconditioner: Array, found: Array, residual: Array, direction: Array, squares: Array, enough: Array
-) -> tuple[float, float]:
-    """One step for each of the two columns that still needs it. Returns the first one's length and turn."""
-    length = turn = 0.0
-    for t in (1, 0):
-        length = turn = 0.0
-        if not squares[t] > enough[t]:
-            continue
-        curvature = after = 0.0
-        for j in range(len(image)):
-            curvature += direction[j, t] * image[j, t]
-        length = squares[t] / curvature
-        for j in range(len(image)):
-            found[j, t] += length * direction[j, t]
-            residual[j, t] -= length * image[j, t]
-            after += residual[j, t] * residual[j, t] * preconditioner[j]
-        turn, squares[t] = after / squares[t], after
-        for j in range(len(image)):
-            direction[j, t] = residual[j, t] * preconditioner[j] + turn * direction[j, t]
-    return length, turn

@@ -75,3 +75,31 @@ def gram_times_pair(X: Compressed, pair: Array, start: int, stop: int) -> Array:
         for at in range(starts[i], starts[i + 1]):
             add_to_pair(image, two * columns[at], values[at], (a, b))
     return image
+
+
+@kernel()
+def conjugate_step(
+    image: Array, preconditioner: Array, found: Array, residual: Array, direction: Array, squares: Array, enough: Array
+) -> tuple[float, float]:
+    """A step of conjugate gradients for each of the two columns that still needs it.
+
+    Returns:
+        The first column's step length, and how much of its last direction stays in the next.
+    """
+    length = turn = 0.0
+    for t in (1, 0):
+        length = turn = 0.0
+        if not squares[t] > enough[t]:
+            continue
+        curvature = after = 0.0
+        for j in range(len(image)):
+            curvature += direction[j, t] * image[j, t]
+        length = squares[t] / curvature
+        for j in range(len(image)):
+            found[j, t] += length * direction[j, t]
+            residual[j, t] -= length * image[j, t]
+            after += residual[j, t] * residual[j, t] * preconditioner[j]
+        turn, squares[t] = after / squares[t], after
+        for j in range(len(image)):
+            direction[j, t] = residual[j, t] * preconditioner[j] + turn * direction[j, t]
+    return length, turn

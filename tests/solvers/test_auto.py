@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 import scipy.linalg
@@ -99,7 +100,31 @@ def test_a_rank_that_falls_short_only_to_rounding_is_truncated_as_the_svd_does(s
     y = rng.standard_normal((rows, 2))
     solution = solve(X, y, solver)
     assert solution.rank == rank
-    assert digits(X, solution.coef, np.linalg.pinv(X, rcond=1e-12) @ y) >= max(11.5, (solution.digits or 0) - 1)
+    assert digits(X, solution.coef, np.linalg.pinv(X, rcond=1e-12) @ y) >= 11.5
+
+
+def truncated_solution(X, y, rank):
+    """The least-norm solution once the SVD of X with unit columns is cut to this rank, in 60 digits."""
+    with mpmath.workdps(60):
+        A = mpmath.matrix(X.tolist())
+        norms = mpmath.diag([mpmath.norm(A[:, j]) for j in range(A.cols)])
+        left, values, right = mpmath.svd_r(A * norms**-1)
+        span = right[:rank, :] * norms
+        amounts = mpmath.diag([1 / values[i] for i in range(rank)]) * left[:, :rank].T * mpmath.matrix(y.tolist())
+        return np.array([float(value) for value in span.T * mpmath.lu_solve(span * span.T, amounts)])
+
+
+def test_no_more_digits_are_vouched_for_than_truncation_leaves():
+    rng = np.random.default_rng(16)
+    for trial in range(120):
+        rank = rng.integers(1, 5)
+        rows, cols = rank + rng.integers(1, 7, 2)
+        X = conditioned(rng, rows, rank, 10 ** rng.uniform(0, 4))[0] @ rng.standard_normal((rank, cols))
+        X *= 10 ** (rng.uniform(-3, 3, cols) * (trial % 2))
+        y = rng.standard_normal(rows)
+        solution = solve(X, y, route="qr" if trial % 3 == 0 else None)
+        assert solution.rank == rank
+        assert max(solution.digits, 10) <= digits(X, solution.coef, truncated_solution(X, y, int(rank)))
 
 
 @pytest.mark.parametrize("shape", [(60, 25), (25, 60)])

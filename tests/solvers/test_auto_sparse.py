@@ -69,6 +69,13 @@ def test_the_cheaper_route_gives_what_the_dense_matrix_gives(rows, cols, route):
     assert digits(X.toarray(), solution.coef, dense.coef) >= 15
 
 
+@pytest.mark.parametrize("shape", [(7000, 6000), (6000, 7000)])
+def test_a_large_matrix_of_zeros_gets_zeros(shape):
+    solution = solve(scipy.sparse.csr_array(shape), np.ones(shape[0]))
+    assert solution.status == "ok"
+    assert not solution.coef.any()
+
+
 def test_a_wide_problem_too_large_to_make_dense():
     rng = np.random.default_rng(7)
     X = tall_sparse(rng, 60_000, 6000).T
