@@ -90,6 +90,8 @@ def _is_whole(cells: pl.DataFrame, data: bytes, offset: int, separator: str) -> 
 
 def _count_outside_text(char: str, cells: pl.DataFrame, data: bytes, offset: int) -> int:
     """How often an ASCII character stands between the cells or in their numbers."""
+    if (offset := data.find(char.encode(), offset)) < 0:
+        return 0
     codes = np.frombuffer(data, np.uint8)
     # Several times as fast as bytes.count.
     total = sum(

@@ -9,12 +9,13 @@ from itertools import chain
 
 import chardet
 import numpy as np
+import polars as pl
 
 # Stands between the cells of a record, in place of the file's own separator and quotes.
 CELL_END = "\x1f"
 # Among all the code pages there are, a few short labels fit too many.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
-_DETECTED_BYTES, _CHUNK_BYTES = 1 << 22, 1 << 18
+_DETECTED_BYTES, _SAMPLE_BYTES = 1 << 22, 1 << 16
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
@@ -45,15 +46,13 @@ def _decoded(data: bytes, encoding: str, name: str) -> str:
 
 def single_spaced(data: bytes) -> bytes:
     """Columns that are lined up with spaces and tabs, with one space between them and none around."""
-    if not re.search(rb"  |\t|\n | [\r\n]", data[:_CHUNK_BYTES]):
+    if not re.search(rb"  |\t|\n | [\r\n]", data[:_SAMPLE_BYTES]):
         return data
-    codes, parts = np.frombuffer(data.replace(b"\t", b" "), np.uint8), []
-    for top in range(0, len(codes), _CHUNK_BYTES):
-        chunk, following = codes[top : top + _CHUNK_BYTES], codes[top + 1 : top + _CHUNK_BYTES + 1]
-        is_spare = chunk == ord(" ")
-        is_spare[: len(following)] &= following <= ord(" ")
-        parts.append(np.compress(~is_spare, chunk).tobytes())
-    return b"".join(parts).replace(b"\n ", b"\n").removeprefix(b" ")
+    codes = np.frombuffer(b"\n" + data.replace(b"\t", b" ") + b"\n", np.uint8)
+    # polars filters several times as fast as NumPy does. The last space of each run stays, unless it starts a line.
+    codes = pl.Series(codes[:-1]).filter(pl.Series((codes[:-1] != ord(" ")) | (codes[1:] > ord(" ")))).to_numpy()
+    kept = pl.Series(codes[1:]).filter(pl.Series((codes[1:] != ord(" ")) | (codes[:-1] != ord("\n"))))
+    return kept.to_numpy().tobytes()
 
 
 def lines_of(data: bytes, name: str) -> Iterator[str]:
