@@ -37,9 +37,13 @@ _GEMM_SIZE = 1024
 
 
 def describe() -> dict[str, Any]:
-    """The machine and the libraries, as plain JSON values that stay the same from run to run."""
-    # SciPy loads its own BLAS only with this module.
-    import_module("scipy.linalg")
+    """The machine, the libraries and this process's pools, as plain JSON values that stay the same from run to run."""
+    load_pools()
+    return identify() | {"pools": thread_pools()}
+
+
+def identify() -> dict[str, Any]:
+    """The part of the description that is the same in every process."""
     return {
         "cpu": _cpu_name(),
         "architecture": platform.machine(),
@@ -48,9 +52,13 @@ def describe() -> dict[str, Any]:
         "system": f"{platform.system()} {platform.release()}",
         "python": platform.python_version(),
         "libraries": _library_versions(),
-        "pools": thread_pools(),
         "environment": {name: os.environ[name] for name in _VARIABLES if name in os.environ},
     }
+
+
+def load_pools() -> None:
+    """SciPy loads its own BLAS only with this module, which a solver may import at any time."""
+    import_module("scipy.linalg")
 
 
 def thread_pools() -> list[dict[str, Any]]:

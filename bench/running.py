@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .measure.crew import IN_WORKER, Crew
+from .measure.crew import Crew
 from .plan.planning import entrants_of, plan
 from .plan.study import Study, make_study
 from .store.folders import claim, spare_cache
+from .worker.remote import IN_WORKER
 
 if TYPE_CHECKING:
     from pathlib import Path

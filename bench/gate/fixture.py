@@ -25,7 +25,7 @@ from ..judging import Judgement, case_columns, problem_columns
 from ..measure import controls
 from ..plan.entrants import entrants, name_of
 from ..reference import Reference, make_reference
-from ..worker import linux, own, quiet
+from ..worker import linux, own, quiet, spaces
 from ..worker.stopwatch import time_batch
 
 _CONTROL_ROUNDS = 4
@@ -150,8 +150,8 @@ def _loaded(solver: Any, folder: Path) -> Iterator[Callable[..., Any]]:
     if not entrant.own:
         yield bind(entrant.attribute, **entrant.settings)
         return
-    with chdir(Path.cwd()), own.space_of(entrant.file).entered():
-        yield own.load(entrant, own.space_of(entrant.file))
+    with chdir(Path.cwd()), spaces.space_of(entrant.file).entered():
+        yield own.load(entrant, spaces.space_of(entrant.file))
 
 
 def _used_threads_since(process: float, thread: float) -> bool:

@@ -14,7 +14,8 @@ from lsqbench.datasets.limits import free_memory
 from .. import machine
 from ..plan.entrants import Entrant
 from ..plan.fingerprints import machine_name
-from ..plan.planning import Budgets, Job, entrants_of, obstacle
+from ..plan.planning import Job, entrants_of
+from ..plan.skipping import Budgets, obstacle
 from ..plan.study import Study
 from ..store.recording import CaseKey, Earlier, Origin, Recorder, now
 from .cases import Result, skipped
@@ -52,7 +53,7 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
 
 
 def describe_machine() -> dict[str, Any]:
-    return machine.describe() | {"processors": psutil.cpu_count()}
+    return machine.identify() | {"processors": psutil.cpu_count()}
 
 
 def about_run(study: Study, jobs: Sequence[Job], notes: Sequence[str | None] = ()) -> dict[str, Any]:

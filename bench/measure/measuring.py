@@ -1,14 +1,12 @@
 """Measure every case of one problem. This touches no record and no terminal, so it can run on any machine."""
 
 import random
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeAlias
 
-import psutil
 from threadpoolctl import ThreadpoolController
 
 from lsqbench.datasets import Problem, load
@@ -20,8 +18,10 @@ from ..summary.portraits import portrait
 from ..verdict import MAY_COMPETE_BY_TRACE
 from ..worker import parcels, quiet
 from ..worker.messages import FaultError, Turn
+from ..worker.remote import Allowance, Worker, out_of_memory, timed_out
 from .cases import Case, Result, skipped
-from .crew import Allowance, Crew, Worker, out_of_memory, timed_out
+from .crew import Crew
+from .crowding import OtherLoad
 from .rounds import SHORT_CALL, Series, play_rounds
 
 _SMALL_PROBLEM_BYTES = 2**22
@@ -85,7 +85,7 @@ class _Measurement:
                 self._examine(case)
         series = [series for case in self.cases.values() for series in case.series]
         shuffler = random.Random(f"{self.rules.seed} {self.job.recipe.label}")
-        load = _OtherLoad()
+        load = OtherLoad()
         for index in range(self.rules.processes):
             self.index = index
             for case in list(self.cases.values()):
@@ -188,7 +188,7 @@ class _Measurement:
 
     def _sample(self, case: Case, series: Series, key: tuple[int, int], warm: bool, batch: float) -> None:
         turn: Turn = self._call(case, "sample", series.settings, batch, warm, longer=2 * batch)
-        if turn.compile_seconds:
+        if turn.compile_seconds or turn.imported:
             case.account(turn)
             turn = self._call(case, "sample", series.settings, batch, warm, longer=2 * batch)
         case.account(turn)
@@ -235,31 +235,6 @@ class _Measurement:
             self.deliver(case.failure(fault))
             if case.entrant.own:
                 self.crew.replace_if_restless(self.index)
-
-
-class _OtherLoad:
-    """How many cores the rest of the machine kept busy while the rounds ran."""
-
-    def __init__(self) -> None:
-        self._busy, self._seconds = 0.0, 0.0
-
-    @property
-    def cores(self) -> float | None:
-        return max(0.0, self._busy / self._seconds) if self._seconds else None
-
-    @contextmanager
-    def watching(self, worker: Worker) -> Iterator[None]:
-        start, before = time.monotonic(), self._others_seconds(worker)
-        yield
-        if worker.alive:
-            self._busy += self._others_seconds(worker) - before
-            self._seconds += time.monotonic() - start
-
-    @staticmethod
-    def _others_seconds(worker: Worker) -> float:
-        times = psutil.cpu_times()
-        busy = times.user + times.system + getattr(times, "nice", 0.0) + getattr(times, "steal", 0.0)
-        return busy - worker.cpu_seconds() - time.process_time()
 
 
 def _make(recipe: Recipe) -> tuple[Problem, Reference]:

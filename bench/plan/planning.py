@@ -10,7 +10,6 @@ from typing import Any
 
 from lsqbench.datasets import Problem, catalogue, identity, load
 from lsqbench.datasets.settings import COLUMN_LISTS
-from lsqbench.reports import wording
 from lsqbench.solvers.kernels.threads import thread_count
 from lsqbench.solvers.labels import format_label
 
@@ -19,8 +18,6 @@ from .rules import Rules
 from .study import Block, Study
 
 _MOST_CASES = 1_000_000
-# The run's copy, the worker's, its spare for repairs, and the one that most solvers make.
-_COPIES = 4
 # Only reading a table shows whether the columns that these name exist.
 _COLUMN_SETTINGS = {"target", *COLUMN_LISTS}
 
@@ -99,44 +96,10 @@ def entrants_of(jobs: Sequence[Job]) -> list[Entrant]:
     return list({entrant.label: entrant for job in jobs for entrant in job.entrants}.values())
 
 
-def obstacle(job: Job, free_memory: int) -> str | None:
-    """Why the problem cannot be measured on this machine, if it cannot."""
-    size = job.recipe.size.bytes
-    if job.rules.memory and size > job.rules.memory:
-        return f"The problem takes {wording.size(size)}, and --memory allows {wording.size(job.rules.memory)}."
-    needed = size * (_COPIES - job.recipe.own)
-    if needed > free_memory:
-        return f"Measuring it needs about {wording.size(needed)} of memory, and {wording.size(free_memory)} is free."
-    return identity.missing(job.recipe.source)
-
-
 def stored_bytes(problem: Problem) -> int:
     X = problem.X
     parts = (X.data, X.indices, X.indptr) if hasattr(X, "indptr") else (X,)
     return sum(array.nbytes for array in (*parts, problem.y))
-
-
-class Budgets:
-    """Remembers where a solver outgrew the time budget, to spare it the larger problems of that kind."""
-
-    def __init__(self) -> None:
-        self._outgrown: dict[tuple[str, str, int], list[tuple[catalogue.Size, float]]] = defaultdict(list)
-
-    def note(self, job: Job, solver: str, status: str, seconds: float | None) -> None:
-        seconds = job.rules.timeout if status == "timeout" else seconds
-        if seconds is not None and seconds >= job.rules.time_budget:
-            self._outgrown[solver, job.recipe.kind, job.threads].append((job.recipe.size, seconds))
-
-    def reason_to_skip(self, job: Job, solver: str) -> str | None:
-        size = job.recipe.size
-        for smaller, seconds in self._outgrown.get((solver, job.recipe.kind, job.threads), ()):
-            if size.rows >= smaller.rows and size.cols >= smaller.cols:
-                took = f"{'over ' if seconds == job.rules.timeout else ''}{wording.seconds(seconds)}"
-                return (
-                    f"It outgrew the time budget of {wording.seconds(job.rules.time_budget)} at "
-                    f"{smaller.rows:,} x {smaller.cols:,}, where a call took {took}."
-                )
-        return None
 
 
 def _recipes(block: Block, seed: int | None) -> Iterator[Recipe]:

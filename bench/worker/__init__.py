@@ -1,1 +1,1 @@
-"""The processes in which solvers run, so that no fault of theirs can reach the run. `measure.crew` is the other end."""
+"""The processes in which solvers run, so that no fault of theirs can reach the run. `remote` is the run's end."""

@@ -2,6 +2,7 @@
 
 import gc
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ from . import linux, own, parcels, quiet
 from .inputs import Inputs
 from .messages import BadRequestError, Trace, Turn
 from .processes import Channel
+from .spaces import Space, space_of
 from .stopwatch import Batch, Tracer, time_batch
 
 _WARM_UP_SHARE = 0.25
@@ -36,7 +38,7 @@ class _Solver:
     """A loaded solver. `space` is None for a built-in one, which is trusted to leave its inputs and the pools alone."""
 
     call: Callable[..., Any]
-    space: own.Space | None
+    space: Space | None
     overwrote: set[str] = field(default_factory=set)
     answer: Any = None
     fewest_digits: float = math.inf
@@ -47,6 +49,7 @@ class Desk:
         self._source, self._compile_clock = source, compile_clock
         self._solvers: dict[str, _Solver] = {}
         self._held: tuple[Inputs, Problem, Reference] | None = None
+        machine.load_pools()
         self._pools = ThreadpoolController()
         self._threads, self._python_threads = 1, 1
 
@@ -58,7 +61,7 @@ class Desk:
         """Make a solver ready. Returns the seconds spent compiling, and whether it takes a callback."""
         compiled = self._compile_clock()
         if entrant.own:
-            space = own.space_of(entrant.file)
+            space = space_of(entrant.file)
             with space.entered():
                 with space.opened.watching():
                     solver = _Solver(own.load(entrant, space), space)
@@ -154,14 +157,15 @@ class Desk:
     def time_controls(self) -> dict[str, float]:
         return controls.time_all()
 
-    def _meters(self) -> tuple[float, float]:
-        """The seconds so far of numba's compiler, and of the CPU time of the other threads."""
-        return self._compile_clock(), time.process_time() - time.thread_time()
+    def _meters(self) -> tuple[float, ...]:
+        """The seconds so far of numba's compiler and of the other threads, and the modules imported."""
+        return self._compile_clock(), time.process_time() - time.thread_time(), len(sys.modules)
 
-    def _turn(self, solver: _Solver, batch: Batch, untimed: float, before: tuple[float, float]) -> Turn:
-        compiling, helpers = (now - then for now, then in zip(self._meters(), before, strict=True))
+    def _turn(self, solver: _Solver, batch: Batch, untimed: float, before: tuple[float, ...]) -> Turn:
+        compiling, helpers, modules = (now - then for now, then in zip(self._meters(), before, strict=True))
         spent = untimed + batch.seconds - compiling
-        return Turn(batch.seconds / batch.calls, batch.calls, spent, compiling, helpers, frozenset(solver.overwrote))
+        overwrote = frozenset(solver.overwrote)
+        return Turn(batch.seconds / batch.calls, batch.calls, spent, compiling, modules > 0, helpers, overwrote)
 
     def _one_by_one(self, solver: _Solver, call: Callable[..., Any], least: float) -> Batch:
         """Repair the inputs after every call, with the clock stopped."""

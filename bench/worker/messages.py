@@ -37,6 +37,7 @@ class Turn:
     Attributes:
         seconds: A call.
         spent: All the time in the solver, warming up included and compiling left out.
+        imported: It imported a module, which no later call will pay for.
         helper_seconds: The CPU time of the process's other threads.
         overwrote: Which of X and y it changed.
         worse: The columns of an answer that was worse than the solver's earlier ones.
@@ -46,6 +47,7 @@ class Turn:
     calls: int
     spent: float
     compile_seconds: float
+    imported: bool
     helper_seconds: float
     overwrote: frozenset[str]
     worse: dict[str, Any] = field(default_factory=dict)

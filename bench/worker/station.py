@@ -14,8 +14,9 @@ from ..measure.conducting import describe_machine
 from ..measure.crew import Crew
 from ..measure.measuring import Finding, measure_problem
 from ..plan.entrants import Entrant
-from ..plan.planning import Job, obstacle
+from ..plan.planning import Job
 from ..plan.rules import Rules
+from ..plan.skipping import obstacle
 from . import places
 from .processes import Channel
 

@@ -2,7 +2,10 @@
 
 import json
 import sqlite3
+import sys
+import time
 from contextlib import closing
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -43,6 +46,20 @@ def relaxation(X, y, callback=None, steps=12):
     return lsqbench.Solution(coef, route="relaxed")
 
 
+def late_importer():
+    """Its calls are too long to be warmed up, and the third, which is the first sample, pays for an import."""
+    calls = []
+
+    def solve(X, y):
+        calls.append(time.sleep(0.021))
+        if len(calls) == 3:
+            sys.modules["large_library"] = ModuleType("large_library")
+            time.sleep(0.7)
+        return np.zeros(X.shape[1])
+
+    return solve
+
+
 def closure(solve):
     return lambda X, y: solve(X.T @ X, X.T @ y)
 
@@ -76,6 +93,7 @@ def runs(tmp_path_factory):
         "instance": LinearRegression(),
         "closure": closure(np.linalg.solve),
         "traced": relaxation,
+        "late": late_importer(),
         "lstsq": "lstsq",
         "descent": "gd[gram=true,tol=1e-12]",
     }
@@ -126,6 +144,10 @@ def test_sparse_data_reaches_the_solver(runs):
 def test_a_file_that_cannot_be_imported_gets_its_rows(runs):
     assert "absent_library" in cases(runs[0]).loc["broken", "message"]
     assert "broken" in set(runs[0].own_failures["solver"])
+
+
+def test_a_sample_that_paid_for_an_import_is_taken_again(runs):
+    assert 0.02 < runs[0].samples.query("solver == 'late'")["seconds"].max() < 0.7
 
 
 def test_a_callback_earns_a_trace(runs):

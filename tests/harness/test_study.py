@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import lsqbench
-from lsqbench.plan.planning import Budgets, obstacle, plan
+from lsqbench.plan.planning import plan
+from lsqbench.plan.skipping import Budgets, obstacle
 from lsqbench.plan.study import built_in_studies, make_study
 
 PAIR = (np.eye(3), np.ones(3))

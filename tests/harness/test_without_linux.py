@@ -15,6 +15,7 @@ from lsqbench.worker import linux
 
 linux.AVAILABLE = False
 platform.system = lambda: "Darwin"
+os.process_cpu_count = os.cpu_count
 for name in ("waitid", "sched_getaffinity"):
     vars(os).pop(name, None)
 """
@@ -37,8 +38,9 @@ def test_faults_become_rows_nothing_is_left_and_memory_is_said_to_be_unavailable
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "LEFT_BEHIND": str(tmp_path)}
     command = [*LSQBENCH, "run", "study.toml", "--out", "out"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 1, done.stderr
     table = read_run(tmp_path / "out").table
-    assert list(table["status"]) == ["ok", "crashed", "ok", "ok"], done.stderr
+    assert list(table["status"]) == ["ok", "crashed", "ok", "ok"]
     assert list(table["message"].str.contains("timed apart")) == [False, False, True, False]
     assert table["peak_bytes"].isna().all()
     for text in (done.stdout, (tmp_path / "out/report.md").read_text("utf-8")):
