@@ -21,8 +21,8 @@ from .system import System, norm
 FIT_ERROR = 0.03
 # Up to this width, factorising X'X is cheaper than running LSQR to full accuracy.
 _GRAM_COLS = 1000
-# SciPy's sparse product is slow enough to lose beyond this many terms.
-_SPARSE_GRAM_TERMS = 2e7
+# The same for a large sparse X, up to this many entries a row.
+_GRAM_ROW_ENTRIES = 100
 # Eigenvalues of the unit-diagonal X'X below this may be rounding.
 _GRAM_NOISE = 1e-11
 
@@ -63,6 +63,7 @@ class Audit:
             found = Lsqr(system, 1 / system.norms, residual)
             sure = found.settle(self._budget, enough=100 * limit * floored)
             correction, fit = found.coef, found.fitted
+            sure = sure and not self._may_hide(found.residual, limit * floored)
         rounding = 1e-13 * (system.y_norm + size)
         return Errors(norm(correction) / floored, fit / (self._spread + rounding), sure)
 
@@ -103,6 +104,17 @@ class Audit:
             shortest = iteration.coef * scales
         return shortest if found and self._same_fit(coef, shortest) else None
 
+    def _may_hide(self, residual: float, error: float) -> bool:
+        """Whether LSQR, ending at this residual, could have missed such an error along a small singular value."""
+        return residual > RANK_CUTOFF * error and FULL_ACCURACY * residual * self._inverse_square > error
+
+    @cached_property
+    def _inverse_square(self) -> float:
+        """About the sum of `1 / s²` over the singular values: the squared norm of a fit to pure noise."""
+        system = self._system
+        found = Lsqr(system, 1 / system.norms, np.random.default_rng(0).standard_normal(system.rows))
+        return norm(found.coef) ** 2 if found.settle(self._budget) else math.inf
+
     @property
     def _rank(self) -> Rank | None:
         return self._known_rank or (self._factor.rank if self._factor else None)
@@ -110,7 +122,8 @@ class Audit:
     @cached_property
     def _factor(self) -> "_GramFactor | None":
         system = self._system
-        if system.cols > _GRAM_COLS or (system.sparse and system.stored**2 / system.rows > _SPARSE_GRAM_TERMS):
+        long_sparse_rows = system.sparse and system.stored > max(_GRAM_ROW_ENTRIES * system.rows, 100_000)
+        if system.cols > _GRAM_COLS or long_sparse_rows:
             return None
         factor = _GramFactor(system)
         return factor if factor.sees_everything() else None

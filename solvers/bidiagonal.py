@@ -35,6 +35,11 @@ class Lsqr:
         """`|A @ coef|`."""
         return float(self._scalars[0]["fitted"])
 
+    @property
+    def residual(self) -> float:
+        """`|A @ coef - b|`."""
+        return float(self._scalars[0]["residual"])
+
     def advance(self, most: int, tol: float, enough: float = math.inf) -> int:
         """Take up to `most` steps, until the backward error is below `tol` or `|coef|` above `enough`. Count them."""
         most = min(most, self._system.sweeps_at_once)

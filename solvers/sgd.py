@@ -86,7 +86,7 @@ def _epochs(
     coef, answer, last_move = np.zeros((3, system.width))
     ceiling = math.inf if rule.damping else 1e6 * system.y_norm**2
     # Up to here no square below can overflow.
-    largest = 1e140 / system.norms.max()
+    largest = 1e140 / system.norms
     turns = 0
     for epochs, order in enumerate(_orders(system, random)):
         share, start = decay(epochs, turns), coef
@@ -94,7 +94,7 @@ def _epochs(
         coef, mean, squares = epoch(system, order, start, metric, NO_DRIFT, shortened)
         # Once noise dominates, earlier epochs are worth keeping in the mean.
         last_answer, answer = answer, mean + (answer - mean) * (turns / (turns + 4)) if average else coef
-        if not (squares < ceiling and np.abs(coef).max() < largest):
+        if not (squares < ceiling and (np.abs(coef[: system.cols]) < largest).all()):
             yield Step(answer, math.nan)
         moved = (coef - start) * norms
         turns += bool(moved @ last_move < 0)

@@ -151,7 +151,9 @@ def test_zeros_give_zeros(solver, form):
 
 @every_solver
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
-@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e300, 1e300), (1e-300, 1e-300), ([1e280, 1, 1e-280], 1)])
+@pytest.mark.parametrize(
+    ("x_unit", "y_unit"), [(1e300, 1e300), (1e-300, 1e-300), ([1e280, 1, 1e-280], 1), ([1e-55, 1, 1e55], 1e55)]
+)
 def test_the_ends_of_the_range_cost_no_digits(solver, form, x_unit, y_unit):
     X, y = problem(rows=200, cols=3)
     X, y = X * x_unit, y * y_unit
@@ -204,6 +206,15 @@ def test_a_small_gradient_is_not_taken_for_an_answer(solver, offset, either_audi
     X, y = np.column_stack([np.ones(100), offset + 10 * steps]), 3 + 30 * steps
     solution = bind(solver)(X, y, max_iter=200)
     assert solution.status != "ok" or solution.coef[1] == pytest.approx(3, rel=1e-2)
+
+
+@pytest.mark.parametrize("solver", ["gd", "gd[gram=true]", "sgd", "svrg"])
+def test_a_large_residual_hides_no_wrong_coefficients(solver):
+    """The first step is backward stable here, though it has no digit right."""
+    for seed in range(10):
+        X, y = conditioned(np.random.default_rng(seed), 250, 2, cond=1e10, residual=0.01)
+        solution = bind(solver)(X, y, max_iter=50)
+        assert solution.status != "ok" or digits(X, solution.coef, exact_solution(X, y)) >= 2, seed
 
 
 @every_solver
