@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 import tomllib
+from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
@@ -28,7 +29,8 @@ from lsqbench.solvers.dispatch import bind
 from lsqbench.sources import as_run
 
 SLOWDOWN = 1.5
-SOLVERS = tomllib.loads((files("lsqbench") / "studies/quick.toml").read_text())["solvers"]
+QUICK = (files("lsqbench") / "studies/quick.toml").read_text()
+SOLVERS = tomllib.loads(QUICK)["solvers"]
 bound = cache(bind)
 
 
@@ -55,10 +57,16 @@ def victim(pair: int) -> str:
 def command(out: Path, slow: str) -> list[str]:
     if out.suffix == ".json":
         return [sys.executable, "-m", "pytest", __file__, "--benchmark-max-time=0.05", f"--benchmark-json={out}"]
-    words = [str(Path(sys.executable).with_name("lsqbench")), "run", "quick", "--no-report", "--fresh", f"--out={out}"]
-    if slow:
-        words += [f"--solver={name}" + f"={__file__}:slowed[solver={name}]" * (name == slow) for name in SOLVERS]
-    return words
+    study = out.with_name("quick.toml")
+    study.write_text(QUICK.replace(f'"{slow}"', f"'{slow}={__file__}:slowed[solver={slow}]'"))
+    return [
+        str(Path(sys.executable).with_name("lsqbench")),
+        "run",
+        str(study),
+        "--no-report",
+        "--fresh",
+        f"--out={out}",
+    ]
 
 
 def take(out: Path, kind: str, pair: int) -> None:
@@ -86,6 +94,13 @@ def false_alarms_when_crowded(baselines: list[Run], crowded: list[Run]) -> None:
     unjudged = fmean((each.table["ratio_low"] == 0).mean() for each in every)
     print(f"False alarms beside a busy process: {sum(each.regressed for each in every)} of {len(every)}")
     print(f"  the plain rule: {sum(map(fails_plain_rule, every))}; timings not judged: {unjudged:.0%}")
+
+
+def false_alarms_without_fixture(runs: list[Run]) -> None:
+    """The same timings, less what only the fixture records."""
+    bare = [replace(run, controls=run.controls[:0], table=run.table.assign(threaded=False)) for run in runs]
+    every = list(itertools.starmap(lsqbench.compare, itertools.permutations(bare, 2)))
+    print(f"  without the fixture's controls: {sum(each.regressed for each in every)}")
 
 
 def fails_plain_rule(comparison: Comparison) -> bool:
@@ -129,6 +144,8 @@ def main() -> None:
                 take(out, kind, pair)
             runs[kind].append(as_run(out))
     false_alarms(runs["baseline"], runs["unchanged"])
+    if args.pytest:
+        false_alarms_without_fixture(runs["baseline"] + runs["unchanged"])
     detections(runs["baseline"], runs["slowed"])
     false_alarms_when_crowded(runs["baseline"], runs["crowded"])
 
