@@ -14,6 +14,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from lsqbench.solvers.arrays import Array, Sparse
+from lsqbench.solvers.spectrum import Spectrum
 
 # The result is a sum that grows towards its limit, and two of its digits are plenty.
 _TOLERANCE = 1e-6
@@ -22,57 +23,37 @@ _MOST_ITERATIONS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Factorised:
-    """`values` and `right` are the SVD's, truncated at the rank.
-
-    Attributes:
-        discarded: The largest singular value beyond the rank; 0 if the dependencies are exact.
-        ambiguous: A singular value lies near the cut-off.
-    """
+    """The spectrum's `discarded` is 0 where the dependencies are exact, and its `left` is not needed."""
 
     factor: Array | Sparse
-    values: Array
-    right: Array
-    discarded: float = 0.0
-    ambiguous: bool = False
+    spectrum: Spectrum
 
     @classmethod
     def of_gram(cls, factor: Array | Sparse, gram: Array, rank: int | None) -> Self:
         """From `A'A`, for an `A` that is well-conditioned but for exact dependencies."""
         squares, vectors = np.linalg.eigh(gram)
-        return cls(factor, np.sqrt(squares[::-1][:rank]), np.ascontiguousarray(vectors.T[::-1][:rank]))
-
-    @property
-    def rank(self) -> int:
-        return len(self.values)
-
-    @property
-    def cond(self) -> float:
-        return float(self.values[0] / self.values[-1]) if self.rank else 1.0
+        right = np.ascontiguousarray(vectors.T[::-1][:rank])
+        return cls(factor, Spectrum(np.empty((0, len(right))), np.sqrt(squares[::-1][:rank]), right, 0.0))
 
     @property
     def frobenius(self) -> float:
-        return float(norm(self.values))
+        return float(norm(self.spectrum.values))
 
     def in_range(self, gradient: Array) -> Array:
-        return norms(self.right @ gradient / self.values[:, None])
+        return norms(self.spectrum.right @ gradient / self.spectrum.values[:, None])
 
     def damped(self, gradient: Array, damping: Array) -> Array:
-        along = self.right @ gradient
-        lengths = norms(along / np.hypot(self.values[:, None], damping))
-        if self.discarded == 0:
+        along = self.spectrum.right @ gradient
+        lengths = norms(along / np.hypot(self.spectrum.values[:, None], damping))
+        if self.spectrum.discarded == 0:
             return lengths
-        beyond = norms(gradient - self.right.T @ along)
-        return np.hypot(lengths, relative(beyond, np.hypot(self.discarded, damping)))
+        beyond = norms(gradient - self.spectrum.right.T @ along)
+        return np.hypot(lengths, relative(beyond, np.hypot(self.spectrum.discarded, damping)))
 
 
 @dataclass(frozen=True, eq=False)
 class Unfactorised:
-    """`rank` and `cond` are None where they are not known."""
-
     factor: Sparse
-    rank: int | None
-    cond: float | None
-    ambiguous: bool = False
 
     @property
     def frobenius(self) -> float:

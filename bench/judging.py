@@ -117,7 +117,7 @@ def problem_columns(problem: Problem, reference: Reference) -> dict[str, Any]:
         "sure_digits": reference.digits,
         "digits_basis": reference.basis,
         "best_cost": _finite(reference.cost),
-        "notes": [*problem.notes, *(ambiguity if reference.geometry.ambiguous else [])],
+        "notes": [*problem.notes, *(ambiguity if reference.rank_ambiguous else [])],
     }
 
 

@@ -27,6 +27,8 @@ class Reference:
     Attributes:
         coef: `w*` in the user's units and shape; of least norm where the rank falls short.
         digits: How many digits are sure, counted on `basis`.
+        rank: None for a large sparse X with many dependent columns.
+        cond: Of X with unit columns, over the singular values that count towards the rank.
         weights: `z = weights * w`.
         gradient: `A'(b - A z*)`, which the rounding of `w*` keeps from being zero.
         size: What an error on `basis` is relative to.
@@ -36,6 +38,9 @@ class Reference:
 
     coef: Array
     digits: float
+    rank: int | None
+    rank_ambiguous: bool
+    cond: float | None
     rows: int
     geometry: Geometry
     weights: Array
@@ -44,16 +49,6 @@ class Reference:
     residual: Array
     spread: Array
     y_norm: Array
-
-    @property
-    def rank(self) -> int | None:
-        """None for a large sparse X with many dependent columns."""
-        return self.geometry.rank
-
-    @property
-    def cond(self) -> float | None:
-        """Of X with unit columns, over the singular values that count towards the rank."""
-        return self.geometry.cond
 
     @property
     def full_rank(self) -> bool:
@@ -85,7 +80,12 @@ def make_reference(X: Any, y: Any) -> Reference:
     rows = rows_of(X, y)
     solution = auto(rows, y) if isinstance(rows, SparseRows) or rows.count < rows.cols else solve_by_qr(rows)
     rows.measure()
-    return _assemble(rows, solution, _geometry(rows, solution))
+    geometry = _geometry(rows, solution)
+    if isinstance(geometry, Factorised):
+        spectrum = geometry.spectrum
+        return _assemble(rows, solution, geometry, spectrum.rank, spectrum.cond, spectrum.ambiguous)
+    # For a wide X, `auto` knows only the condition with unit rows.
+    return _assemble(rows, solution, geometry, solution.rank, solution.cond if rows.count >= rows.cols else None, False)
 
 
 def _geometry(rows: Rows, solution: Solution) -> Geometry:
@@ -94,19 +94,19 @@ def _geometry(rows: Rows, solution: Solution) -> Geometry:
     if isinstance(rows, SparseRows) and solution.route != "svd":
         unit = rows.scaled()[0].multiply(1 / units).tocsr()
         if wide or solution.route == "cg":
-            # For a wide X, `auto` knows only the condition with unit rows.
-            return Unfactorised(unit, solution.rank, None if wide else solution.cond)
+            return Unfactorised(unit)
         if solution.route == "gram":
             return Factorised.of_gram(unit, rows.products[: rows.cols] / units / units[:, None], solution.rank)
     factor = rows.reduced[:, : rows.cols] / units
     if solution.rank == rows.cols and solution.cond is not None and solution.cond < _MOST_COND_FOR_GRAM:
         return Factorised.of_gram(factor, factor.T @ factor, rows.cols)
-    spectrum = rows.spectrum
-    return Factorised(factor, spectrum.values, spectrum.right, spectrum.discarded, spectrum.ambiguous)
+    return Factorised(factor, rows.spectrum)
 
 
-def _assemble(rows: Rows, solution: Solution, geometry: Geometry) -> Reference:
-    cols, rank, coef = rows.cols, geometry.rank, solution.coef.reshape(rows.cols, -1)
+def _assemble(
+    rows: Rows, solution: Solution, geometry: Geometry, rank: int | None, cond: float | None, ambiguous: bool
+) -> Reference:
+    cols, coef = rows.cols, solution.coef.reshape(rows.cols, -1)
     # `rows` works in units that differ from the user's by these powers of two.
     shifts = rows.exponents[cols:] - rows.exponents[:cols, None]
     y_unit = np.where(rows.norms[cols:] > 0, rows.norms[cols:], 1.0)
@@ -135,6 +135,9 @@ def _assemble(rows: Rows, solution: Solution, geometry: Geometry) -> Reference:
     return Reference(
         coef=solution.coef,
         digits=digits,
+        rank=rank,
+        rank_ambiguous=ambiguous,
+        cond=cond,
         rows=rows.count,
         geometry=geometry,
         weights=weights,

@@ -72,7 +72,7 @@ def test_the_condition_is_that_of_unit_columns(form, cond):
 def test_the_rank_cut_off_does_not_move_with_the_rows(rows, gap, rank, ambiguous):
     X = np.column_stack([np.ones(rows), 1e9 * (1 + gap * (-1) ** np.arange(rows))])
     reference = make_reference(X, np.arange(rows))
-    assert (reference.rank, reference.geometry.ambiguous) == (rank, ambiguous)
+    assert (reference.rank, reference.rank_ambiguous) == (rank, ambiguous)
 
 
 @pytest.mark.parametrize("name", NIST_SETS)
