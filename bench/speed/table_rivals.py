@@ -40,4 +40,4 @@ def regress(frame: Any, labels: Collection[str] = (), impute: bool = False, spli
 if __name__ == "__main__":
     library, path, *form = sys.argv[1:]
     table = import_module(library).read_csv(path, **(DECIMAL_COMMAS[library] if "decimal commas" in form else {}))
-    print(regress(table, ["town"] * ("labels" in form), impute=True, split=False))
+    print(regress(table, impute=True, split=False))

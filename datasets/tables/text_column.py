@@ -43,7 +43,8 @@ class TextColumn:
         if lower.is_in(TRUTHS).all() and (lower.drop_nulls().n_unique() > 1 or not lower.has_nulls()):
             return Numbers(name, floats(lower == "true"), Kind.BOOLEAN)
         self.refuse_padded_codes()
-        if self.table.trusts_points and (plain := cells.cast(pl.Float64, strict=False)).count() == cells.count():
+        has_points = self.table.trusts_points and self.table.decimal != ","
+        if has_points and (plain := cells.cast(pl.Float64, strict=False)).count() == cells.count():
             return Numbers(name, floats(plain))
         numerals = find_numerals(cells, self.spellings.counts)
         if numerals.text.count() < cells.count() and (dates := self.as_dates()):

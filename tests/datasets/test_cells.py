@@ -202,6 +202,16 @@ def test_an_ambiguous_day_and_month_is_asked_about(read_cells):
     assert read_cells(cells, dates="mdy").X[1, 0] == 1
 
 
+@pytest.mark.parametrize(("form", "order"), [("%d/%m/%Y", "dmy"), ("%m.%d.%Y %H:%M", "mdy")])
+def test_one_late_day_settles_the_order(read_cells, form, order):
+    cells = pd.to_datetime([2] * 400 + [20], unit="D").strftime(form)
+    problem = read_cells(cells)
+    assert problem.X[[0, -1], 0].tolist() == [2, 20]
+    assert f"x (read as {order})" in " ".join(problem.notes)
+    with pytest.raises(ValueError, match=r"row 402.*is not a date"):
+        read_cells(cells, dates="mdy" if order == "dmy" else "dmy")
+
+
 def test_a_year_that_may_come_first_is_asked_about(read_cells):
     with pytest.raises(ValueError, match="--dates dmy or --dates ymd"):
         read_cells(["24/01/05", "24/01/31", "24/02/17"])
@@ -273,6 +283,21 @@ def test_a_long_column_of_distinct_cells_is_left_out_only_if_they_are_words():
     problem = lsqbench.load(frame, target="y", test_size=0)
     assert (problem.columns[1], problem.cols) == ("paid", 6002)
     assert "Left out, as text that is nearly unique: name." in problem.notes
+
+
+def test_the_decimal_option_holds_for_a_dataframes_text():
+    frame = pd.DataFrame({"x": ["1.234", "12.500", "7"], "y": [1, 2, 4]})
+    assert lsqbench.load(frame, target="y", decimal=",", test_size=0, scale=False).X[:, 1].tolist() == [1234, 12500, 7]
+
+
+@pytest.mark.parametrize("cell", ["USD 5", "R$ 5", "kr. 5", "Rs 5", "Mai 2024", "Fri, 5 Jan 2024", "'5'", '=""5""'])
+def test_a_value_may_start_with_letters(read_cells, cell):
+    assert read_cells([cell, cell]).columns == ("x",)
+
+
+def test_columns_with_the_same_texts_are_read_alike(read):
+    problem = read("a,b,c,d,y\n0/1,1/1,5 kg,7 kg,1\n1/1,0/1,7 kg,5 kg,2\n0/1,1/1,5 kg,7 kg,4\n1/1,0/1,7 kg,5 kg,3\n")
+    assert problem.columns == ("a=0/1", "a=1/1", "b=0/1", "b=1/1", "c", "d")
 
 
 def test_a_pandas_category_stays_one():

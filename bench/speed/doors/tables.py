@@ -1,4 +1,7 @@
-"""`fit` on tables, beside pandas or polars with scikit-learn. The rivals are told each file's dialect and types."""
+"""`fit` on tables, beside pandas or polars with scikit-learn.
+
+The rivals are told each file's dialect and types. Among labels they stop at the six digits or so of a sparse `lsqr`.
+"""
 
 import bz2
 import gzip
@@ -8,6 +11,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from timeit import repeat
@@ -18,7 +22,6 @@ import pandas as pd
 import polars as pl
 import table_rivals
 from gaps import LSQBENCH, Call, Gap, Growth, peak_bytes, race
-from interleave import interleave
 from table_rivals import DECIMAL_COMMAS, regress
 
 import lsqbench
@@ -151,35 +154,33 @@ def shapes(scratch: Path) -> Iterator[Gap]:
     yield fit_gap("200 x 2,000 of 3 labels", path, csv_readers(path), same_model=False, labels=frame.columns[2:])
 
 
-def process_gaps(path: Path, case: str, form: str, threads: Mapping[str, str] = {}) -> Iterator[Gap]:
-    """Whole processes that fit every row, with the rivals' imputer. The target of 3x is against pandas."""
-    ours: list[str | Path] = [LSQBENCH, "fit", path, "--target", "y", "--test-size", "0", "--json"]
-    words = {library: [sys.executable, table_rivals.__file__, library, path, form] for library in DECIMAL_COMMAS}
+def process_gap(path: Path, case: str, library: str, form: str = "plain", threads: Mapping[str, str] = {}) -> Gap:
+    """Whole processes that fit every row, with the rival's imputer."""
     outputs = {}
 
-    def run(name: str, words: list[Any]) -> None:
+    def run(name: str, *words: str | Path) -> None:
         outputs[name] = json.loads(subprocess.check_output(words, env={**os.environ, **threads}))
 
-    seconds = interleave({name: partial(run, name, own) for name, own in {"": ours, **words}.items()}, rounds=1)
-    for library in words:
-        np.testing.assert_allclose(outputs[library], outputs[""]["coefficients"]["x0"], rtol=1e-9)
-        yield Gap("lsqbench fit", case, seconds[""], f"{library} + scikit-learn", seconds[library])
+    ours = partial(run, "ours", LSQBENCH, "fit", path, "--target", "y", "--test-size", "0", "--json")
+    theirs = partial(run, "theirs", sys.executable, table_rivals.__file__, library, path, form)
+    gap = race("lsqbench fit", case, ours, {f"{library} + scikit-learn": theirs}, rounds=3)
+    np.testing.assert_allclose(outputs["theirs"], outputs["ours"]["coefficients"]["x0"], rtol=1e-9)
+    return gap
 
 
 def small_processes(scratch: Path) -> Iterator[Gap]:
     numbers(37, 3).write_csv(path := scratch / "table.csv")
-    yield from process_gaps(path, "37 x 3", "plain")
+    yield process_gap(path, "37 x 3", "polars")
     numbers(ROWS, 33).write_csv(path)
-    yield from process_gaps(path, f"{ROWS:,} x 33", "plain")
-    yield from process_gaps(path, f"{ROWS:,} x 33, one thread", "plain", ONE_THREAD)
+    yield process_gap(path, f"{ROWS:,} x 33", "polars")
+    yield process_gap(path, f"{ROWS:,} x 33, one thread", "polars", threads=ONE_THREAD)
 
 
 def large_processes(scratch: Path) -> Iterator[Gap]:
     path, frame = scratch / "table.csv", numbers(1_000_000, 20)
-    frame.write_csv(path)
-    yield from process_gaps(path, "1e6 x 20", "plain")
-    frame.write_csv(path, **DECIMAL_COMMAS["polars"])
-    yield from process_gaps(path, "1e6 x 20, decimal commas", "decimal commas")
+    for form, dialect in (("plain", {}), ("decimal commas", DECIMAL_COMMAS["polars"])):
+        frame.write_csv(path, **dialect)
+        yield replace(process_gap(path, f"1e6 x 20, {form}", "pandas", form), remark="should be 3")
 
 
 def growth(scratch: Path) -> Iterator[Growth]:
