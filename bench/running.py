@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from .results import Run
 
-_FOR_RECORD = (".record",)
+_FOR_RECORD = (".record", "scipy.special")
 _FOR_REPORT = (*_FOR_RECORD, ".summary.outline", ".reports.folder")
 
 

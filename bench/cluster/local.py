@@ -22,8 +22,9 @@ def serve(channel: Channel) -> None:
         # A worker imports from its scratch folder, and the keeper's is private.
         "temporary-directory": tempfile.gettempdir(),
     }
-    with dask.config.set(settings):
-        asyncio.run(_run_cluster(channel))
+    # Dask does not support the loop that is Windows' default.
+    with dask.config.set(settings), asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(_run_cluster(channel))
 
 
 async def _run_cluster(channel: Channel) -> None:

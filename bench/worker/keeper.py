@@ -91,3 +91,5 @@ def _end_descendants(child: "Popen[bytes]") -> None:
 
 if __name__ == "__main__":
     main(processes.inherited(sys.argv[1]), *sys.argv[2:])
+    # On Windows an orderly exit would wait for the thread that reads a pipe which a daemon still holds.
+    os._exit(0)
