@@ -46,7 +46,9 @@ def _first_lines(data: bytes, name: str) -> list[str]:
         lines.append(line.replace('""', "_"))  # a quote that is left in a cell then shows a bad cut
         if (size := size + len(line)) > _SAMPLE_CHARS and len(lines) > 3:
             break
-    return lines
+    # Whitespace cuts at tabs too, so a footnote of as many words as there are columns would tip the scales.
+    tabbed = [index for index, line in enumerate(lines) if "\t" in line]
+    return lines[: tabbed[-1] + 1] if 2 * len(tabbed) > len(lines) else lines
 
 
 def _score(lines: list[str], separator: str, name: str) -> float:

@@ -35,6 +35,7 @@ X, Y = [[1, 2], [4, 5], [7, 9]], [30, 61, 92]
         f"a,b,y\n{BODY}\n\n".replace("\n", "\r\r\n"),
         f'a,b,y\n{BODY}\n"Source: our books, as audited"\n',
         gzip.compress(b"a,b,y\n", mtime=0) + gzip.compress(BODY.encode(), mtime=0),
+        f"a,b,y\n{BODY}".replace(",", "\t") + "Source: census 2020\n",
         "a,b,y\r\n1,2,30\r4,5,61\n7,9,92",
         ",a,b,y\n0,1,2,30\n1,4,5,61\n2,7,9,92\n",
         '"a" "b" "y"\n"1" 1 2 30\n"2" 4 5 61\n"3" 7 9 92\n',
