@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from .catalogue import DATASETS
+
 
 class Remote(NamedTuple):
     address: str
@@ -52,7 +54,8 @@ def locate(name: str) -> Path:
     for path in copies:
         if _is_true_copy(path, name):
             return path
-    cause = f"{copies[0]} differs from the published file" if copies else f"{name} is not on this machine"
+    owner = next(owner for owner, dataset in DATASETS.items() if name in dataset.files)
+    cause = f"{copies[0]} differs from the published file" if copies else f"{owner} ({name}) is not on this machine"
     raise FileNotFoundError(f"{cause}. Run `lsqbench fetch`, or point LSQBENCH_DATA at a folder that holds it.")
 
 

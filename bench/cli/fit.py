@@ -93,7 +93,9 @@ def _lines(fit: Fit) -> Iterator[str]:
     yield ""
     rank = "" if fit.rank is None else f" Rank {fit.rank:,} of {fit.problem.cols:,} columns."
     is_deficient = fit.rank is not None and fit.rank < fit.problem.cols
-    yield f"Solved by {fit.solver}.{rank}{' Other coefficients fit as well.' if is_deficient else ''}"
+    yield f"Solved by {fit.solver}.{rank}"
+    if is_deficient:
+        yield "Some columns depend on others, as labels do on an intercept, so other coefficients fit as well."
     if fit.prediction is not None:
         yield f"Predicted {fit.target}: {fit.prediction:,.10g}"
 

@@ -31,7 +31,7 @@ def served(tmp_path, monkeypatch):
 
 
 def test_fetch_fills_the_cache_once(served):
-    assert "lsqbench fetch" in identity.missing("california")
+    assert "california (housing.csv) is not on this machine. Run `lsqbench fetch`" in identity.missing("california")
     assert main(["fetch"]) == 0
     assert identity.missing("california") is identity.missing("nist") is None
     (served / "housing.csv").unlink()
