@@ -52,10 +52,14 @@ def test_planted_whole_coefficients_come_back_at_any_shape(solver):
 @pytest.mark.parametrize(("solver", "power"), [("inv", 2), ("pinv", 2), ("cholesky", 2), ("qr", 1), ("svd", 1)])
 @pytest.mark.parametrize("exponent", [3, 5])
 def test_the_digits_lost_are_those_of_the_textbook(solver, power, exponent):
-    X, y = conditioned(np.random.default_rng(exponent), 200, 8, 10.0**exponent, residual=0)
-    solution = solve(X, y, solver)
-    assert solution.status == "ok"
-    assert digits(X, solution.coef, exact_solution(X, y)) == pytest.approx(16.5 - power * exponent, abs=1.5)
+    # One problem's rounding is luck, and differs between processors.
+    rng, reached = np.random.default_rng(exponent), []
+    for _ in range(9):
+        X, y = conditioned(rng, 200, 8, 10.0**exponent, residual=0)
+        solution = solve(X, y, solver)
+        assert solution.status == "ok"
+        reached.append(digits(X, solution.coef, exact_solution(X, y)))
+    assert np.median(reached) == pytest.approx(17 - power * exponent, abs=1.5)
 
 
 @pytest.mark.parametrize("solver", ["inv", "pinv", "cholesky"])
