@@ -46,7 +46,16 @@ def _sniff(lines: list[bytes], candidates: list[str], name: str) -> str:
     # A run of spaces is one separator at most, and a space beside another separator is none.
     sample = b"\n".join(re.sub(rb" *([,;|\t]) *| +", lambda run: run[1] or b" ", line.strip(b" ")) for line in lines)
     dialect = Detector().detect(sample.replace(b"\0", b"").decode(errors="replace"), delimiters=candidates)
-    if dialect is None or not dialect.delimiter:
+    if dialect is None or not dialect.delimiter or _is_doubtful(dialect.delimiter, sample):
         choices = " or ".join(SEPARATORS[mark] for mark in candidates)
         raise ValueError(f"{name} could be separated by {choices}. Say which with --separator.")
     return dialect.delimiter
+
+
+def _is_doubtful(choice: str, sample: bytes) -> bool:
+    later = sample.splitlines()[sample.count(b"\n") // 2 :]
+    if choice != ",":
+        return choice == " " and all(re.search(rb"[;|]", line) for line in later)
+    # Lyon 1,5 can be cut at either mark, unless a header, a decimal point or a time of day shows otherwise.
+    is_spaced = all(b" " in line and not re.search(rb"\d\.\d+,|,\d+\.\d|:\d\d,", line) for line in later)
+    return is_spaced and not re.search(rb"(?<!\d),|,(?!\d)|,\d+,", sample)

@@ -73,11 +73,12 @@ def test_spaces_in_dates_between_tabs_are_not_separators(read):
     assert read("x\ty\nJan 2 1970\t5\nJan 3 1970\t6\nJan 5 1970\t9\n").X[:, 0].tolist() == [1, 2, 4]
 
 
-def test_a_label_that_ends_in_a_digit_is_no_decimal_unless_the_header_says_so(read):
+def test_only_a_header_tells_a_label_that_ends_in_a_digit_from_a_decimal(read):
     rows = "shop 1,5\nshop 2,6\nshop 1,7\nshop 2,8\n"
     assert read(f"name,y\n{rows}").y.tolist() == [5, 6, 7, 8]
     assert read(f"name y\n{rows}").y.tolist() == [1.5, 2.6, 1.7, 2.8]
-    assert read(rows, target=2).y.tolist() == [5, 6, 7, 8]
+    with pytest.raises(ValueError, match=r"by commas or whitespace.*--separator"):
+        read(rows, target=2)
 
 
 @pytest.mark.parametrize("separator", ",;\t|")
