@@ -15,6 +15,7 @@ import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.core.sigutils import normalize_signature
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -60,7 +61,9 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         # numba would first import its whole compiler and SciPy's LAPACK. Stored code needs only its allocator.
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            stored = self._load_overload(signature, context)
+            # Two processes that save different signatures at once can leave the index pointing at the other's code.
+            return stored if stored and stored.signature.args == normalize_signature(signature)[0] else None
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), _checksum(self._py_func.__module__))

@@ -127,3 +127,15 @@ print(*lsqbench.solve(data[:, :-1], data[:, -1]).coef.tolist())
 """
     coef = np.array(run_python(code, NUMBA_CPU_NAME="generic").split(), float)
     assert digits(X, coef, exact_solution(X, y)) >= 14
+
+
+def test_stored_code_for_another_signature_is_compiled_again(tmp_path):
+    code = """
+import numpy as np
+from lsqbench.solvers.kernels.correction import all_within
+print(*(all_within(np.array([1, 2, 3], dtype), 0.0, 4.0) for dtype in (np.float64, np.int8)))
+"""
+    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) == "True True\n"
+    first, second = sorted(tmp_path.rglob("*.nbc"))
+    first.write_bytes(second.read_bytes())
+    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) == "True True\n"
