@@ -37,14 +37,24 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
             X, y = _from_map(entry, X, y)
         elif _on_dask(X):
             X, y = _from_dask(entry, X, y)
-    if isinstance(X, BlockRows):
-        solution = function(X, X.y_as_given)
-        X.require_steady()
-    else:
-        solution = call_checked(entry, function, X, y)
+    try:
+        if isinstance(X, BlockRows):
+            solution = function(X, X.y_as_given)
+            X.require_steady()
+        else:
+            solution = call_checked(entry, function, X, y)
+    except SystemError as error:
+        # numba wraps a Ctrl-C that arrives while a kernel hands back its arrays.
+        if _was_interrupted(error):
+            raise KeyboardInterrupt from None
+        raise
     if solution.status is not Status.OK:
         warnings.warn(f"{entry.name}: {solution.status}: {solution.message}", SolverWarning, stacklevel=2)
     return solution
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__cause__))
 
 
 def _on_dask(X: Any) -> bool:

@@ -139,3 +139,21 @@ print(*(all_within(np.array([1, 2, 3], dtype), 0.0, 4.0) for dtype in (np.float6
     first, second = sorted(tmp_path.rglob("*.nbc"))
     first.write_bytes(second.read_bytes())
     assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) == "True True\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
+def test_ctrl_c_within_a_kernel_is_a_keyboard_interrupt():
+    code = """
+import signal, numpy as np, lsqbench
+X = np.random.default_rng(0).random((60_000, 200))
+lsqbench.solve(X, X[:, 0], "qr")
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for _ in range(5):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        while True:
+            lsqbench.solve(X, X[:, 0], "qr")
+    except KeyboardInterrupt:
+        print("interrupted")
+"""
+    assert run_python(code) == "interrupted\n" * 5
