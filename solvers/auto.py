@@ -98,4 +98,6 @@ def _without_factor(rows: SparseRows, *, only_if_need_be: bool) -> Solution | No
     if not can_factorise:
         return with_known_rank(rows, most) or with_unknown_rank(rows, 3 * most)
     solution = with_known_rank(rows, int(factor_cost / iteration_cost)) if worth_a_try else None
-    return solution if can_be_dense else solution or by_independent_rows(rows) or with_unknown_rank(rows, 3 * most)
+    if solution or can_be_dense:
+        return solution
+    return by_independent_rows(rows) or with_unknown_rank(rows, 3 * most)

@@ -15,15 +15,17 @@ from .refinement import Fits
 from .rows import SparseRows
 
 _ROUNDS = 8
-# How far one round shrinks the gradient. Much further, and its rounding would drive a singular system astray.
-_TOLERANCE = 1e-9
+# How far one round shrinks the gradient: less where X may be singular, as rounding would then drive it astray.
+_TOLERANCE, _SINGULAR_TOLERANCE = 1e-9, 1e-7
+# A gradient this far below the first is the rounding of doubled precision, which no step can remove.
+_NOISE = 1e-28
 # A probe of standard normal entries that shrinks to this has missed no direction, but for a chance of the same size.
 _VANISHED = 1e-7
 # What is left of a probe is taken for a null vector, until a fit shows otherwise, if X shrinks it this much.
 _SEEMS_NULL = 1e-5
 
 
-class Descent:
+class ConjugateGradients:
     """Conjugate gradients on a basis among the columns of X, within a budget of iterations.
 
     A random probe stands in for a factor. Fitted to a target of zero, it vanishes unless some direction is null or too
@@ -97,19 +99,35 @@ class Descent:
                 return Fits(coef[:, 1:].compress(self.free, 2), errors[1:], sizes[1:], misfits[1:], self.iterations)
         return None
 
-    def settle(self, start: Array, target: int, preconditioner: Array) -> tuple[Array, float]:
-        """From `start`, the minimiser nearest in the preconditioner's metric, and its relative error at any rank."""
-        coef = np.array([[start], [np.zeros_like(start)]])
+    def settle(self, start: Array, target: int, metric: Array | None = None) -> tuple[Array, float]:
+        """From `start`, the nearest minimiser at any rank, and its relative error. The probe must come first.
+
+        Args:
+            metric: Weights of the columns in "nearest", if not those of unit columns. The error is then a guess.
+        """
+        coef, preconditioner = (
+            np.array([[start], [np.zeros_like(start)]]),
+            self.units**-2.0 if metric is None else metric,
+        )
         floor = norm(start * self.units) if target == NO_TARGET else SIZE_FLOOR * self.rows.norms[target]
+        is_probe, noise = target == NO_TARGET and metric is None, 0.0
         for _ in range(_ROUNDS):
             sums = self.rows.gradient(np.array([target]), coef, 1)
-            (moved,), (left,) = self._correct(coef, sums, preconditioner, np.array([_TOLERANCE]), probing=False)
-            error = 4 * moved / (max(norm(coef[0, 0] * self.units), floor) or 1)
-            if error < 16 * EPS:
-                return coef[0, 0], float(error)
+            gradient = math.sqrt(sums[0, 0, :-1] ** 2 @ preconditioner)
+            noise, known = noise or _NOISE * gradient, (self.largest, self.inverse)
+            tolerance = max(_SINGULAR_TOLERANCE, noise / (gradient or 1))
+            (moved,), (left,) = self._correct(coef, sums, preconditioner, np.array([tolerance]), is_probe)
             if not np.isfinite(left):
+                return coef[0, 0], np.inf
+            if moved < _VANISHED:
+                # Iterations on rounding alone take the null space for weak directions.
+                self.largest, self.inverse = known
+            # A weak direction can hide in what is left of the gradient while the steps are already tiny.
+            unseen = self.inverse**2 * left if metric is None else 0
+            error = float(4 * max(moved, unseen) / (max(norm(coef[0, 0] * self.units), floor) or 1))
+            if error < 16 * EPS or tolerance >= 1:
                 break
-        return coef[0, 0], np.inf
+        return coef[0, 0], error
 
     def _correct(
         self, coef: Array, sums: Array, preconditioner: Array, tolerances: Array, probing: bool
@@ -132,8 +150,10 @@ class Descent:
         direction = residual * preconditioner[:, None]
         squares = np.einsum("ij,ij->j", residual, direction)
         enough = squares * np.resize(tolerances, 2) ** 2
+        # Past this, the equations have no solution: the rows of a wide X contradict each other.
+        astray = squares / EPS
         X, history = compressed(self.X), []
-        while (squares > enough).any() and not self.exhausted:
+        while (squares > enough).any() and (squares <= astray).all() and not self.exhausted:
             image, *others = over_rows(gram_times_pair, self.rows.count, 3 * self.X.nnz, X, direction)
             image = sum(others, image)
             length, turn = conjugate_step(image, preconditioner, found, residual, direction, squares, enough)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .answers import GOOD_ENOUGH, answer, rank_remark, relative
 from .arrays import RANK_CUTOFF
-from .conjugate import Descent
+from .conjugate import ConjugateGradients
 from .kernels.basis import MOST_LEAK
 from .kernels.correction import GOAL, SURELY_FULL_RANK, dependency_goal, row_bound
 from .kernels.doubled import NO_TARGET
@@ -17,6 +17,12 @@ from .wide import in_moderate_units, relative_to_unit_columns
 
 # Each dependent column costs a probe to find and a fit to confirm.
 _MOST_DEPENDENT = 12
+# Past this condition in the user's units, the step to the least norm can miss a direction.
+_MOST_COND = 1e6
+# With fewer digits than this for the least norm, a factor may do better.
+_LEAST_DIGITS = 6
+# The last resort asks for this relative error, and its estimate is too rough to vouch for less.
+_LAST_RESORT_ERROR = 1e-12
 
 
 def with_known_rank(rows: SparseRows, budget: int) -> Solution | None:
@@ -24,59 +30,59 @@ def with_known_rank(rows: SparseRows, budget: int) -> Solution | None:
     if rows.count < rows.cols:
         return _by_rows(rows, budget)
     rows.measure()
-    descent, targets, dependent = Descent(rows, budget), np.arange(rows.cols, rows.width), np.zeros(0, np.int64)
+    cg, targets, dependent = ConjugateGradients(rows, budget), np.arange(rows.cols, rows.width), np.zeros(0, np.int64)
     goals = np.full(len(targets), GOAL)
-    fits = descent.fit(targets, goals)
+    fits = cg.fit(targets, goals)
     while fits is None:
-        if descent.exhausted or len(dependent) == _MOST_DEPENDENT:
+        if cg.exhausted or len(dependent) == _MOST_DEPENDENT:
             return None
         # Of the columns that weigh most in the null vector, drop one in small units: least norm leans on the rest.
-        dependent = np.append(dependent, np.argmax(np.abs(descent.hidden) / np.sqrt(rows.units)))
-        descent.drop(dependent[-1])
-        if descent.fit(targets[:0], goals[:0]):
-            goal = 0 if rows.exponents.any() else dependency_goal(rows.units[descent.free])
-            fits = descent.fit(np.append(targets, dependent), np.append(goals, np.full(len(dependent), goal)))
+        dependent = np.append(dependent, np.argmax(np.abs(cg.hidden) / np.sqrt(rows.units)))
+        cg.drop(dependent[-1])
+        if cg.fit(targets[:0], goals[:0]):
+            goal = 0 if rows.exponents.any() else dependency_goal(rows.units[cg.free])
+            fits = cg.fit(np.append(targets, dependent), np.append(goals, np.full(len(dependent), goal)))
             if fits is None:
                 return None
-    basis = np.flatnonzero(descent.free)
-    facts = {"route": "cg", "cond": descent.largest * descent.inverse, "message": rank_remark(len(basis), rows.X.shape)}
+    basis = np.flatnonzero(cg.free)
+    facts = {"route": "cg", "cond": cg.largest * cg.inverse, "message": rank_remark(len(basis), rows.X.shape)}
     if len(dependent):
         coef = np.zeros((2, len(dependent), rows.cols))
         coef[:, :, basis] = fits.doubled[:, len(targets) :]
         leaks = np.sqrt(rows.gradient(dependent, coef, 0)[0, :, -1])
         fits = replace(fits, misfits=np.append(fits.misfits[: len(targets)], leaks))
-    solution, leak = from_fits(rows, basis, dependent, fits, descent.inverse, **facts)
-    sound = leak < MOST_LEAK * descent.largest and relative(fits.errors, fits.sizes).max() < GOOD_ENOUGH
-    return solution if sound else None
+    solution, leak = from_fits(rows, basis, dependent, fits, cg.inverse, **facts)
+    sound = leak < MOST_LEAK * cg.largest and relative(fits.errors, fits.sizes).max() < GOOD_ENOUGH
+    return solution if sound and (solution.digits or 0) > _LEAST_DIGITS else None
 
 
 def with_unknown_rank(rows: SparseRows, budget: int) -> Solution:
     """The last resort. What a probe leaves shows which columns depend on others, but not how many dependencies."""
     rows.measure()
-    descent = Descent(rows, budget)
-    scaled = descent.units**-2.0
-    hidden, _ = descent.settle(descent.probe(), NO_TARGET, scaled)
-    involved = np.abs(hidden * descent.units) > 1e-10
-    full_rank = descent.free.all() and not involved.any()
+    cg = ConjugateGradients(rows, budget)
+    hidden, _ = cg.settle(cg.probe(), NO_TARGET)
+    involved = np.abs(hidden * cg.units) > 1e-10
+    full_rank = cg.free.all() and not involved.any()
     # What survives the probe is a true null vector, or else a direction too weak for conjugate gradients to reach.
-    understood = not involved.any() or descent.leak(hidden) <= RANK_CUTOFF
+    understood = not involved.any() or cg.leak(hidden) <= RANK_CUTOFF
 
     coef, errors, least = np.zeros((rows.width - rows.cols, rows.cols)), np.zeros(rows.width - rows.cols), True
     for t, target in enumerate(range(rows.cols, rows.width)):
-        coef[t], errors[t] = descent.settle(coef[t], target, scaled)
+        coef[t], errors[t] = cg.settle(coef[t], target)
         if involved.any():
             exponents = rows.exponents[: rows.cols] - rows.exponents[: rows.cols][involved].max()
             unscaled = np.ldexp(involved * 1.0, -2 * np.clip(exponents, -100, 0))
-            null_part, doubt = descent.settle(coef[t] * involved, NO_TARGET, unscaled)
-            least &= doubt < 1e-10
-            coef[t], errors[t] = descent.settle(coef[t] - null_part, target, scaled)
+            null_part, doubt = cg.settle(coef[t] * involved, NO_TARGET, unscaled)
+            spread = np.ptp(np.log2(cg.units[involved]) - exponents[involved])
+            least &= doubt < 1e-10 and spread + np.log2(cg.inverse) < np.log2(_MOST_COND)
+            coef[t], errors[t] = cg.settle(coef[t] - null_part, target)
 
-    facts = {"iterations": descent.iterations, "route": "cg"}
-    if not (understood and errors.max() < 1e-12):
+    facts = {"iterations": cg.iterations, "route": "cg"}
+    if not (understood and errors.max() < _LAST_RESORT_ERROR):
         message = "X is too ill-conditioned for conjugate gradients and has too many columns to factorise."
         return answer(rows, coef, None, status=Status.NOT_CONVERGED, message=message, **facts)
     if full_rank:
-        return answer(rows, coef, errors, rank=rows.cols, **facts)
+        return answer(rows, coef, errors + _LAST_RESORT_ERROR, rank=rows.cols, **facts)
     found = "the one of least norm" if least else "not shown to be the one of least norm"
     message = f"The columns are dependent, so many solutions fit equally well; this is {found}."
     return answer(rows, coef, None, message=message, **facts)
@@ -86,12 +92,12 @@ def _by_rows(rows: SparseRows, budget: int) -> Solution | None:
     """The least-norm solution as `w = X'u`, with `X X'u = y`."""
     if not in_moderate_units(rows):
         return None
-    descent, targets = Descent(rows.transposed, budget), np.full(rows.width - rows.cols, NO_TARGET)
-    u = descent.fit(targets, np.full(len(targets), GOAL / 8), rows.y.T) if descent.free.all() else None
-    if u is None or not row_bound(descent.units, rows.units.max(), descent.inverse, rows.cols) < SURELY_FULL_RANK:
+    cg, targets = ConjugateGradients(rows.transposed, budget), np.full(rows.width - rows.cols, NO_TARGET)
+    u = cg.fit(targets, np.full(len(targets), GOAL / 8), rows.y.T) if cg.free.all() else None
+    if u is None or not row_bound(cg.units, rows.units.max(), cg.inverse, rows.cols) < SURELY_FULL_RANK:
         return None
     coef = np.empty((len(targets), rows.cols))
     rows.transposed.gradient(targets, u.doubled, 0, coef)
-    errors = relative_to_unit_columns(rows, coef, u.errors * descent.largest)
-    facts = {"rank": rows.count, "cond": descent.largest * descent.inverse, "iterations": u.passes, "route": "cg"}
+    errors = relative_to_unit_columns(rows, coef, u.errors * cg.largest)
+    facts = {"rank": rows.count, "cond": cg.largest * cg.inverse, "iterations": u.passes, "route": "cg"}
     return answer(rows, coef, errors, **facts) if errors.max() < GOOD_ENOUGH else None

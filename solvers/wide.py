@@ -95,7 +95,8 @@ def in_moderate_units(rows: Rows) -> bool:
         side.measure()
         if side.exponents.any():
             return False
-    return bool(1e-50 < rows.norms[rows.cols :].min() <= rows.norms.max() < 1e50)
+    targets = rows.norms[rows.cols :]
+    return bool(rows.norms.max() < 1e50 and ((targets == 0) | (targets > 1e-50)).all())
 
 
 def relative_to_unit_columns(rows: Rows, coef: Array, errors: Array) -> Array:

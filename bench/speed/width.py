@@ -23,7 +23,7 @@ def measure(choice: str) -> Iterator[Gap | Growth]:
     if wanted and wanted not in parts:
         sys.exit(f"The door '{door}' has no part '{wanted}'. Choose from {', '.join(parts)}.")
     for name in [wanted] if wanted else parts:
-        print(f"{door}.{name}", file=sys.stderr)
+        print(f"{door}.{name}", file=sys.stderr, flush=True)
         with TemporaryDirectory() as scratch:
             yield from parts[name](Path(scratch))
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 import scipy.sparse
-from exact import digits
+from exact import digits, exact_solution
 from problems import conditioned, one_hot, scaled_cond
 from vouching import vouching_is_honest
 
 import lsqbench
 from lsqbench import solve
 from lsqbench.solvers.rows import SparseRows
-from lsqbench.solvers.unfactorised import with_known_rank
+from lsqbench.solvers.unfactorised import with_known_rank, with_unknown_rank
 
 
 def without_factor(X, y):
@@ -74,6 +74,42 @@ def test_a_large_matrix_of_zeros_gets_zeros(shape):
     solution = solve(scipy.sparse.csr_array(shape), np.ones(shape[0]))
     assert solution.status == "ok"
     assert not solution.coef.any()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_unknown_rank_is_ok_only_with_the_least_norm_whatever_the_budget(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-9, 10, (10, 21)) * 1.0, rng.standard_normal((10, 2))
+    X[0] = X[1]
+    for budget in (0, 30, 60, 100, 150, 200, 2000):
+        solution = with_unknown_rank(SparseRows(scipy.sparse.csr_array(X), y), budget)
+        if solution.status == "ok" and "not shown" not in solution.message:
+            assert digits(X, solution.coef, exact_solution(X, y)) >= 13
+        else:
+            assert budget < 2000
+
+
+def test_the_last_resort_claims_no_more_than_it_reached_beside_a_weak_direction():
+    rng, answered = np.random.default_rng(4), 0
+    for trial in range(60):
+        X = rng.integers(-9, 10, (30, 4)) * 1.0
+        X[:, 0] += X[:, 1] * 2.0 ** rng.integers(5, 35)
+        X = X.T if trial % 3 == 0 else X
+        y = rng.standard_normal(len(X))
+        solution = with_unknown_rank(SparseRows(scipy.sparse.csr_array(X), y), 5000)
+        if solution.status == "ok" and "not shown" not in solution.message:
+            answered += 1
+            assert digits(X, solution.coef, exact_solution(X, y)) >= (solution.digits or 9)
+    assert answered > 10
+
+
+@pytest.mark.parametrize(("rows", "form", "route"), [(30, "toarray", "gram"), (2500, "tocsr", "cg")])
+def test_a_target_of_zeros_keeps_a_wide_problem_on_its_route(rows, form, route):
+    X = tall_sparse(np.random.default_rng(3), 9000, rows).T
+    solution = solve(getattr(X, form)(), np.c_[np.zeros(rows), np.ones(rows)])
+    assert solution.route == route
+    assert not solution.coef[:, 0].any()
+    np.testing.assert_allclose(X @ solution.coef[:, 1], 1, rtol=1e-13)
 
 
 def test_a_wide_problem_too_large_to_make_dense():
