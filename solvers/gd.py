@@ -12,7 +12,7 @@ from .iteration import Allowance, Driver, Step, Stopping
 from .kernels.descent import NESTEROV, SCALARS, Vectors, descend, descend_on_gram, in_strips
 from .settings import require_choice, require_flag, step_and_scale
 from .solution import Solution
-from .system import NOWHERE, System, systems
+from .system import NO_RESIDUAL, System, systems
 from .targets import side_by_side
 
 _DEFAULT_TOL = {"gradient": 1e-10, "cost": 1e-18}
@@ -68,7 +68,7 @@ def gd(
 def _streaming(system: System, vectors: Vectors, scalars: Any, driver: Driver) -> Iterator[Step]:
     while True:
         limit = min(driver.room, system.sweeps_at_once)
-        taken, distance = system.lead(descend, limit, system.y, NOWHERE, vectors, scalars, limit, driver.tol)
+        taken, distance = system.lead(descend, limit, system.y, NO_RESIDUAL, vectors, scalars, limit, driver.tol)
         yield Step(vectors.coef, distance, taken)
 
 

@@ -21,7 +21,7 @@ from .kernels.threads import over_rows
 from .rows import Rows
 from .settings import generator
 from .solution import Solution
-from .system import NOWHERE, System, systems
+from .system import NO_RESIDUAL, System, systems
 from .targets import side_by_side
 
 _ROWS_PER_COLUMN = 12
@@ -125,7 +125,7 @@ def _refine(system: System, basis: Array, singular: Array, start: Array, driver:
         while True:
             limit = min(driver.room, system.sweeps_at_once)
             arguments = preconditioner, coef, vectors, sizes, limit, goal
-            taken, estimate = system.lead(refine_in_basis, limit, system.y, NOWHERE, *arguments)
+            taken, estimate = system.lead(refine_in_basis, limit, system.y, NO_RESIDUAL, *arguments)
             if estimate <= goal:
                 break
             # The recurrence drifts from the truth, so only a fresh residual may end the solve.

@@ -15,7 +15,7 @@ from .rows import Rows, rows_of
 
 T = TypeVar("T")
 
-_NO_ROWS = np.zeros(0)
+NO_RESIDUAL = np.zeros(0)
 # Work is counted in dense entries read.
 _SPARSE_ENTRY_WORK = 3
 _LEAST_SHARE = 30_000
@@ -76,7 +76,7 @@ class System:
         team = Team(self.storage, read_only(target), out, *self._team_rest)
         return with_helpers(team, self.work, sweeps, leader, *args)
 
-    def sweep(self, coef: Array, weight: float, target: Array, out: Array = _NO_ROWS) -> tuple[Array, float]:
+    def sweep(self, coef: Array, weight: float, target: Array, out: Array = NO_RESIDUAL) -> tuple[Array, float]:
         """With `r = X @ coef - weight * target`, return `X' r` and `|r|` from one pass. `r` may be kept in `out`.
 
         `coef` may come padded, and `X' r` is as long as it is.

@@ -43,8 +43,13 @@ def print_growths(growths: list[Growth]) -> None:
 
 
 if __name__ == "__main__":
-    results = [result for choice in sys.argv[1:] or DOORS for result in measure(choice)]
-    if gaps := [result for result in results if isinstance(result, Gap)]:
-        print_gaps(gaps)
-    if growths := [result for result in results if isinstance(result, Growth)]:
-        print_growths(growths)
+    results: list[Gap | Growth] = []
+    try:
+        for choice in sys.argv[1:] or DOORS:
+            results.extend(measure(choice))
+    finally:
+        # A failure or Ctrl-C must not cost the minutes that were already measured.
+        if gaps := [result for result in results if isinstance(result, Gap)]:
+            print_gaps(gaps)
+        if growths := [result for result in results if isinstance(result, Growth)]:
+            print_growths(growths)
