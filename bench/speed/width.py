@@ -1,7 +1,7 @@
 """Every feature through every door, worst gap first: `python bench/speed/width.py [DOOR[.PART]]...`.
 
 A door is a module in `doors/`. Its `PARTS` are functions that take a scratch folder and yield a `Gap` or a `Growth` for
-each case. The inputs are ones that no kernel was tuned to.
+each case. The inputs have odd shapes and forms, unlike those of the built-in studies.
 """
 
 import sys

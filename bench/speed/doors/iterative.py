@@ -199,7 +199,9 @@ def memory_limit(scratch: Path) -> Iterator[Gap]:
             seconds = interleave({"ours": ours("gd", X, y), "read": partial(np.dot, X, np.ones(cols))}, rounds=3)
         # Before its steps it reads X for the norms and for the first gradient.
         step = seconds["ours"] / (STEPS + 2)
-        yield Gap("solve, gd", f"{rows:,} x {cols:,}, a step", step, "one read, X @ w", seconds["read"], "may be 1")
+        yield Gap(
+            "solve, gd", f"{rows:,} x {cols:,}, a step", step, "one read, X @ w", seconds["read"], "1 is the limit"
+        )
 
 
 def compiling(scratch: Path) -> Iterator[Gap]:
@@ -207,7 +209,7 @@ def compiling(scratch: Path) -> Iterator[Gap]:
     for solver in SETTINGS:
         words = [sys.executable, "-c", f"{setup}; lsqbench.solve(X, y, '{solver}')"]
         seconds = timeit(command(words, env=os.environ | {"NUMBA_CACHE_DIR": str(scratch / solver)}), number=1)
-        yield Gap(f"solve, {solver}", "the first after installing", seconds, "10 s", 10, "may be 1")
+        yield Gap(f"solve, {solver}", "the first after installing", seconds, "10 s", 10, "at least 1")
 
 
 PARTS = [*map(part, SETTINGS), to_the_end, memory_limit, compiling]
