@@ -11,7 +11,7 @@ _LONGEST_PATH = 1024
 
 
 def without_folders(text: str) -> str:
-    """Shorten `/home/ann/work/weights.txt` to `.../weights.txt`.
+    """Shorten `/home/user/work/weights.txt` to `.../weights.txt`.
 
     Only the disk can tell a path from other text, and where one with spaces ends.
     """

@@ -7,10 +7,10 @@ from lsqbench.measure.privacy import without_folders
 
 
 def test_the_folders_of_every_path_go_even_with_spaces_in_them(tmp_path):
-    (folder := tmp_path / "Ann Other" / "secret project").mkdir(parents=True)
+    (folder := tmp_path / "Private Folder" / "secret project").mkdir(parents=True)
     text = f"cannot copy {folder / 'w.txt'} to ({folder / 'new' / 'w.txt'}), sorry"
     assert without_folders(text) == "cannot copy .../w.txt to (.../new/w.txt), sorry".replace("/", os.sep)
-    assert "Ann" not in without_folders(repr(str(folder / "w.txt")))
+    assert "Private" not in without_folders(repr(str(folder / "w.txt")))
 
 
 def test_the_home_folder_goes_whole():
