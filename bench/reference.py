@@ -9,6 +9,7 @@ from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.answers import vouched
 from lsqbench.solvers.arrays import SIZE_FLOOR, Array, as_arrays
 from lsqbench.solvers.auto import auto, solve_by_qr
+from lsqbench.solvers.refinement import doubled
 from lsqbench.solvers.rows import Rows, SparseRows, rows_of
 
 from .geometry import Factorised, Geometry, Unfactorised, lengths_of
@@ -116,9 +117,7 @@ def _assemble(
     if solution.status is Status.REFUSED or not (np.isfinite(weights).all() and np.isfinite(y_norm).all()):
         raise ValueError("The solution or the norm of y is at the edge of float64's range. Change the units of X or y.")
 
-    doubled = np.zeros((2, *coef.T.shape))
-    doubled[0] = np.ldexp(coef, shifts).T
-    sums = rows.gradient(np.arange(cols, rows.width), doubled, rows.width - cols)[0].T
+    sums = rows.gradient(np.arange(cols, rows.width), doubled(np.ldexp(coef, shifts).T), rows.width - cols)[0].T
     gradient = sums[:cols] / rows.units[:, None] / y_unit
     z, residual = weights * coef, np.sqrt(sums[-1]) / y_unit
     deviations = rows.y / y_norm

@@ -11,7 +11,7 @@ from .kernels.doubled import NO_TARGET, Indices, merge_sums
 from .kernels.sparse import conjugate_step, gram_times_pair
 from .kernels.storage import compressed
 from .kernels.threads import over_rows
-from .refinement import Fits
+from .refinement import Fits, doubled
 from .rows import SparseRows
 
 _ROUNDS = 8
@@ -105,10 +105,7 @@ class ConjugateGradients:
         Args:
             metric: Weights of the columns in "nearest", if not those of unit columns. The error is then a guess.
         """
-        coef, preconditioner = (
-            np.array([[start], [np.zeros_like(start)]]),
-            self.units**-2.0 if metric is None else metric,
-        )
+        coef, preconditioner = doubled(start[None]), self.units**-2.0 if metric is None else metric
         floor = norm(start * self.units) if target == NO_TARGET else SIZE_FLOOR * self.rows.norms[target]
         is_probe, noise = target == NO_TARGET and metric is None, 0.0
         for _ in range(_ROUNDS):

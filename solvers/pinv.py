@@ -5,6 +5,7 @@ import numpy as np
 from .arrays import EPS, RANK_CUTOFF, Array, Matrix, Sparse
 from .kernels.doubled import NO_TARGET
 from .normal import TRUSTED_ERROR, NormalEquations
+from .refinement import doubled
 from .rows import Rows
 from .solution import Solution
 
@@ -40,6 +41,5 @@ def _is_null_space(rows: Rows, norms: Array, dropped: Array, doubt: float) -> bo
     orthonormal = np.linalg.qr(dropped * units)[0]
     # A random mixture of the directions shows any that is not null, at the cost of one.
     mixture = orthonormal @ np.random.default_rng(0).standard_normal(dropped.shape[1]) / units[:, 0]
-    coef = np.array([[mixture], [np.zeros_like(mixture)]])
-    leak = np.sqrt(rows.gradient(np.array([NO_TARGET]), coef, 0)[0, 0, -1])
+    leak = np.sqrt(rows.gradient(np.array([NO_TARGET]), doubled(mixture[None]), 0)[0, 0, -1])
     return bool(leak <= np.sqrt(dropped.shape[1]) * min(RANK_CUTOFF + doubt, 1e-11))

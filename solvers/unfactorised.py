@@ -67,14 +67,17 @@ def with_unknown_rank(rows: SparseRows, budget: int) -> Solution:
     understood = not involved.any() or cg.leak(hidden) <= RANK_CUTOFF
 
     coef, errors, least = np.zeros((rows.width - rows.cols, rows.cols)), np.zeros(rows.width - rows.cols), True
-    for t, target in enumerate(range(rows.cols, rows.width)):
+    targets = list(enumerate(range(rows.cols, rows.width)))
+    for t, target in targets:
         coef[t], errors[t] = cg.settle(coef[t], target)
-        if involved.any():
-            exponents = rows.exponents[: rows.cols] - rows.exponents[: rows.cols][involved].max()
-            unscaled = np.ldexp(involved * 1.0, -2 * np.clip(exponents, -100, 0))
+    if involved.any():
+        exponents = rows.exponents[: rows.cols] - rows.exponents[: rows.cols][involved].max()
+        unscaled = np.ldexp(involved * 1.0, -2 * np.clip(exponents, -100, 0))
+        spread = np.ptp(np.log2(cg.units[involved]) - exponents[involved])
+        least = spread + np.log2(cg.inverse) < np.log2(_MOST_COND)
+        for t, target in targets:
             null_part, doubt = cg.settle(coef[t] * involved, NO_TARGET, unscaled)
-            spread = np.ptp(np.log2(cg.units[involved]) - exponents[involved])
-            least &= doubt < 1e-10 and spread + np.log2(cg.inverse) < np.log2(_MOST_COND)
+            least &= doubt < 1e-10
             coef[t], errors[t] = cg.settle(coef[t] - null_part, target)
 
     facts = {"iterations": cg.iterations, "route": "cg"}

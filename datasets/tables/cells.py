@@ -77,11 +77,6 @@ def is_statistic(cell: str) -> bool:
     return bool(_STATISTIC.fullmatch(cell.strip().lower()))
 
 
-def is_numeral(cell: str) -> bool:
-    """Whether a cell is one number, with either decimal mark."""
-    return bool(_readings(cell))
-
-
 def natures(row: Sequence[str]) -> NDArray[np.int8]:
     """1 for each value, -1 for each word and 0 for each gap."""
     # Without their digits the cells of a table are few, so each is looked at once.
