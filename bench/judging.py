@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
     from .reference import Reference
 
-WRONG, INACCURATE = "wrong", "inaccurate"
+WRONG, INACCURATE, UNVERIFIED = "wrong", "inaccurate", "unverified"
+# Digits compare only under one measure. 1 was the norm of the error; 2 is the error of the worst coefficient.
+DIGITS_MEASURE = 2
 MOST_DIGITS = 16.0
 _FEWEST_DIGITS = 2.0
 _CERTIFIED_DIGITS = 15.0
@@ -46,6 +48,9 @@ class Judgement:
     excess_cost: float | None = None
     test_cost: float | None = None
     test_r2: float | None = None
+    forward_error: float | None = None
+    fitted_error: float | None = None
+    digits_measure: int = DIGITS_MEASURE
 
 
 class Score(NamedTuple):
@@ -149,6 +154,10 @@ def _measure(problem: Problem, reference: Reference, coef: Array, claim: str, me
         excess_cost=_finite(reference.cost_of(misfit)),
         test_cost=test_cost,
         test_r2=test_r2,
+        forward_error=_finite((norms(error) / reference.size).max()),
+        fitted_error=_finite(
+            (misfit / np.maximum(norms(reference.geometry.factor @ (reference.weights * best)), 1e-6)).max()
+        ),
     )
 
 

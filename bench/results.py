@@ -23,6 +23,7 @@ TABLE_COLUMNS = [
     *("least_norm_distance", "certified_digits", "excess_cost", "test_cost", "test_r2"),
     *("rank", "route", "vouched_digits", "samples", "noise", "other_load", "compile_seconds", "spent_seconds"),
     *("threaded", "own", "machine", "worker", "measured_at", "reused"),
+    *("forward_error", "fitted_error", "digits_measure"),
 ]
 SAMPLE_COLUMNS = [*CASE_KEY, "series", "process", "round", "calls", "seconds"]
 TRACE_COLUMNS = [*CASE_KEY, "iteration", "passes", "seconds", "digits", "excess_cost"]
@@ -30,7 +31,7 @@ CONTROL_COLUMNS = ["problem", "threads", "control", "process", "round", "seconds
 PROBLEM_COLUMNS = [
     *("problem", "dataset", "source", "settings", "groups", "sweeps", "own"),
     *("rows", "cols", "targets", "bytes", "sparse", "cond", "scaled_cond", "rank"),
-    *("sure_digits", "digits_basis", "best_cost", "notes"),
+    *("sure_digits", "digits_basis", "best_cost", "notes", "rcond"),
 ]
 
 

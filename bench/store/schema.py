@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from .migrations import migrate
+
 FILE_NAME = "run.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"lsqb")
 
 _CASE = "problem TEXT NOT NULL, threads INTEGER NOT NULL, solver TEXT NOT NULL"
@@ -21,7 +23,7 @@ CREATE TABLE problems (
     problem TEXT PRIMARY KEY, dataset TEXT, source TEXT, settings JSON_TEXT, groups JSON_TEXT, sweeps JSON_TEXT,
     own INTEGER, rows INTEGER, cols INTEGER, targets INTEGER, bytes INTEGER, sparse INTEGER, cond REAL,
     scaled_cond REAL, rank INTEGER, sure_digits REAL, digits_basis TEXT, best_cost REAL,
-    notes JSON_TEXT DEFAULT '[]', portrait JSON_TEXT, fingerprint TEXT
+    notes JSON_TEXT DEFAULT '[]', portrait JSON_TEXT, fingerprint TEXT, rcond REAL
 );
 CREATE TABLE plan ({_CASE}, position INTEGER, own INTEGER, state TEXT, PRIMARY KEY (problem, threads, solver));
 CREATE TABLE cases (
@@ -33,6 +35,7 @@ CREATE TABLE cases (
     rank INTEGER, route TEXT, vouched_digits REAL,
     samples INTEGER, noise REAL, other_load REAL, threaded INTEGER, compile_seconds REAL, spent_seconds REAL,
     machine TEXT, worker TEXT, measured_at TEXT, fingerprint TEXT, sources JSON_TEXT,
+    forward_error REAL, fitted_error REAL, digits_measure INTEGER,
     PRIMARY KEY (problem, threads, solver)
 );
 CREATE TABLE samples ({_CASE}, series TEXT, process INTEGER, round INTEGER, calls INTEGER, seconds REAL);
@@ -48,13 +51,20 @@ COMMIT;
 def connect(file: Path, create: bool = False) -> sqlite3.Connection:
     """Open a record, and refuse any other file.
 
+    With `create` it is opened for writing, and an older format is migrated in place. Otherwise a copy in memory is,
+    so that reading a record never changes it.
+
     The journal is SQLite's default, so that a record at rest is one file, and one killed in a write rolls back.
     """
     with plain_errors(file):
         connection = sqlite3.connect(file.absolute())
     try:
         with plain_errors(file):
-            _check_format(connection, file, create)
+            version = _format_version(connection, file, create)
+            if version < FORMAT_VERSION:
+                connection = connection if create else _moved_to_memory(connection)
+                migrate(connection, version)
+            _check_columns(connection, file)
     except BaseException:
         connection.close()
         raise
@@ -81,17 +91,29 @@ def plain_errors(file: Path) -> Iterator[None]:
         raise ValueError(f"{file} is damaged: a cell that should hold JSON reads {error.doc[:40]!r}.") from error
 
 
-def _check_format(connection: sqlite3.Connection, file: Path, create: bool) -> None:
+def _format_version(connection: sqlite3.Connection, file: Path, create: bool) -> int:
     tables, application, version = connection.execute(
         "SELECT (SELECT count(*) FROM sqlite_master), * FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if not tables and create:
         connection.executescript(_SCHEMA)
-    elif application != _APPLICATION_ID:
+        return FORMAT_VERSION
+    if application != _APPLICATION_ID:
         raise ValueError(f"{file} is not the record of a run.")
-    elif version != FORMAT_VERSION:
-        raise ValueError(f"{file} has format {version}, and this lsqbench reads format {FORMAT_VERSION}.")
-    elif missing := sorted(_columns_of_format() - _columns(connection)):
+    if not 1 <= version <= FORMAT_VERSION:
+        raise ValueError(f"{file} has format {version}, and this lsqbench reads formats 1 to {FORMAT_VERSION}.")
+    return int(version)
+
+
+def _moved_to_memory(connection: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:")
+    with closing(connection):
+        connection.backup(copy)
+    return copy
+
+
+def _check_columns(connection: sqlite3.Connection, file: Path) -> None:
+    if missing := sorted(_columns_of_format() - _columns(connection)):
         table, column = missing[0]
         raise ValueError(f"{file} is damaged: its table '{table}' has no column '{column}'.")
 
