@@ -17,7 +17,7 @@ from lsqbench.store.schema import connect
         ("DELETE FROM run WHERE key = 'command'", "its table 'run' has no row 'command'"),
         ("DELETE FROM machines", "its table 'machines' has no row"),
         ("UPDATE problems SET settings = 'rows=3'", "should hold JSON reads 'rows=3'"),
-        ("PRAGMA user_version = 2", "has format 2"),
+        ("PRAGMA user_version = 3", "has format 3"),
         ("PRAGMA application_id = 7", "not the record of a run"),
     ],
 )
