@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .settings import MATRIX_FILE, SPLIT, TABLE, TABLE_FILE, Settings, checked
+from .settings import EVERY_PROBLEM, MATRIX_FILE, SPLIT, TABLE, TABLE_FILE, Settings, checked
 
 # Each set's rows and cols.
 _NIST_SHAPES = {
@@ -55,7 +55,7 @@ class Dataset:
 
     Attributes:
         maker: `module:function` within this folder. It takes every setting by keyword.
-        settings: The settings that it takes, with their defaults.
+        settings: The settings that its maker takes, with their defaults.
         files: What it needs from `lsqbench fetch`.
     """
 
@@ -145,7 +145,7 @@ def is_matrix_file(source: str | os.PathLike[str]) -> bool:
 def settings_of(source: object) -> Settings:
     """The settings that `load` takes for `source`, with their defaults."""
     if is_named(source):
-        return DATASETS[str(source)].settings
+        return {**DATASETS[str(source)].settings, **EVERY_PROBLEM}
     if isinstance(source, str | os.PathLike):
         return MATRIX_FILE if is_matrix_file(source) else TABLE_FILE
     return TABLE_FILE if is_frame(source) else SPLIT

@@ -33,6 +33,9 @@ def missing(source: object) -> str | None:
 def fingerprint(source: object, **settings: Any) -> str:
     """A digest that changes whenever the settings or the content of `source` do."""
     complete = catalogue.complete(source, settings)
+    # Left out where it is not set, so that a problem keeps the fingerprint that older records have for it.
+    if complete["rcond"] is None:
+        del complete["rcond"]
     paths = [complete.pop("rhs", None)]
     digest = hashlib.sha256(repr(sorted(complete.items())).encode())
     if catalogue.is_named(source):

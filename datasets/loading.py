@@ -1,13 +1,14 @@
 """The one way in."""
 
 import os
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from . import catalogue, limits
 from .identity import existing
 from .problem import Problem
-from .settings import Settings
+from .settings import Settings, checked
 
 
 def load(source: Any, /, **settings: Any) -> Problem:
@@ -17,15 +18,20 @@ def load(source: Any, /, **settings: Any) -> Problem:
         source: A name from `lsqbench list`, the path of a table or a matrix, a pandas or polars DataFrame, or
             a pair `(X, y)`.
         **settings: For a recipe `rows`, `cols`, `cond`, `seed` and so on. For a table `target`, `drop`, `test_size`
-            and the other options of `lsqbench fit`.
+            and the other options of `lsqbench fit`. For any problem `rcond`, its rank cut-off.
 
     Raises:
         ValueError: For data that is wrong, ambiguous or too large, with the place and the way out.
         OSError: For a file that is absent or cannot be read.
     """
+    problem, rcond = _load(source, settings), settings.get("rcond")
+    return problem if rcond is None else replace(problem, rcond=checked("rcond", rcond))
+
+
+def _load(source: Any, settings: Settings) -> Problem:
     if isinstance(source, Problem):
-        if settings:
-            raise ValueError(f"{source!r} is already made, so it takes no settings ({', '.join(settings)}).")
+        if others := [key for key in settings if key != "rcond"]:
+            raise ValueError(f"{source!r} is already made, so it takes no settings ({', '.join(others)}).")
         return source
     if catalogue.is_named(source):
         return _make(source, catalogue.complete(source, settings))
@@ -50,5 +56,6 @@ def _make(name: str, settings: Settings) -> Problem:
     size = dataset.size(settings)
     limits.require_memory(size.bytes, f"'{name}' at {size.rows:,} x {size.cols:,}")
     module, function = dataset.maker.split(":")
-    problem: Problem = getattr(import_module(f".{module}", __package__), function)(**settings)
+    make = getattr(import_module(f".{module}", __package__), function)
+    problem: Problem = make(**{key: settings[key] for key in dataset.settings})
     return problem

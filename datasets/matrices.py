@@ -51,6 +51,8 @@ def with_split(problem: Problem, settings: Settings) -> Problem:
 
 def buffers(problem: Problem) -> Iterator[bytes | memoryview]:
     """The content of a problem, for a digest."""
+    if problem.rcond is not None:
+        yield repr(problem.rcond).encode()
     for array in (problem.X, problem.y, problem.X_test, problem.y_test):
         if array is not None:
             yield repr((array.shape, array.dtype, getattr(array, "strides", None))).encode()

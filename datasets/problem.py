@@ -23,6 +23,8 @@ class Problem:
         certified: Published coefficients.
         notes: What was read and what was done to it, a sentence each.
         units: For a table, the way back from X and y to the user's own units.
+        rcond: The rank cut-off for unit columns: a singular value below this share of the largest counts as zero.
+            None leaves it to the precision of X.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Problem:
     certified: Array | None = None
     notes: tuple[str, ...] = ()
     units: Units | None = None
+    rcond: float | None = None
 
     @property
     def rows(self) -> int:

@@ -7,7 +7,16 @@ from typing import Any
 
 Settings = Mapping[str, Any]
 
-SPLIT: Settings = {"test_size": 0.0, "seed": 42, "rows": None, "shuffle": None, "scale": False, "intercept": False}
+EVERY_PROBLEM: Settings = {"rcond": None}
+SPLIT: Settings = {
+    "test_size": 0.0,
+    "seed": 42,
+    "rows": None,
+    "shuffle": None,
+    "scale": False,
+    "intercept": False,
+    **EVERY_PROBLEM,
+}
 MATRIX_FILE: Settings = {**SPLIT, "rhs": None}
 TABLE: Settings = {
     **SPLIT,
@@ -27,10 +36,10 @@ _LEAST: Settings = {
     **dict.fromkeys(("rows", "cols", "targets", "rank"), 1),
     **dict.fromkeys(("seed", "shuffle", "header"), 0),
     **dict.fromkeys(("cond", "spread"), 1.0),
-    **dict.fromkeys(("noise", "offset", "residual", "density", "test_size"), 0.0),
+    **dict.fromkeys(("noise", "offset", "residual", "density", "test_size", "rcond"), 0.0),
     "levels": 2,
 }
-_BELOW: Settings = {"test_size": 1, "seed": 2**32}
+_BELOW: Settings = {"test_size": 1, "rcond": 1, "seed": 2**32}
 CHOICES: Settings = {
     "dtype": ("float64", "float32"),
     "order": ("C", "F"),

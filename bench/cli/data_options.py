@@ -14,6 +14,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "test_size": {"type": float, "metavar": "SHARE", "help": "the share of rows held out (tables: 0.3); 0 fits all"},
     "scale": {"action": BooleanOptionalAction, "help": "standardise the columns and the target (tables: yes)"},
     "intercept": {"action": BooleanOptionalAction, "help": "add a column of ones (tables: yes)"},
+    "rcond": {"type": float, "metavar": "SHARE", "help": "the rank cut-off for unit columns (default: by precision)"},
     "sheet": {"metavar": "SHEET", "help": "a workbook's sheet: its name, or its number from 1"},
     "rhs": {"metavar": "FILE", "help": "the right-hand side of a matrix (default: a seeded one)"},
     "encoding": {"metavar": "NAME", "help": "the text encoding, such as utf-8, cp1251 or shift_jis"},

@@ -19,6 +19,7 @@ from .text_column import TRUTHS, TextColumn
 from .values import Numbers, floats, option, ways_out
 
 _MICROSECONDS_AN_HOUR = 3.6e9
+_FLOATS: dict[type, type[np.floating]] = {pl.Float16: np.float16, pl.Float32: np.float32}
 _FEW_TEXTS = 100
 _COULD_BE_VALUE = re.compile(rf"(?is)(?=.*\d)\W*(?:\d|[a-z]{{1,2}}[^\w\s]|{CURRENCY_CODES}|{DATE_START})")
 
@@ -33,7 +34,7 @@ def read_column(table: Table, column: Column, settings: Settings) -> Numbers | L
     for mark in settings["na"]:
         with suppress(ValueError):
             gap = float(mark.replace(",", "." if read.has_decimal_comma else ""))
-            gap = float(np.float32(gap)) if isinstance(dtype, pl.Float32) else gap
+            gap = float(_FLOATS.get(type(dtype), np.float64)(gap))
             read = replace(read, values=np.where(read.values == gap, np.nan, read.values))
     least, most = np.fmin.reduce(read.values), np.fmax.reduce(read.values)
     if max(most, -least) > limits.LARGEST_CELL:
@@ -57,7 +58,8 @@ def as_labels(column: Column, settings: Settings) -> Labels:
 def _from_typed(table: Table, column: Column) -> Numbers:
     cells, dtype = column.cells, column.cells.dtype
     if dtype.is_numeric() or isinstance(dtype, pl.Null):
-        return Numbers(column.name, floats(cells), has_decimal_comma=table.decimal == ",")
+        epsilon = float(np.finfo(_FLOATS.get(type(dtype), np.float64)).eps)
+        return Numbers(column.name, floats(cells), has_decimal_comma=table.decimal == ",", epsilon=epsilon)
     if dtype == pl.Boolean:
         return Numbers(column.name, floats(cells), Kind.BOOLEAN)
     if dtype in (pl.Date, pl.Datetime):

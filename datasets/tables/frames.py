@@ -60,7 +60,8 @@ def _from_pandas(column: Any) -> pl.Series:
     if kind in "biu" and not column.hasnans:
         return pl.Series(column.to_numpy())
     if kind in "biuf":
-        return pl.Series(column.to_numpy(np.float64, na_value=np.nan), nan_to_null=True)
+        dtype = column.iloc[:0].to_numpy().dtype if kind == "f" else np.float64
+        return pl.Series(column.to_numpy(dtype, na_value=np.nan), nan_to_null=True)
     if kind == "M":
         return pl.Series(column.to_numpy("datetime64[us]"))
     if kind == "m":

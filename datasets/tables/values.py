@@ -13,7 +13,13 @@ from .table import Column
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Numbers:
-    """`values` has NaN for a gap. `remark` tells how they were read, where that was not plain."""
+    """A column of numbers, dates, times or truth values.
+
+    Attributes:
+        values: NaN for a gap.
+        remark: How they were read, where that was not plain.
+        epsilon: The machine epsilon of the type that the column had as given.
+    """
 
     name: str
     values: Array
@@ -21,6 +27,7 @@ class Numbers:
     remark: str = ""
     unit: str = ""
     has_decimal_comma: bool = False
+    epsilon: float = 2.0**-52
 
 
 def ways_out(column: Column, settings: Settings) -> str:
