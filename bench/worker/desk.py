@@ -23,6 +23,7 @@ from ..measure import controls
 from ..plan.entrants import Entrant
 from ..reference import Reference
 from . import linux, own, parcels, quiet
+from .eager import eager
 from .inputs import Inputs
 from .messages import BadRequestError, Trace, Turn
 from .processes import Channel
@@ -64,9 +65,9 @@ class Desk:
             space = space_of(entrant.file)
             with space.entered():
                 with space.opened.watching():
-                    solver = _Solver(own.load(entrant, space), space)
+                    call = own.load(entrant, space)
                 space.sources()
-            traceable = own.takes_callback(solver.call)
+            solver, traceable = _Solver(eager(call), space), own.takes_callback(call)
         else:
             solver, traceable = _Solver(_load_built_in(entrant), None), entrant.entry.iterative
         self._solvers[entrant.label] = solver

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, NamedTuple, TypeAlias
 
+from .eager import computed
+
 Clock: TypeAlias = Callable[[], float]
 
 # Every iterate is scored at first, later one in so many, which puts the time to any digit count within 2%.
@@ -67,6 +69,7 @@ class Tracer:
         self.iterations += 1
         if self.iterations < self._due or self.done:
             return self.done
+        coef = computed(coef)
         now = self._clock()
         self.points.append(Point(self.iterations, now - self._start - self._stopped, *self._score(coef)))
         self._due = self.iterations + 1 + self.iterations // _SCORED_SHARE

@@ -1,0 +1,31 @@
+"""Make a solver finish its work before the clock stops. JAX and Dask return before the numbers exist."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lsqbench.solvers import Solution
+
+
+def eager(solver: Callable[..., Any]) -> Callable[..., Any]:
+    """The same solver, but it returns only once its coefficients are a NumPy array."""
+
+    def call(X: Any, y: Any, **settings: Any) -> Any:
+        return computed(solver(X, y, **settings))
+
+    return call
+
+
+def computed(answer: Any) -> Any:
+    """The answer with its coefficients as a NumPy array. Anything else is left for the judge to describe."""
+    if isinstance(answer, np.ndarray):
+        return answer
+    if isinstance(answer, Solution):
+        return answer if isinstance(answer.coef, np.ndarray) else replace(answer, coef=computed(answer.coef))
+    try:
+        coef = np.asarray(answer)
+    except Exception:  # Converting runs the code of whatever object came back.
+        return answer
+    return coef if np.issubdtype(coef.dtype, np.number) else answer
