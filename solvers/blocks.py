@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from operator import methodcaller
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -12,6 +11,7 @@ from .arrays import Array, Fault, as_arrays, first_fault, is_sparse, require_sha
 from .fingerprint import fingerprint
 from .kernels.doubled import Indices
 from .kernels.householder import merge_triangles
+from .lazy import cached_property
 from .rows import NOWHERE, Rows, merged_sums
 
 T = TypeVar("T")

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from .arrays import Array, Callback
 from .audit import FIT_ERROR, Audit, Rank
+from .lazy import cached_property
 from .settings import require_count, require_number
 from .solution import Solution, Status
 from .system import System
