@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.util import find_spec
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Entry:
         many_targets: It takes `y` of shape `(rows, k)`. The others are called once a column.
         passes: Passes over X in one iteration. None for a solver without a trace.
         requires: The module that an optional peer needs.
+        install: How to get that module.
     """
 
     name: str
@@ -29,6 +31,7 @@ class Entry:
     many_targets: bool = True
     passes: float | None = None
     requires: str | None = None
+    install: str = 'run pip install ".[peers]" in a clone of lsqbench'
 
     @property
     def iterative(self) -> bool:
@@ -43,15 +46,15 @@ class Entry:
         """Why it cannot run here, with the remedy; None if it can."""
         if self.requires is None or find_spec(self.requires):
             return None
-        return f"'{self.name}' needs {self.requires}: run pip install \".[peers]\" in a clone of lsqbench."
+        return f"'{self.name}' needs {self.requires}: {self.install}."
 
 
 def _iterative(name: str, summary: str, passes: float) -> Entry:
     return Entry(name, f"{name}:{name}", summary, sparse=True, passes=passes)
 
 
-def _peer(name: str, module: str, summary: str, requires: str | None = None, **abilities: bool) -> Entry:
-    return Entry(name, f"peers.{module}:{module}", summary, bare=True, requires=requires, **abilities)
+def _peer(name: str, module: str, summary: str, requires: str | None = None, **facts: Any) -> Entry:
+    return Entry(name, f"peers.{module}:{module}", summary, bare=True, requires=requires, **facts)
 
 
 _ENTRIES = (
@@ -76,6 +79,8 @@ _ENTRIES = (
     _peer("intelex", "intelex", "scikit-learn-intelex's LinearRegression: normal equations", "sklearnex"),
     _peer("polars-ds", "polars_ds_lr", "the LR of polars-ds: normal equations", "polars_ds", many_targets=False),
     _peer("numpy-inv", "numpy_inv", "numpy.linalg.inv(X.T @ X) @ X.T @ y"),
+    _peer("scipy-geqrt", "scipy_geqrt", "scipy.linalg.lapack.dgeqrt: LAPACK's recursive QR, without pivoting"),
+    _peer("torch", "pytorch", "torch.linalg.lstsq by QR without pivoting", "torch", install="run pip install torch"),
 )
 
 SOLVERS = {entry.name: entry for entry in _ENTRIES}

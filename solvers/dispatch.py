@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Array, as_arrays, is_sparse, require_finite, to_dense
 from .catalogue import Entry, lookup, unknown
+from .kernels.norms import column_squares
 from .labels import parse_label
 from .solution import Solution
 from .targets import side_by_side
@@ -18,10 +19,9 @@ from .targets import side_by_side
 def call_checked(entry: Entry, function: Callable[..., Solution], X: Any, y: Any) -> Solution:
     """Call a resolved solver on data in memory, with the checks that other libraries' solvers lack."""
     X, y = as_arrays(X, y)
-    if entry.bare:
-        # An inf can hang LAPACK's SVD.
+    # An inf can hang LAPACK's SVD. One threaded pass looks for it, so that the call costs little more than in a run.
+    if entry.bare and not (np.isfinite(column_squares(X)).all() and np.isfinite(y).all()):
         require_finite(X, y)
-        X = X.astype(np.float64, copy=False)
     return _call(entry, function, X, y)
 
 
@@ -42,10 +42,18 @@ def resolve(label: str, overrides: dict[str, Any]) -> tuple[Entry, Callable[...,
     if not settings and not overrides:
         return entry, function
     settings = settings | overrides
+    if "rcond" in settings and "rcond" not in known:
+        raise ValueError(_without_rcond(entry, known))
     for key in settings:
         if key not in known:
             raise ValueError(unknown(f"setting of {entry.name}", key, known))
     return entry, partial(function, **settings)
+
+
+def _without_rcond(entry: Entry, known: list[str]) -> str:
+    reason = "is another library's solver, and keeps its own way with the rank" if entry.bare else "has no rank cut-off"
+    settings = f" Its settings are: {', '.join(known)}." if known else ""
+    return f"'{entry.name}' {reason}, so it takes no rcond. Leave rcond out, or use 'auto'.{settings}"
 
 
 @cache

@@ -18,14 +18,16 @@ from lsqbench.record import read_run
 from lsqbench.solvers.arrays import Array
 from lsqbench.solvers.rows import Rows
 
-STABLE = ["lstsq", "scipy-gelsy", "sklearn", "statsmodels"]
+QR_OR_SVD = ["lstsq", "scipy-gelsy", "scipy-geqrt", "torch"]
+STABLE = [*QR_OR_SVD, "sklearn", "statsmodels"]
 NORMAL = ["numpy-normal", "intelex", "polars-ds"]
 CONTESTS = [
     ("auto", "well-conditioned", STABLE),
     ("auto", "well-conditioned", NORMAL),
     ("auto", "one-hot", ["lstsq"]),
     ("auto", "ill-conditioned", ["lstsq"]),
-    ("qr", "well-conditioned", ["lstsq", "scipy-gelsy"]),
+    ("auto", "ill-conditioned", QR_OR_SVD),
+    ("qr", "well-conditioned", QR_OR_SVD),
     ("cholesky", "well-conditioned", NORMAL),
 ]
 
@@ -74,9 +76,12 @@ def peers(folder: Path) -> None:
     groups = run.problems.set_index("problem")["groups"]
     for ours, group, rivals in CONTESTS:
         times = seconds[[group in groups[problem] for problem in seconds.index]]
-        ratios = times.filter(rivals).min(axis=1) / times[ours]
+        # A peer that is not installed has no times, and must not be named as beaten.
+        measured = times.filter(rivals).dropna(axis=1, how="all")
+        ratios = measured.min(axis=1) / times[ours]
         by_shape = " ".join(f"{ratio:5.1f}" for ratio in ratios)
-        print(f"{geometric_mean(ratios):5.1f}x ({by_shape})  {ours}, {group}, against {', '.join(rivals)}")
+        print(f"{geometric_mean(ratios):5.1f}x ({by_shape})  {ours}, {group}, against {', '.join(measured.columns)}")
+        print(f"{'':7}the fastest of them: {', '.join(map(str, measured.idxmin(axis=1)))}")
 
 
 if __name__ == "__main__":

@@ -3,12 +3,27 @@
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from ..arrays import Array, Matrix, Sparse
+from ..arrays import Array, Matrix, Sparse, is_sparse
 from ..solution import Solution
 
+_REMEDY = "For more digits, try sklearn[tol=1e-15]."
+_STOPPED = f"scikit-learn's default tol stops its LSQR on a sparse X at about 6 digits, or fewer. {_REMEDY}"
+_DROPPED = f"scikit-learn's default tol dropped singular values that are well above rounding error. {_REMEDY}"
 
-def scikit_learn(X: Matrix | Sparse, y: Array) -> Solution:
-    """Fit `LinearRegression`, which calls LAPACK's SVD driver on a dense X and SciPy's LSQR on a sparse one."""
-    model = LinearRegression(fit_intercept=False).fit(X, y)
-    rank = int(model.rank_) if hasattr(model, "rank_") else None
-    return Solution(np.asarray(model.coef_.T, np.float64), rank=rank)
+
+def scikit_learn(X: Matrix | Sparse, y: Array, *, tol: float | None = None) -> Solution:
+    """Fit `LinearRegression`, which calls LAPACK's SVD driver on a dense X and SciPy's LSQR on a sparse one.
+
+    Args:
+        tol: The SVD's relative cut-off (from scikit-learn 1.9), or LSQR's `atol` and `btol` (from 1.7).
+            None leaves scikit-learn's default, 1e-6.
+    """
+    settings = {} if tol is None else {"tol": tol}
+    model = LinearRegression(fit_intercept=False, **settings).fit(X, y)
+    coef = np.asarray(model.coef_.T, np.float64)
+    if is_sparse(X):
+        return Solution(coef, message=_STOPPED if tol is None else "")
+    rank, singular = int(model.rank_), model.singular_
+    # The bound is the cut-off of `numpy.linalg.lstsq`.
+    dropped = rank < len(singular) and singular[rank] > singular[0] * max(X.shape) * np.finfo(X.dtype).eps
+    return Solution(coef, message=_DROPPED if dropped and tol is None else "", rank=rank)

@@ -93,7 +93,9 @@ def test_awkward_arrays_give_the_result_of_a_plain_copy(solver, benign):
     X, y = (array.astype(np.float32).astype(np.float64) for array in benign)
     plain = solve(X, y, solver).coef
     for name, form in FORMS.items():
-        np.testing.assert_allclose(solve(form(X), form(y), solver).coef, plain, rtol=1e-9, err_msg=name)
+        # A peer gets float32 as float32, and may compute in it.
+        rounding = 1e-5 if "float32" in name and SOLVERS[solver].bare else 0
+        np.testing.assert_allclose(solve(form(X), form(y), solver).coef, plain, rtol=1e-9, atol=rounding, err_msg=name)
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])

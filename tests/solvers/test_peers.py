@@ -1,12 +1,18 @@
 """The peers solve the same problem as ours, and keep their own faults."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.sparse
 from exact import digits, exact_solution
+from problems import conditioned
 
+import lsqbench
 from lsqbench.solvers.catalogue import SOLVERS, Entry
 from lsqbench.solvers.dispatch import bind
+
+PEERS = [name for name, entry in SOLVERS.items() if entry.bare]
 
 
 def peer(name):
@@ -50,4 +56,64 @@ def test_no_guard_of_ours_hides_a_peers_wrong_answer():
 
 
 def test_an_absent_peer_says_how_to_install_it():
-    assert "pip install" in Entry("ghost", "ghost:ghost", "", requires="no_such_library").missing
+    assert ".[peers]" in Entry("ghost", "ghost:ghost", "", requires="no_such_library").missing
+    remedy = replace(SOLVERS["torch"], requires="no_such_library").missing
+    assert remedy.endswith("run pip install torch.")
+
+
+@pytest.mark.parametrize("name", ["scipy-geqrt", "torch"])
+@pytest.mark.parametrize("shape", [(3000, 150), (5, 5), (7, 1), (1, 4), (40, 150)])
+def test_the_qr_peers_agree_with_the_svd_in_any_shape_and_layout(name, shape):
+    random = np.random.default_rng(1)
+    X, y = random.normal(size=shape), random.normal(size=(shape[0], 2))
+    right = np.linalg.pinv(X) @ y
+    for given in (X, np.asfortranarray(X), X[::-1].copy()[::-1]):
+        np.testing.assert_allclose(peer(name)(given, y).coef, right, atol=1e-12)
+        np.testing.assert_array_equal(given, X)
+
+
+@pytest.mark.parametrize("name", ["scipy-geqrt", "torch"])
+def test_the_qr_peers_lose_digits_with_the_condition_and_not_its_square(name):
+    X, y = conditioned(np.random.default_rng(2), 300, 8, 1e9, residual=0)
+    assert digits(X, peer(name)(X, y).coef, exact_solution(X, y)) >= 6
+
+
+def test_scikit_learn_says_when_its_default_tol_costs_digits():
+    X, y = conditioned(np.random.default_rng(3), 300, 8, 1e7, residual=0)
+    default, tight = (peer("sklearn")(X, y, **settings) for settings in ({}, {"tol": 1e-15}))
+    assert digits(X, default.coef, exact_solution(X, y)) < 2
+    assert "default tol" in default.message
+    assert digits(X, tight.coef, exact_solution(X, y)) >= 8
+    assert tight.message == ""
+
+
+def test_scikit_learns_tol_is_not_blamed_for_a_repeated_column():
+    X, y = problem()
+    solution = peer("sklearn")(X[:, [0, 1, 2, 2]], y)
+    assert (solution.rank, solution.message) == (3, "")
+
+
+def test_scikit_learns_tol_also_stops_its_sparse_solver():
+    random = np.random.default_rng(4)
+    X, y = scipy.sparse.random_array((400, 60), density=0.2, rng=random, format="csr"), random.normal(size=400)
+    dense = X.toarray()
+    default, tight = (peer("sklearn")(X, y, **settings) for settings in ({}, {"tol": 1e-15}))
+    assert digits(dense, default.coef, exact_solution(dense, y)) < 8
+    assert "default tol" in default.message
+    assert digits(dense, tight.coef, exact_solution(dense, y)) >= 12
+    assert tight.message == ""
+
+
+@pytest.mark.parametrize("name", PEERS)
+def test_solve_hands_a_peer_the_float32_that_a_run_does(name):
+    X, y = problem()
+    given = lsqbench.load((X.astype(np.float32), y[:, 0]))
+    timed = peer(name)(given.X, given.y).coef
+    assert given.X.dtype == np.float32
+    np.testing.assert_array_equal(lsqbench.solve(given.X, given.y, name).coef, timed)
+
+
+@pytest.mark.parametrize("label", ["lstsq", "scipy-geqrt", "numpy-pinv[rcond=1e-3]"])
+def test_a_peer_refuses_rcond(label):
+    with pytest.raises(ValueError, match=r"another library's solver.* no rcond\. Leave rcond out, or use 'auto'"):
+        lsqbench.solve(*problem(), label, **({} if "[" in label else {"rcond": 1e-10}))
