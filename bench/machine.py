@@ -29,6 +29,7 @@ _LIBRARIES = (
     "statsmodels",
     "polars",
     "polars-ds",
+    "torch",
 )
 # Named one by one, since a record is made to be shared and the environment holds secrets.
 _VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "MKL_CBWR", "MKL_ENABLE_INSTRUCTIONS", "NUMBA_CPU_NAME")

@@ -23,7 +23,7 @@ TABLE_COLUMNS = [
     *("least_norm_distance", "certified_digits", "excess_cost", "test_cost", "test_r2"),
     *("rank", "route", "vouched_digits", "samples", "noise", "other_load", "compile_seconds", "spent_seconds"),
     *("threaded", "own", "machine", "worker", "measured_at", "reused"),
-    *("forward_error", "fitted_error", "digits_measure"),
+    *("forward_error", "fitted_error", "digits_measure", "running_seconds"),
 ]
 SAMPLE_COLUMNS = [*CASE_KEY, "series", "process", "round", "calls", "seconds"]
 TRACE_COLUMNS = [*CASE_KEY, "iteration", "passes", "seconds", "digits", "excess_cost"]

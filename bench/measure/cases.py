@@ -93,6 +93,7 @@ class Case:
             "seconds": seconds.value,
             "seconds_low": seconds.low,
             "seconds_high": seconds.high,
+            "running_seconds": median(whole.running) if whole.running else None,
             "samples": len(whole.samples),
             "noise": median(deviations) / _MAD,
             "threaded": median(self.helper_shares or [0.0]) > _THREADED_SHARE,

@@ -193,6 +193,8 @@ class _Measurement:
             turn = self._call(case, "sample", series.settings, batch, warm, longer=2 * batch)
         case.account(turn)
         series.samples[key], series.calls[key] = turn.seconds, turn.calls
+        if turn.running_seconds is not None:
+            series.running.append(turn.running_seconds)
 
     def _time_controls(self, number: int) -> None:
         try:

@@ -26,6 +26,7 @@ class Series:
         cost: Roughly, the seconds of one call.
         competes: The verdict will rank it.
         samples: Seconds a call, by (process, round). `calls` holds the size of each batch.
+        running: The same less the time spent waiting for a core, where that is known.
     """
 
     solver: str
@@ -36,6 +37,7 @@ class Series:
     failed: bool = False
     samples: dict[tuple[int, int], float] = field(default_factory=dict)
     calls: dict[tuple[int, int], int] = field(default_factory=dict)
+    running: list[float] = field(default_factory=list)
 
     @property
     def seconds(self) -> float:

@@ -29,6 +29,7 @@ from .messages import BadRequestError, Trace, Turn
 from .processes import Channel
 from .spaces import Space, space_of
 from .stopwatch import Batch, Tracer, time_batch
+from .waiting import watch_waiting
 
 _WARM_UP_SHARE = 0.25
 _MOST_REPAIRS = 10
@@ -141,16 +142,19 @@ class Desk:
         """Time a batch of at least `least` seconds."""
         solver, before = self._solvers[label], self._meters()
         call = partial(solver.call, **settings) if settings else solver.call
-        untimed = 0.0
+        warm_calls, untimed, running = 0, 0.0, None
         if not solver.overwrote:
-            with self._calling(solver) as (X, y):
-                untimed = time_batch(call, X, y, _WARM_UP_SHARE * least).seconds if warm else 0.0
+            # Watched from before the warm-up, since a pause after it would let idle threads fall asleep.
+            with self._calling(solver) as (X, y), watch_waiting() as waiting:
+                if warm:
+                    warm_calls, untimed = time_batch(call, X, y, _WARM_UP_SHARE * least)[:2]
                 batch = time_batch(call, X, y, least)
                 solver.answer = _kept(batch.answer)
+            running = waiting.running_seconds(untimed + batch.seconds, warm_calls + batch.calls)
         # If it has only now begun to overwrite its input, that batch is void.
         if solver.overwrote:
             batch = self._one_by_one(solver, call, least)
-        turn = self._turn(solver, batch, untimed, before)
+        turn = replace(self._turn(solver, batch, untimed, before), running_seconds=running)
         if solver.space and judging.score(self._problem()[2], _coef(solver.answer)).digits < solver.fewest_digits - 1:
             return replace(turn, worse=self.judge(label))
         return turn

@@ -41,6 +41,7 @@ class Turn:
         helper_seconds: The CPU time of the process's other threads.
         overwrote: Which of X and y it changed.
         worse: The columns of an answer that was worse than the solver's earlier ones.
+        running_seconds: A call, less the time that its threads waited for a core. None where that is not known.
     """
 
     seconds: float
@@ -51,6 +52,7 @@ class Turn:
     helper_seconds: float
     overwrote: frozenset[str]
     worse: dict[str, Any] = field(default_factory=dict)
+    running_seconds: float | None = None
 
 
 class Trace(NamedTuple):
