@@ -139,8 +139,8 @@ def _measure(problem: Problem, reference: Reference, coef: Array, claim: str, me
     # Expanded around w*, because y - X w in float64 is all rounding where the fit is close.
     change = misfit**2 - 2 * (error * reference.gradient).sum(axis=0)
     residual = np.sqrt(np.maximum(reference.residual**2 + change, 0))
-    if claim == Status.OK:
-        claim, message = _objection(reference, misfit, change, digits) or (claim, message)
+    if claim == Status.OK and (objection := _objection(reference, misfit, change, digits)):
+        claim, message = objection[0], f"{objection[1]} {message}".strip()
     test_cost, test_r2 = _on_test_rows(problem, coef)
     return Judgement(
         status=claim,

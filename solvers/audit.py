@@ -5,7 +5,6 @@ scaled columns ends at the minimiser whose *scaled* norm is least. Nothing here 
 """
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy.linalg import lapack
 from .arrays import EPS, RANK_CUTOFF, SIZE_FLOOR, Array
 from .auto import auto
 from .bidiagonal import FULL_ACCURACY, Lsqr
+from .lazy import cached_property
 from .solution import Status
 from .system import System, norm
 

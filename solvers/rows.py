@@ -1,7 +1,6 @@
 """The passes over the rows of `[X y]` that direct solvers are built from, for dense and for sparse X."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from .kernels.panel import HEIGHT, layout, unscaled
 from .kernels.sparse import add_products, gradient_of_sparse_rows
 from .kernels.storage import compressed
 from .kernels.threads import over_rows, thread_count
+from .lazy import cached_property
 from .spectrum import Spectrum
 
 NOWHERE = np.zeros((0, 0))
