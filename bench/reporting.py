@@ -7,11 +7,12 @@ from typing import Any
 from lsqbench.datasets import Problem
 from lsqbench.reports import wording
 from lsqbench.reports.document import Bullets, Listing, Paragraph, Table
-from lsqbench.reports.ownership import RESULTS, SCORECARD, SUMMARY, refuse_to_overwrite
+from lsqbench.reports.ownership import RESULTS, SCORECARD, SUMMARY
 from lsqbench.reports.terminal import lines_of
 
 from .results import Run
 from .sources import Location, as_run
+from .store.folders import require_free_for_report
 from .summary import tables
 from .summary.findings import Findings
 from .summary.portraits import portrait
@@ -37,7 +38,8 @@ def report(
         pdf: Write the charts as PDF too.
 
     Raises:
-        ValueError: If a source is not a run, or `out` holds files of the same names that are not a report's.
+        ValueError: If a source is not a run, or `out` is another run's folder, or it holds files of the same names
+            that are not a report's.
     """
     from .summary.overlay import overlay
 
@@ -49,7 +51,7 @@ def report(
     runs = [as_run(source) for source in given]
     run = runs[0] if len(runs) == 1 else overlay(runs, list(map(_name, runs)))
     folder = Path(out or run.folder or f"reports/generated/report-{datetime.now():%Y%m%d-%H%M%S}")
-    refuse_to_overwrite(folder)
+    require_free_for_report(folder, record_of=run.folder)
     return write_report(run, folder, digits=digits, pdf=pdf)
 
 
@@ -69,14 +71,19 @@ def write_report(run: Run, folder: Location, *, digits: float | None = None, pdf
     return write(run_document(findings), Path(folder), texts, pdf=pdf)
 
 
-def write_fit_charts(problem: Problem, coef: Any, folder: Location) -> Path:
-    """Write a page with the charts of one fitted model, and return its path. `coef` multiplies `problem.X`."""
+def write_fit_charts(problem: Problem, coef: Any, folder: Location, failure: str = "") -> Path:
+    """Write a page with the charts of one fitted model, and return its path. `coef` multiplies `problem.X`.
+
+    `failure` says how the solver failed, if it did.
+    """
     from lsqbench.reports.folder import write
 
+    from .summary.fit_figures import as_failure
     from .summary.outline import fit_document
 
-    refuse_to_overwrite(Path(folder))
-    return write(fit_document(problem, coef), Path(folder), {})
+    require_free_for_report(Path(folder))
+    document = fit_document(problem, coef)
+    return write(as_failure(document, failure) if failure else document, Path(folder), {})
 
 
 def verdict_lines(run: Run) -> list[str]:

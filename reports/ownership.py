@@ -1,11 +1,21 @@
-"""The names of a report's files, and how to tell them from someone else's. It is quick to import."""
+"""The files of a report in a folder, and how to replace them without losing the user's. It is quick to import."""
 
+import hashlib
+import logging
 import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
+
+from .wording import listed
 
 PAGE, MARKDOWN, RESULTS, CHARTS = "index.html", "report.md", "results.csv", "charts"
 SUMMARY, SCORECARD = "summary.tex", "solvers.tex"
 SIGNATURE = '<meta name="generator" content="lsqbench">'
+# The SHA-256 of each file as it was written, in the format of sha256sum.
+CHECKSUMS = ".lsqbench-report"
 
 _MARKS = {
     PAGE: [SIGNATURE],
@@ -15,21 +25,83 @@ _MARKS = {
 }
 _HEAD_BYTES = 4096
 
+_log = logging.getLogger("lsqbench")
+
 
 def refuse_to_overwrite(folder: Path) -> None:
-    """Raise if a report written to `folder` could replace files that are not an earlier report's."""
+    """Raise if `folder` holds files with a report's names that did not come from one."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. Give a folder for the report.")
-    present = [name for name in _MARKS if os.path.lexists(folder / name)]
-    strangers = [name for name in present if not _is_ours(folder / name)]
-    # Charts are written last, so ours never stand alone.
-    if not present and ((folder / CHARTS).is_file() or any((folder / CHARTS).glob("*"))):
+    ours = _report_files(folder)
+    strangers = [name for name in _MARKS if os.path.lexists(folder / name) and name not in ours]
+    has_held_a_report = ours or (folder / CHECKSUMS).is_file()
+    if (folder / CHARTS).is_file() or (not has_held_a_report and any((folder / CHARTS).glob("*"))):
         strangers.append(CHARTS)
     if strangers:
         raise ValueError(f"{folder / strangers[0]} is not from an lsqbench report. Choose another folder, or move it.")
 
 
-def _is_ours(file: Path) -> bool:
+def remove_report(folder: Path, needed: Iterable[str] = ()) -> None:
+    """Delete a report's files. Those that were edited, and any other under a `needed` name, move to a new subfolder."""
+    written, ours = _checksums(folder), _report_files(folder)
+    kept = []
+    for name in sorted({*ours, *needed}):
+        file = folder / name
+        if _is_unedited(file, written.get(name)):
+            file.unlink()
+        elif os.path.lexists(file):
+            kept.append(name)
+    if kept:
+        aside = next(path for number in count(1) if not os.path.lexists(path := folder / f"kept-{number}"))
+        for name in kept:
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).rename(aside / name)
+        _log.warning("Moved to %s, as they may hold your work: %s.", aside, listed(kept, 5))
+    if ours:
+        with suppress(OSError):
+            (folder / CHARTS).rmdir()
+        (folder / CHECKSUMS).unlink(missing_ok=True)
+        if (folder / CHARTS).is_dir():
+            # The user's own charts remain, and the next report may join them.
+            (folder / CHECKSUMS).touch()
+
+
+def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write `files`, by their paths within the folder, in place of any earlier report."""
+    remove_report(folder, files)
+    (folder / CHARTS).mkdir(parents=True, exist_ok=True)
+    # Written first, so that the files are known for ours even if the disk fills.
+    lines = [f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in files.items()]
+    (folder / CHECKSUMS).write_bytes("".join(lines).encode())
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+
+def _report_files(folder: Path) -> set[str]:
+    """The files that a report wrote, edited since or not. They are found in the folder, so none lies outside it."""
+    charts = {f"{CHARTS}/{file.name}" for file in (folder / CHARTS).glob("*")}
+    written = _checksums(folder).keys() & {*_MARKS, *charts}
+    # The checksums may be missing: an earlier version wrote none, and a copy can leave hidden files behind.
+    marked = {name for name in _MARKS if _has_mark(folder / name)}
+    page = (folder / PAGE).read_text(encoding="utf-8", errors="replace") if PAGE in marked else ""
+    shown = [] if written else re.findall(r'<figure id="([a-z0-9-]+)"', page)
+    return written | marked | {name for name in charts if Path(name).stem in shown}
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    file = folder / CHECKSUMS
+    text = file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+    return {name: checksum for checksum, name in re.findall(r"^(\w+)  (.+)$", text, re.MULTILINE)}
+
+
+def _is_unedited(file: Path, checksum: str | None) -> bool:
+    if file.is_symlink() or not file.is_file():
+        return False
+    content = file.read_bytes()
+    return not content or hashlib.sha256(content).hexdigest() == checksum
+
+
+def _has_mark(file: Path) -> bool:
     if not file.is_file():
         return False
     with file.open("rb") as stream:

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -45,11 +44,6 @@ def page(document: Document, drawings: Mapping[str, Drawing]) -> str:
 def fragment(blocks: Sequence[Block], digits: float) -> str:
     """Without script or style, so that a notebook's own theme applies."""
     return _environment().get_template("fragment.html").render(blocks=blocks, digits=digits)
-
-
-def charts_in(html: str) -> list[str]:
-    """The names of the charts on a page that `page` wrote."""
-    return re.findall(r'<figure id="([a-z0-9-]+)"', html)
 
 
 @cache

@@ -43,6 +43,13 @@ def claim(out: str | os.PathLike[str] | None, study: str, cases: int, report: bo
         yield folder.absolute()
 
 
+def require_free_for_report(folder: Path, record_of: Path | None = None) -> None:
+    """Raise unless a report may go to `folder`. A run's folder takes only the report of its own record."""
+    if (folder / FILE_NAME).exists() and not (record_of and record_of.resolve() == folder.resolve()):
+        raise ValueError(f"{folder} is a run's folder, and holds only the report of that run. Choose another --out.")
+    refuse_to_overwrite(folder)
+
+
 def spare_cache(folder: Path) -> Path:
     """Where workers may share compiled code until the claim ends. The name is new, so it holds nobody else's."""
     return folder / f"{_SPARE_CACHE}{uuid4().hex[:8]}"

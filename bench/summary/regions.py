@@ -85,8 +85,6 @@ def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
         parts.append(f"{'otherwise ' * any(map(ties.get, rivals))}{span(leads, factor)} as fast as {name}")
     if unrivalled := sum(len(verdict.ranking) == 1 for verdict in verdicts):
         parts.append(f"{'at times ' * (unrivalled < len(verdicts))}the only one that qualifies")
-    if any(standing.to_digits for standing in own):
-        parts.append("if stopped at those digits")
     return ", ".join(parts)
 
 
