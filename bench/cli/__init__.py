@@ -18,7 +18,7 @@ COMMANDS = {
     "list": ("listing", "show the solvers, datasets and studies"),
     "fetch": ("fetch", "download the public datasets"),
 }
-BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+FAILED, BAD_INPUT, NOT_JUDGED, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from lsqbench.solvers import SolverWarning, Status
 from lsqbench.solvers.catalogue import DEFAULT_SOLVER
 
+from . import FAILED
 from .data_options import add_data_options, data_settings
 
 if TYPE_CHECKING:
@@ -39,22 +40,41 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     settings = data_settings(args) | ({} if args.seed is None else {"seed": args.seed})
+    if args.out:
+        from ..store.folders import require_free_for_report
+
+        require_free_for_report(args.out)
     with _without_collection(), warnings.catch_warnings():
         from ..fitting import fit
 
         warnings.simplefilter("ignore", SolverWarning)  # told below, without a line of our source
         result = fit(args.data, solver=args.solver, predict=_assignments(args.predict or []), **settings)
-    print(json.dumps(result.as_json(), indent=2) if args.json else "\n".join(_lines(result)))
-    if result.solution.status is not Status.OK:
-        print(f"warning: {args.solver}: {result.solution.status}: {result.solution.message}", file=sys.stderr)
+    failure = _failure(result)
+    if args.json:
+        if failure:
+            print(failure, file=sys.stderr)
+        document = result.as_json()
+        print(json.dumps({key: document[key] for key in ("status", "message")} | document, indent=2))
+    else:
+        print("\n".join(_lines(result, failure)))
     if args.out:
         from ..reporting import write_fit_charts
 
         print(
-            f"Charts: {write_fit_charts(result.problem, result.solution.coef, args.out)}",
+            f"Charts: {write_fit_charts(result.problem, result.solution.coef, args.out, failure)}",
             file=sys.stderr if args.json else sys.stdout,
         )
-    return 0
+    return FAILED if failure else 0
+
+
+def _failure(fit: Fit) -> str:
+    """How the solver failed, or nothing if it did not."""
+    if fit.solution.status is Status.OK:
+        return ""
+    return (
+        f"The fit failed: {fit.solver} ended with the status {fit.solution.status}. {fit.solution.message} "
+        "The figures below show where it stopped. Do not use them as a model."
+    )
 
 
 @contextmanager
@@ -80,7 +100,9 @@ def _assignments(words: list[str]) -> dict[str, str]:
     return given
 
 
-def _lines(fit: Fit) -> Iterator[str]:
+def _lines(fit: Fit, failure: str) -> Iterator[str]:
+    if failure:
+        yield from (failure, "")
     yield fit.problem.name
     yield from (f"  {note}" for note in fit.notes)
     yield ""
@@ -91,6 +113,9 @@ def _lines(fit: Fit) -> Iterator[str]:
     if fit.problem.units and fit.problem.units.target_scale != 1:
         yield "MSE and RMSE are in the target's units; the cost is that of the scaled target."
     yield ""
+    if failure:
+        yield f"Not solved by {fit.solver}, so nothing is predicted."
+        return
     rank = "" if fit.rank is None else f" Rank {fit.rank:,} of {fit.problem.cols:,} columns."
     is_deficient = fit.rank is not None and fit.rank < fit.problem.cols
     yield f"Solved by {fit.solver}.{rank}"

@@ -1,11 +1,12 @@
-"""The charts of real data, drawn from a portrait."""
+"""The charts of real data, drawn from a portrait, and what a fit's page says if its solver failed."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from lsqbench.reports import wording
 from lsqbench.reports.charts import fits
-from lsqbench.reports.document import Chart
+from lsqbench.reports.document import Chart, Document, Paragraph, Section
 
 from .figures import chart
 
@@ -35,3 +36,9 @@ def fit_charts(title: str, portrait: Mapping[str, Any], suffix: str = "") -> Ite
             target,
             correlations,
         )
+
+
+def as_failure(document: Document, failure: str) -> Document:
+    """A fit's page, opening with how its solver failed."""
+    opening = Section("What went wrong", [Paragraph(wording.printable(failure), prominent=True)])
+    return replace(document, subtitle="The fit failed.", sections=[opening, *document.sections])

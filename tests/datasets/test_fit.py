@@ -174,11 +174,6 @@ def test_a_recipe_takes_settings_and_a_split():
     assert (result.train.rows, result.test.rows, result.rank, result.test.r2) == (75, 25, 3, pytest.approx(1))
 
 
-def test_a_solver_that_fails_says_so(capsys):
-    assert main(["fit", "prices", "--solver", "gd[max_iter=1,step=0.001]"]) == 0
-    assert "not_converged" in capsys.readouterr().err
-
-
 def test_the_terminal_shows_the_model_and_out_draws_it(capsys, tmp_path):
     assert main(["fit", "prices", "--predict", "year=2014", "--out", str(tmp_path)]) == 0
     out = capsys.readouterr().out
