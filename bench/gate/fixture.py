@@ -8,6 +8,7 @@ from contextlib import chdir, contextmanager
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,15 @@ from .. import machine
 from ..judging import Judgement, case_columns, problem_columns
 from ..measure import controls
 from ..plan.entrants import entrants, name_of
+from ..plan.rules import Rules
 from ..reference import Reference, make_reference
 from ..worker import linux, own, quiet, spaces
+from ..worker.eager import eager
 from ..worker.stopwatch import time_batch
+from ..worker.waiting import watch_waiting
 
 _CONTROL_ROUNDS = 4
+_WATCHED_BATCHES, _WATCHED_SECONDS = 9, 0.2
 # By whether it uses threads, which can wake on the caller's core and take turns there until the scheduler parts them.
 _WARM_UP_SECONDS = {False: 0.01, True: 0.2}
 # An iterative solver's limits are arbitrary, so the digits alone decide whether stopping at them matters.
@@ -117,6 +122,7 @@ class SolverBenchmark:
         self._info["threaded"] = _used_threads_since(*clocks)
         _require_untouched(problem, X, y)
         if timed:
+            self._info["running_seconds"] = _running_seconds(call, X, y)
             timings.append(_time_controls())
             self._info["controls"] = {name: timings[0][name] + timings[1][name] for name in timings[0]}
         answers = [case_columns(problem, reference, answer) for answer in (first.answer, last)]
@@ -142,7 +148,7 @@ def _named(name: str, settings: _Settings) -> tuple[Problem, Reference]:
 @contextmanager
 def _loaded(solver: Any, folder: Path) -> Iterator[Callable[..., Any]]:
     if callable(solver) and not hasattr(solver, "fit"):
-        yield solver
+        yield eager(solver)
         return
     (entrant,) = entrants([solver], folder)
     if entrant.missing:
@@ -151,11 +157,23 @@ def _loaded(solver: Any, folder: Path) -> Iterator[Callable[..., Any]]:
         yield bind(entrant.attribute, **entrant.settings)
         return
     with chdir(Path.cwd()), spaces.space_of(entrant.file).entered():
-        yield own.load(entrant, spaces.space_of(entrant.file))
+        yield eager(own.load(entrant, spaces.space_of(entrant.file)))
 
 
 def _used_threads_since(process: float, thread: float) -> bool:
     return time.process_time() - process > 1.05 * (time.thread_time() - thread)
+
+
+def _running_seconds(call: Callable[..., Any], X: Any, y: Any) -> float | None:
+    """The time of a call less its waits for a core, which cannot be watched within pytest-benchmark's rounds."""
+    samples, deadline = [], time.perf_counter() + _WATCHED_SECONDS
+    while not samples or (len(samples) < _WATCHED_BATCHES and time.perf_counter() < deadline):
+        with watch_waiting() as waiting:
+            batch = time_batch(call, X, y, Rules.batch)
+        if (seconds := waiting.running_seconds(batch.seconds, batch.calls)) is None:
+            return None
+        samples.append(seconds)
+    return median(samples)
 
 
 def _time_controls() -> dict[str, list[float]]:

@@ -13,7 +13,8 @@ SHAPES = [(100, 20), (10_000, 20), (100_000, 20), (10_000, 5), (10_000, 100)]
 DIGITS = {"auto": 14, "gd": 6, "svrg": 6, "sgd": 1.5, "sklearn-sgd": 1}
 
 NORMAL_EQUATIONS = {"inv", "pinv", "cholesky", "numpy-normal", "numpy-inv", "intelex", "polars-ds"}
-NEED_FULL_RANK = {"inv", "cholesky", "qr", "numpy-normal", "numpy-inv", "polars-ds", "scipy-gelsy"}
+NEED_FULL_RANK = {"inv", "cholesky", "qr", "numpy-normal", "numpy-inv", "polars-ds"}
+NEED_FULL_RANK |= {"scipy-gelsy", "scipy-geqrt", "torch"}
 # On ames, or at high condition, these would only spend their whole iteration limit.
 DESCENT = {"gd", "sgd", "svrg", "sklearn-sgd"}
 WITHOUT_DESCENT = [solver for solver in SOLVERS if solver not in DESCENT]
