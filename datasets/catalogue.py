@@ -4,8 +4,10 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from .formats import MATRIX_FORMATS
 from .settings import EVERY_PROBLEM, MATRIX_FILE, SPLIT, TABLE, TABLE_FILE, Settings, checked
 
 # Each set's rows and cols.
@@ -139,7 +141,11 @@ def is_frame(source: object) -> bool:
 
 
 def is_matrix_file(source: str | os.PathLike[str]) -> bool:
-    return bool(re.search(r"\.(mtx|mm|npz|npy)(\.(gz|bz2|xz|zip))?$", os.fspath(source), re.IGNORECASE))
+    """By its extension, or else by its content: a libsvm file often has no extension."""
+    from .files import PACKED, peek_format
+
+    has_extension = re.search(rf"(?i)\.(mtx|mm|npz|npy|mat|r[urs]a|libsvm|svm|svmlight){PACKED}$", os.fspath(source))
+    return bool(has_extension) or peek_format(Path(source).expanduser()) in MATRIX_FORMATS
 
 
 def settings_of(source: object) -> Settings:

@@ -8,12 +8,14 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
 from . import limits
+from .formats import HEAD_BYTES, Format, format_of, require_readable
 from .wording import listed
 
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -21,16 +23,8 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_REFUSED = {
-    rb"\x80[\x02-\x05]": "a pickle, which could run code when opened. Save the data as CSV, Parquet or .npz",
-    rb"\x28\xb5\x2f\xfd": "compressed with Zstandard. Decompress it first, or use gzip, bzip2, xz or zip",
-    rb"%PDF-": "a PDF document. Save the table as CSV or Excel",
-    rb"\x89HDF|MATLAB \d": "an HDF5 or MATLAB file. Save the data as CSV, Parquet or .npz",
-    rb'\s*(\[\s*)?\{\s*"': "JSON. Save the table as CSV or Parquet",
-    rb"(?i)\s*<(\?xml|!doctype|html|table)": "a web page or XML. Save the table as CSV or Excel",
-    rb"SQLite format": "a database. Export the table as CSV",
-}
-ZIP = b"PK\x03\x04"
+# The extension that a compressed file may have after its own.
+PACKED = r"(?:\.(?:gz|bz2|xz|zip))?"
 DAMAGE: tuple[Any, ...] = (
     EOFError,
     zlib.error,
@@ -53,15 +47,26 @@ def read_bytes(path: Path) -> bytes:
         raise ValueError(f"{path.name} cannot be unpacked: {error}. Is it cut short or damaged?") from error
     if not data:
         raise ValueError(f"{path.name} is empty.")
-    for magic, what in _REFUSED.items():
-        if re.match(magic, data):
-            raise ValueError(f"{path.name} is {what}.")
+    require_readable(data, path.name)
     return data
 
 
+def peek_format(path: Path) -> Format:
+    """The format of a file, from as little of it as will do. One that cannot be opened is left to its reader."""
+    # Reading from a pipe would use its start up.
+    if path.is_file():
+        with suppress(*DAMAGE), path.open("rb") as file:
+            opener = _opener(file.peek())
+            return format_of((opener(file) if opener else file).read(HEAD_BYTES))
+    return Format.TEXT
+
+
+def _opener(data: bytes) -> Callable[[IO[bytes]], Any] | None:
+    return next((opener for magic, opener in _OPENERS.items() if re.match(magic, data)), None)
+
+
 def _decompress(data: bytes, name: str) -> bytes:
-    opener = next((opener for magic, opener in _OPENERS.items() if re.match(magic, data)), None)
-    if opener is None:
+    if (opener := _opener(data)) is None:
         return data
     packed, expanded = io.BytesIO(data), io.BytesIO()
     with opener(packed) as stream:
@@ -72,7 +77,7 @@ def _decompress(data: bytes, name: str) -> bytes:
 
 
 def _unarchive(data: bytes, name: str) -> bytes:
-    if data.startswith(ZIP):
+    if format_of(data) is Format.ZIP:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.require_expansion(len(data), sum(member.file_size for member in archive.infolist()), name)
             members = [member.filename for member in archive.infolist() if not member.is_dir()]

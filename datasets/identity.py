@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from . import catalogue, public
+from .collection import right_hand_side
 
 
 def existing(source: str | os.PathLike[str]) -> Path:
     """The path of a user's file, or an error that says what `source` could have been."""
     path = Path(source).expanduser()
     if path.is_dir():
-        raise IsADirectoryError(f"'{source}' is a folder. Name a file in it.")
+        raise IsADirectoryError(f"'{source}' is a folder. Name a file in it, or pass it to `lsqbench run --data`.")
     if not path.exists():
         raise FileNotFoundError(
             f"'{source}' is neither a file nor a dataset. Datasets: {', '.join(catalogue.DATASETS)}."
@@ -36,12 +37,14 @@ def fingerprint(source: object, **settings: Any) -> str:
     # Left out where it is not set, so that a problem keeps the fingerprint that older records have for it.
     if complete["rcond"] is None:
         del complete["rcond"]
-    paths = [complete.pop("rhs", None)]
+    rhs = complete.pop("rhs", None)
     digest = hashlib.sha256(repr(sorted(complete.items())).encode())
     if catalogue.is_named(source):
         digest.update(str(source).encode())
     elif isinstance(source, str | os.PathLike):
-        for path in filter(None, [source, *paths]):
+        if rhs is None and catalogue.is_matrix_file(source):
+            rhs = right_hand_side(existing(source))
+        for path in filter(None, [source, rhs]):
             with existing(path).open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     else:

@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from . import catalogue, limits
 from .identity import existing
 from .problem import Problem
+from .questions import asking_at_once
 from .settings import Settings, checked
 
 
@@ -43,12 +45,11 @@ def _load(source: Any, settings: Settings) -> Problem:
         )
     settings = catalogue.complete(source, settings)
     if "target" in settings:
-        from .tables.reading import load_table
+        from .tables.reading import load_table as read
+    else:
+        from .matrices import load_matrix as read
 
-        return load_table(source, settings)
-    from .matrices import load_matrix
-
-    return load_matrix(source, settings)
+    return asking_at_once(partial(read, source), settings)
 
 
 def _make(name: str, settings: Settings) -> Problem:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from . import limits
 from .arrays import Matrix
 from .matrix_files import read_pair
 from .problem import Problem
-from .settings import TABLE_FILE, Settings
+from .settings import Settings
 from .split import split_rows
 from .synthetic import planted
 
@@ -18,13 +19,13 @@ from .synthetic import planted
 def load_matrix(source: Any, settings: Settings) -> Problem:
     """`source` is a pair `(X, y)` or the path of a matrix file."""
     if isinstance(source, Path):
-        name, (X, y) = source.name, read_pair(source, settings["rhs"])
+        name, (X, y, found) = source.name, read_pair(source, settings["rhs"])
     else:
-        name, (X, y) = "arrays", source
+        name, (X, y), found = "arrays", source, []
     columns = tuple(map(str, getattr(X, "columns", ())))
     X = _checked(X, f"{name}: X", (2,))
     kind = "dense" if isinstance(X, np.ndarray) else f"sparse with {X.nnz:,} entries"
-    notes = [f"Read a matrix of {X.shape[0]:,} x {X.shape[1]:,}, {kind}."]
+    notes = [f"Read a matrix of {X.shape[0]:,} x {X.shape[1]:,}, {kind}.", *found]
     if y is None:
         y = planted(X, 0.1, np.random.default_rng(settings["seed"]))
         notes.append(f"It has no right-hand side, so y is Xw plus 10% noise, for a random w (seed {settings['seed']}).")
@@ -100,10 +101,20 @@ def _require_finite(array: Matrix, what: str) -> None:
 
 
 def _as_table(problem: Problem, settings: Settings) -> Problem:
-    from .tables.frames import from_matrix
-    from .tables.reading import from_table
+    from .tables.design import encode
+    from .tables.values import Numbers
 
-    if not isinstance(problem.X, np.ndarray) or problem.y.ndim > 1:
-        raise ValueError(f"{problem.name}: scaling and an intercept need a dense X and one right-hand side.")
-    table = from_matrix(problem)
-    return from_table(table, {**TABLE_FILE, **settings, "target": table.columns[-1].name})
+    if problem.y.ndim > 1:
+        raise ValueError(f"{problem.name}: scaling and an intercept need one right-hand side.")
+    X = problem.X
+    if not isinstance(X, np.ndarray):
+        limits.require_memory(3 * 8 * problem.rows * problem.cols, f"{problem.name}, made dense to be encoded,")
+        X = X.toarray()
+    if max(X.max(), -X.min(), np.abs(problem.y).max()) > np.float64(limits.LARGEST_CELL):
+        raise ValueError(f"{problem.name}: scaling and an intercept need values within ±{limits.LARGEST_CELL:g}.")
+    names = problem.columns or [f"x{number + 1}" for number in range(problem.cols)]
+    *features, target = (
+        Numbers(name, values.astype(np.float64), epsilon=float(np.finfo(values.dtype).eps))
+        for name, values in zip([*names, "y"], [*X.T, problem.y], strict=True)
+    )
+    return encode(problem.name, features, target, settings, list(problem.notes))

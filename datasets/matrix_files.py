@@ -1,4 +1,4 @@
-"""Matrix Market, .npz and .npy files."""
+"""Matrix Market, Harwell-Boeing, MATLAB, libsvm, .npz and .npy files."""
 
 import codecs
 import io
@@ -14,28 +14,42 @@ import numpy as np
 
 from . import files, limits
 from .arrays import Matrix
+from .collection import right_hand_side
+from .formats import Format, format_of
 from .identity import existing
 from .wording import listed, quoted
 
-_NPY = b"\x93NUMPY"
+_USUAL_PAIRS = ({"x", "y"}, {"a", "b"})
 _MARKET_HEADER = re.compile(rb"(?:\s*%.*\n)*\s*.*")
 _MARKET_VALUE = rb"[-+]?+(?:(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+|(?i:nan|inf(?:inity)?))"
 
 
-def read_pair(path: Path, rhs: str | Path | None) -> tuple[Matrix, Matrix | None]:
-    """The matrix in `path`, and the right-hand side from `rhs`, else from the same file, else None."""
-    arrays = _read(path)
+def read_pair(path: Path, rhs: str | Path | None) -> tuple[Matrix, Matrix | None, list[str]]:
+    """The matrix in `path`, its right-hand side or None, and notes.
+
+    The right-hand side comes from `rhs`, else from the same file, else from a file beside it.
+    """
+    arrays, notes = _read(path), []
+    # Beside A and b, x is the solution.
+    if len(pairs := [pair for pair in _USUAL_PAIRS if pair <= set(map(str.lower, arrays))]) == 1:
+        arrays = {name: array for name, array in arrays.items() if name.lower() in pairs[0]}
     X = _pick(arrays, ("x", "a"), 2)
     if X is None:
         raise ValueError(f"{path.name} holds {_described(arrays)}. Name the matrix X and the right-hand side y.")
+    arrays = {name: array for name, array in arrays.items() if array is not X}
+    if rhs is None and not arrays and (rhs := right_hand_side(path)):
+        notes.append(f"The right-hand side is {rhs.name}, found beside it.")
     if rhs is not None:
         arrays = _read(existing(rhs))
-    else:
-        arrays = {name: array for name, array in arrays.items() if array is not X}
     y = next(iter(arrays.values())) if len(arrays) == 1 else _pick(arrays, ("y", "b"), 1)
     if y is None and (arrays or rhs is not None):
         raise ValueError(f"Which of {_described(arrays)} is the right-hand side? Name it y, or pass it with --rhs.")
-    return X, y
+    if y is not None and rhs is not None and X.shape[0] not in y.shape:
+        raise ValueError(
+            f"{path.name} has {X.shape[0]:,} rows, but its right-hand side {Path(rhs).name} has the shape {y.shape}. "
+            "Pass the right one with --rhs."
+        )
+    return X, y, notes
 
 
 def _pick(arrays: dict[str, Matrix], names: tuple[str, ...], dimensions: int) -> Matrix | None:
@@ -54,16 +68,23 @@ def _read(path: Path) -> dict[str, Matrix]:
         # Straight into its array, so that the memory is needed once.
         limits.require_memory(size, f"Reading {path.name}")
         with path.open("rb") as file, _named_faults(path):
-            if file.peek(len(_NPY)).startswith(_NPY):
+            if format_of(file.peek()) is Format.NPY:
                 return {"an array": _read_npy(file, size)}
     data = files.read_bytes(path).removeprefix(codecs.BOM_UTF8)
     with _named_faults(path):
-        if data.startswith(files.ZIP):
-            return _read_npz(data)
-        if data.startswith(_NPY):
-            return {"an array": _read_npy(io.BytesIO(data), len(data))}
-        if data.lstrip().lower().startswith(b"%%matrixmarket"):
-            return {"a matrix": _read_market(data.lstrip())}
+        match format_of(data):
+            case Format.ZIP:
+                return _read_npz(data)
+            case Format.NPY:
+                return {"an array": _read_npy(io.BytesIO(data), len(data))}
+            case Format.MATRIX_MARKET:
+                return {"a matrix": _read_market(data.lstrip())}
+            case Format.HARWELL_BOEING:
+                return {"a matrix": _read_harwell_boeing(data)}
+            case form if form is Format.MATLAB or (path.suffix == ".mat" and b"\0" in data[:4]):
+                return _read_matlab(data)  # version 4 starts with a small integer, and has no signature
+            case form if form is Format.LIBSVM or re.search(r"\.(lib)?svm", path.name):
+                return _read_libsvm(data)
         if len(data.split(maxsplit=1)) and not path.name.lower().count(".mtx"):
             return {"a list of numbers": np.loadtxt(io.BytesIO(data), ndmin=1)}
         raise ValueError("it does not begin with %%MatrixMarket")
@@ -87,12 +108,53 @@ def _read_npz(data: bytes) -> dict[str, Matrix]:
         return arrays
     from scipy.sparse import load_npz
 
-    _require_room(*arrays["shape"].tolist()[:2], entries=arrays["data"].size)
-    matrix = load_npz(io.BytesIO(data))
+    return {"a sparse matrix": _checked_sparse(load_npz(io.BytesIO(data)))}
+
+
+def _read_matlab(data: bytes) -> dict[str, Matrix]:
+    """The arrays of numbers in a workspace, or A and b of SuiteSparse's struct `Problem`."""
+    from scipy.io.matlab import MatReadError, loadmat
+
+    try:
+        variables = loadmat(io.BytesIO(data), spmatrix=False)
+    except (MatReadError, TypeError, IndexError) as error:
+        raise ValueError(f"{error}. Is it cut short or damaged") from error
+    if (struct := variables.get("Problem")) is not None and struct.dtype.names:
+        variables = {name: struct[name].item() for name in ("A", "b") if name in struct.dtype.names}
+    return {
+        name: value if isinstance(value, np.ndarray) else _checked_sparse(value)
+        for name, value in variables.items()
+        if hasattr(value, "dtype") and value.dtype.kind in "biufc" and math.prod(value.shape) > 1
+    }
+
+
+def _read_harwell_boeing(data: bytes) -> Matrix:
+    from scipy.io import hb_read
+
+    try:
+        return _checked_sparse(hb_read(io.StringIO(data.decode("latin-1"), None), spmatrix=False))
+    except (ValueError, SyntaxError) as error:
+        raise ValueError(
+            f"{str(error).rstrip('.')}. Of Harwell-Boeing files, SciPy reads the type RUA without a right-hand side. "
+            "Use the collection's Matrix Market or MATLAB file"
+        ) from error
+
+
+def _read_libsvm(data: bytes) -> dict[str, Matrix]:
+    try:
+        from sklearn.datasets import load_svmlight_file
+    except ImportError as error:
+        raise ValueError("it is a libsvm file, which needs scikit-learn. Run: pip install scikit-learn") from error
+    X, y = load_svmlight_file(io.BytesIO(data))
+    return {"X": _checked_sparse(X), "y": y}
+
+
+def _checked_sparse(matrix: Matrix) -> Matrix:
+    _require_room(*matrix.shape[:2], entries=matrix.nnz)
     if hasattr(matrix, "check_format"):
         # SciPy's routines trust the indices, and would read out of bounds.
         matrix.check_format(full_check=True)
-    return {"a sparse matrix": matrix}
+    return matrix
 
 
 def _read_npy(file: IO[bytes], size: int) -> Any:
@@ -116,14 +178,25 @@ def _read_market(data: bytes) -> Matrix:
     if entries > len(data) * (1 if symmetry == "general" else 2):
         raise ValueError(f"its header claims {entries:,} entries, but the file has only {len(data):,} bytes")
     _require_room(rows, cols, entries=entries)
-    matrix = mmread(io.BytesIO(_with_plain_entries(data, layout, field)), spmatrix=False)
+    header, body = _in_plain_form(data, layout, field)
+    if symmetry != "general" and rows != cols:
+        raise ValueError(f"it is called {symmetry}, but is {rows:,} x {cols:,}. Correct its size, or call it general")
+    if symmetry != "general" and layout == "array" and field != "complex":
+        # SciPy would fill a short triangle with zeros.
+        needed, found = rows * (rows - 1 if symmetry == "skew-symmetric" else rows + 1) // 2, len(body.split())
+        if found != needed:
+            raise ValueError(f"it has {found:,} of the {needed:,} values of a {symmetry} {rows:,} x {cols:,} matrix")
+    matrix = mmread(io.BytesIO(header + body), spmatrix=False)
     if symmetry != "general" and layout != "array" and matrix.tocsr().nnz < matrix.nnz:
         raise ValueError(f"it is {symmetry}, yet lists an entry twice. Keep one triangle, or call it general")
     return matrix
 
 
-def _with_plain_entries(data: bytes, layout: str, field: str) -> bytes:
-    """SciPy reads as much of a line as it can and ignores the rest, so that 1,5 and 1D+03 would both be 1."""
+def _in_plain_form(data: bytes, layout: str, field: str) -> tuple[bytes, bytes]:
+    """The header and the entries, checked and spelt as SciPy needs them.
+
+    SciPy reads as much of a line as it can and ignores the rest, so that 1,5 and 1D+03 would both be 1.
+    """
     header = _MARKET_HEADER.match(data)
     assert header
     # Fortran writes 1e+3 as 1D+03.
@@ -135,7 +208,7 @@ def _with_plain_entries(data: bytes, layout: str, field: str) -> bytes:
     if (start := header.end() + entries.end()) < len(data):
         line, text = data.count(b"\n", 0, start) + 1, data[start : start + 80].splitlines()[0].decode(errors="replace")
         raise ValueError(f"line {line}, {quoted(text)}, is no entry of a {field} matrix in {layout} form")
-    return re.sub(rb"(?i)\binteger\b", b"real", header[0]) + body
+    return re.sub(rb"(?i)\b(unsigned-)?integer\b", b"real", header[0]), body.replace(b"+", b"")
 
 
 def _require_room(rows: int, cols: int = 1, *, entries: int) -> None:

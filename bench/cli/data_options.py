@@ -16,7 +16,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "intercept": {"action": BooleanOptionalAction, "help": "add a column of ones (tables: yes)"},
     "rcond": {"type": float, "metavar": "SHARE", "help": "the rank cut-off for unit columns (default: by precision)"},
     "sheet": {"metavar": "SHEET", "help": "a workbook's sheet: its name, or its number from 1"},
-    "rhs": {"metavar": "FILE", "help": "the right-hand side of a matrix (default: a seeded one)"},
+    "rhs": {"metavar": "FILE", "help": "the right-hand side of a matrix (default: the one beside it, or a seeded one)"},
     "encoding": {"metavar": "NAME", "help": "the text encoding, such as utf-8, cp1251 or shift_jis"},
     "separator": {"metavar": "CHAR", "help": "what separates the fields: a character, tab or whitespace"},
     "header": {"type": int, "metavar": "ROW", "help": "the row of column names, from 1; 0 if there is none"},

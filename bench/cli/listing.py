@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     solvers = {
-        name: entry.summary + (" (needs the peers extra)" if entry.missing else "") for name, entry in SOLVERS.items()
+        name: entry.summary + (f" (not installed: {entry.install})" if entry.missing else "")
+        for name, entry in SOLVERS.items()
     }
     solvers |= {
         name: f"{target} (from an installed package)" for name, target in plugged_in().items() if name not in SOLVERS

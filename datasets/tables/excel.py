@@ -12,6 +12,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from .. import files, limits
+from ..formats import Format, format_of
 from ..settings import Settings
 from ..wording import listed, quoted
 from .cells import is_value, is_word
@@ -23,7 +24,7 @@ _BYTES_A_CELL = 120
 
 def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
     try:
-        if data.startswith(files.ZIP):
+        if format_of(data) is Format.ZIP:
             _require_room(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         # calamine does not know the merged cells of an OpenDocument file.

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from .. import limits
-from ..problem import Problem
 from .table import Table, named_columns
 
 
@@ -31,13 +30,6 @@ def from_frame(frame: Any) -> Table:
     """A polars or pandas DataFrame. The index of the latter is not a column."""
     cells = frame if isinstance(frame, pl.DataFrame) else _columns_of(frame)
     return _table("DataFrame", list(map(str, frame.columns)), cells, len(frame), "a DataFrame")
-
-
-def from_matrix(problem: Problem) -> Table:
-    """The columns of a dense X, and then y."""
-    names = problem.columns or [f"x{number + 1}" for number in range(problem.cols)]
-    cells = map(pl.Series, (*problem.X.T, problem.y))
-    return _table(problem.name, [*names, "y"], cells, problem.rows, "a matrix")
 
 
 def _table(name: str, headings: Sequence[str], cells: Iterable[pl.Series], rows: int, form: str) -> Table:

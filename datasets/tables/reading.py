@@ -39,7 +39,7 @@ def _read_file(path: Path, settings: Settings) -> Table:
     data = files.read_bytes(path)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
         return read_parquet(data, path.name)
-    if data.startswith((files.ZIP, _OLD_EXCEL)):
+    if data.startswith((b"PK\x03\x04", _OLD_EXCEL)):
         from .excel import read_workbook
 
         return read_workbook(data, path.name, settings)

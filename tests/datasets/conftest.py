@@ -24,3 +24,12 @@ def read_cells(read):
         return read(f"x{separator}y\n" + "".join(lines), **settings)
 
     return read_cells
+
+
+@pytest.fixture
+def flats():
+    """Rooms, area and price. With an intercept, R² is 0.9721090142."""
+    rooms = [3, 4, 2, 5, 3, 2, 4, 3, 3, 2, 5, 3]
+    areas = [61, 98, 47, 120, 83, 66, 91, 75, 88, 52, 104, 71]
+    prices = [210, 340, 155, 420, 275, 198, 365, 240, 300, 180, 390, 255]
+    return list(zip(rooms, areas, prices, strict=True))

@@ -1,5 +1,8 @@
 """Matrices, from files and from Python."""
 
+import bz2
+import sys
+
 import numpy as np
 import pytest
 import scipy.io
@@ -97,7 +100,8 @@ def test_bad_arrays_get_their_cause(pair, message):
 
 
 @pytest.mark.parametrize(
-    ("field", "values"), [("real", "1.5D+02 2.5d-01"), ("integer", "150.0 .25"), ("real", "1.5E2 0.25")]
+    ("field", "values"),
+    [("real", "1.5D+02 2.5d-01"), ("integer", "150.0 .25"), ("real", "1.5E2 0.25"), ("real", "+1.5E+2 +0.25")],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_matrix_market_values_are_read_whole(tmp_path, field, values, encoding):
@@ -121,3 +125,108 @@ def test_a_matrix_market_entry_is_never_read_in_part(tmp_path, kind, entry, mess
     (tmp_path / "m.mtx").write_text(f"%%MatrixMarket matrix coordinate {kind}\n2 2 2\n2 1 7\n{entry}\n")
     with pytest.raises(ValueError, match=message):
         lsqbench.load(tmp_path / "m.mtx")
+
+
+SQUARE = scipy.sparse.csc_array([[2.0, 0, 1], [0, 3, 0], [1, 0, 4]])
+SQUARE_Y, SQUARE_COEF = np.array([1.0, 2, 3]), [1 / 7, 2 / 3, 5 / 7]
+
+
+@pytest.mark.parametrize(
+    ("variables", "options"),
+    [
+        ({"Problem": {"title": "tiny", "id": 7, "A": SQUARE, "b": SQUARE_Y[:, None], "x": np.ones((3, 1))}}, {}),
+        ({"A": SQUARE, "b": SQUARE_Y, "x": np.ones((3, 1))}, {"do_compression": True}),
+        ({"X": SQUARE.toarray(), "y": SQUARE_Y[:, None], "lambda": 0.1, "about": "tiny"}, {}),
+        ({"A": SQUARE.toarray(), "b": SQUARE_Y}, {"format": "4"}),
+    ],
+)
+def test_matlab(tmp_path, variables, options):
+    scipy.io.savemat(tmp_path / "p.mat", variables, **options)
+    assert lsqbench.fit(tmp_path / "p.mat").solution.coef == pytest.approx(SQUARE_COEF)
+
+
+@pytest.mark.parametrize(
+    ("variables", "keep", "message"),
+    [
+        ({"A": X, "b": Y, "X": X, "y": Y}, None, r"holds A \(3, 2\), b \(1, 3\), X"),
+        ({"A": X * 1j, "b": Y}, None, "complex"),
+        ({"A": X, "b": Y}, 200, "cannot be read as a matrix"),
+    ],
+)
+def test_a_bad_matlab_file_gets_its_cause(tmp_path, variables, keep, message):
+    scipy.io.savemat(path := tmp_path / "p.mat", variables)
+    path.write_bytes(path.read_bytes()[:keep])
+    with pytest.raises(ValueError, match=message):
+        lsqbench.load(path)
+
+
+@pytest.mark.parametrize("name", ["tiny.rua", "tiny"])
+def test_harwell_boeing(tmp_path, name):
+    scipy.io.hb_write(path := tmp_path / name, SQUARE)
+    np.savetxt(tmp_path / "b.txt", SQUARE_Y)
+    assert lsqbench.fit(path, rhs=tmp_path / "b.txt").solution.coef == pytest.approx(SQUARE_COEF)
+    path.write_text(path.read_text().replace("RUA", "RSA"))
+    with pytest.raises(ValueError, match=r"Harwell-Boeing.*RUA.*Matrix Market"):
+        lsqbench.load(path)
+
+
+@pytest.mark.parametrize(("name", "pack"), [("flats.libsvm", bytes), ("flats", bytes), ("flats.t.bz2", bz2.compress)])
+def test_libsvm_is_known_by_its_content(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(b"1 1:1 \n2 2:2\n4 1:3 2:4 # corner\n"))
+    problem = lsqbench.load(tmp_path / name)
+    assert (problem.X.toarray().tolist(), problem.y.tolist()) == (X.tolist(), Y.tolist())
+
+
+def test_libsvm_with_an_intercept(tmp_path, flats):
+    (tmp_path / "flats").write_text("".join(f"{price} 1:{rooms} 2:{area}\n" for rooms, area, price in flats))
+    result = lsqbench.fit(tmp_path / "flats", intercept=True)
+    assert (result.train.rows, result.problem.cols, result.train.r2) == (12, 3, pytest.approx(0.9721090142, abs=1e-10))
+
+
+def test_libsvm_with_lines_longer_than_what_is_looked_at(tmp_path):
+    for cols in range(9000, 9008):
+        (tmp_path / "wide").write_text(f"{cols} " + " ".join(f"{col + 1}:{cols}" for col in range(cols)) + "\n")
+        assert lsqbench.load(tmp_path / "wide").X.shape == (1, cols)
+
+
+def test_times_of_day_are_not_libsvm(read):
+    assert read("5 12:30\n7 6:15\n9 18:00", "log", target=1).X[:, 0].tolist() == [12.5, 6.25, 18]
+
+
+def test_libsvm_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.datasets", None)
+    (tmp_path / "flats").write_text("1 1:1\n")
+    with pytest.raises(ValueError, match="pip install scikit-learn"):
+        lsqbench.load(tmp_path / "flats")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("array real symmetric\n3 3\n4\n1\n2\n5", "4 of the 6 values"),
+        ("array real skew-symmetric\n3 3\n4\n1", "2 of the 3 values"),
+        ("array real symmetric\n3 2\n4\n1\n2\n5\n6", "called symmetric, but is 3 x 2"),
+        ("coordinate real symmetric\n3 2 1\n2 1 5", "called symmetric, but is 3 x 2"),
+        ("array real general\n2 2\n4\n1\n2", "cannot be read as a matrix"),
+        ("coordinate real symmetric\n2 2 2\n2 1 5", "cannot be read as a matrix"),
+    ],
+)
+def test_a_short_matrix_is_never_filled_with_zeros(tmp_path, text, message):
+    (tmp_path / "m.mtx").write_text(f"%%MatrixMarket matrix {text}\n")
+    with pytest.raises(ValueError, match=message):
+        lsqbench.load(tmp_path / "m.mtx")
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.coo_array])
+@pytest.mark.parametrize("matrix", [X.astype(np.uint64), SQUARE.toarray(), np.array([[0.0, -2], [2, 0]])])
+def test_what_scipy_writes_is_read(tmp_path, form, matrix):
+    scipy.io.mmwrite(tmp_path / "m.mtx", form(matrix))
+    assert dense(lsqbench.load(tmp_path / "m.mtx").X).tolist() == matrix.tolist()
+
+
+def test_a_matrix_keeps_every_row_under_an_intercept():
+    steps = np.array([1.0, 2, 3, 4, 5, 6, 21])
+    assert lsqbench.load((steps[:, None] + 20240100, 2 * steps), intercept=True).X[:, 1].tolist() == list(
+        steps + 20240100
+    )
+    assert lsqbench.load((steps[:, None], 2 * steps), intercept=True).rows == 7
