@@ -43,7 +43,7 @@ class Run:
         table: A row a case, in the order planned, as in results.csv. `problem`, `threads` and `solver` name a case.
         problems: A row a problem. `cond` is the one asked for, if any; `scaled_cond` is measured, with unit columns.
         samples: Seconds a call in each round. `series` is "call", or "to_digits" for an iterative solver's call cut
-            short at the study's digits.
+            short at the study's digits. The verdict uses the first alone.
         traces: The iterates of the solvers that take a callback.
         controls: Fixed workloads timed in the same rounds as the solvers, which show how the machine drifted.
         fits: For each problem of real data, what its charts need: see `reporting.portrait`.
@@ -100,17 +100,10 @@ class Run:
         samples: dict[tuple[Any, ...], dict[tuple[int, int], float]] = defaultdict(dict)
         for *series, process, round_, _, seconds in self.samples[SAMPLE_COLUMNS].itertuples(index=False):
             samples[tuple(series)][process, round_] = seconds
-        progress = defaultdict(list)
-        for *case, digits, seconds in self.traces[[*CASE_KEY, "digits", "seconds"]].itertuples(index=False):
-            progress[tuple(case)].append((digits, seconds))
         contenders = defaultdict(list)
-        cases = self.table[[*CASE_KEY, "status", "digits", "own"]]
-        for problem, threads, solver, status, digits, own in cases.itertuples(index=False):
-            key = (problem, threads, solver)
-            if own:
-                # What it shows its callback need not be what it returns.
-                progress[key] = [(min(reached, digits), seconds) for reached, seconds in progress[key]]
+        cases = self.table[[*CASE_KEY, "status", "digits"]]
+        for problem, threads, solver, status, digits in cases.itertuples(index=False):
             contenders[problem, threads].append(
-                Contender(solver, status, digits, samples[*key, "call"], samples[*key, "to_digits"], progress[key])
+                Contender(solver, status, digits, samples[problem, threads, solver, "call"])
             )
         return contenders

@@ -1,7 +1,7 @@
 """Which solver is fastest on a problem, among those that get it right."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 from typing import NamedTuple
@@ -10,55 +10,39 @@ from lsqbench.reports import wording
 
 from .intervals import Estimate, Samples, is_tie, paired_ratio
 
-# An iterative solver's tolerance and iteration limit are arbitrary, so stopping short of them does not bar it.
-MAY_COMPETE_BY_TRACE = ("ok", "not_converged", "inaccurate")
-
-
-class _Series:
-    """Samples that keep their median and their ratios to others, which every digit threshold asks for again."""
-
-    def __init__(self, samples: Samples) -> None:
-        self._samples, self.seconds = samples, median(samples.values())
-        self._ratios = {self: Estimate(1.0, 1.0, 1.0)}
-
-    def over(self, other: "_Series") -> Estimate:
-        if other not in self._ratios:
-            self._ratios[other] = paired_ratio(self._samples, other._samples)
-        return self._ratios[other]
-
 
 @dataclass(frozen=True)
 class Contender:
-    """What the verdict needs to know of one case.
+    """What the verdict needs to know of one case: the time of a whole call, and the digits of its answer.
 
     Attributes:
-        digits: Of its answer. NaN without one.
-        progress: `(digits, seconds)` along its trace. Empty for a direct solver.
-        samples: Of the whole call.
-        samples_to_digits: Of the call cut short at the study's digits, where that was timed.
+        digits: NaN without an answer.
     """
 
     solver: str
     status: str
     digits: float
     samples: Samples
-    samples_to_digits: Samples
-    progress: Sequence[tuple[float, float]] = ()
+    # Every digit threshold asks for the same ratios again.
+    _ratios: dict[str, Estimate] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
-    def whole(self) -> _Series:
-        return _Series(self.samples)
+    def seconds(self) -> float:
+        return median(self.samples.values())
 
-    @cached_property
-    def cut_short(self) -> _Series:
-        return _Series(self.samples_to_digits) if self.samples_to_digits else self.whole
+    def over(self, other: "Contender") -> Estimate:
+        """Its time over the other's, round by round."""
+        if other is self:
+            return Estimate(1.0, 1.0, 1.0)
+        if other.solver not in self._ratios:
+            self._ratios[other.solver] = paired_ratio(self.samples, other.samples)
+        return self._ratios[other.solver]
 
 
 class Standing(NamedTuple):
     """A solver that has the digits asked for.
 
     Attributes:
-        to_digits: `seconds` is its time to reach those digits, not that of its whole call.
         ratio: Its time over the winner's, round by round.
         tied: It cannot be told apart from the winner. True for the winner.
     """
@@ -66,7 +50,6 @@ class Standing(NamedTuple):
     solver: str
     seconds: float
     digits: float
-    to_digits: bool
     ratio: Estimate
     tied: bool
 
@@ -115,53 +98,26 @@ def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: 
         sure = wording.digits(sure_digits)
         note = f"the reference is sure of only {sure} digits, too few to tell who has {digits:g}"
         return Verdict(problem, threads, digits, note=note)
-    qualified = [entry for contender in contenders if (entry := _qualify(contender, digits))]
+    timed = sorted((each for each in contenders if each.samples), key=lambda each: each.seconds)
+    qualified = [each for each in timed if qualifies(each.status, each.digits, digits)]
     if not qualified:
         return Verdict(problem, threads, digits, note=_why_nobody(contenders, digits))
 
-    qualified.sort(key=lambda entry: entry.seconds)
     best = qualified[0]
     ranking = []
-    for entry in qualified:
-        ratio = Estimate(*(value * entry.scale / best.scale for value in entry.series.over(best.series)))
+    for each in qualified:
+        ratio = each.over(best)
         # Rounds can rank two solvers the other way round from their medians. That is no ground to part them.
         tied = is_tie(ratio) or ratio.value < 1
-        ranking.append(Standing(entry.solver, entry.seconds, entry.digits, entry.to_digits, ratio, tied))
+        ranking.append(Standing(each.solver, each.seconds, each.digits, ratio, tied))
 
-    ranked = {entry.solver for entry in qualified}
-    wrong = [
-        (each.whole.seconds, each.solver)
-        for each in contenders
-        if each.samples and each.solver not in ranked and each.status != "refused" and not each.digits >= digits
-    ]
-    faster = tuple(solver for seconds, solver in sorted(wrong) if seconds < best.seconds)
-    return Verdict(problem, threads, digits, tuple(ranking), faster)
+    faster = (each for each in timed if each.seconds < best.seconds)
+    wrong = tuple(each.solver for each in faster if each.status != "refused" and not each.digits >= digits)
+    return Verdict(problem, threads, digits, tuple(ranking), wrong)
 
 
-class _Entry(NamedTuple):
-    """A contender that reaches the threshold. `series` gives the spread of its time, and `seconds` the time."""
-
-    solver: str
-    series: _Series
-    seconds: float
-    digits: float
-    to_digits: bool
-
-    @property
-    def scale(self) -> float:
-        return self.seconds / self.series.seconds
-
-
-def _qualify(contender: Contender, digits: float) -> _Entry | None:
-    if not contender.samples:
-        return None
-    if contender.status in MAY_COMPETE_BY_TRACE:
-        for reached, seconds in contender.progress:
-            if reached >= digits:
-                return _Entry(contender.solver, contender.cut_short, seconds, reached, True)
-    if contender.status == "ok" and contender.digits >= digits:
-        return _Entry(contender.solver, contender.whole, contender.whole.seconds, contender.digits, False)
-    return None
+def qualifies(status: str, digits: float, required: float) -> bool:
+    return status == "ok" and digits >= required
 
 
 def _why_nobody(contenders: Sequence[Contender], digits: float) -> str:

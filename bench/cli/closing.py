@@ -60,8 +60,6 @@ def _rankings(findings: Findings) -> list[str]:
     for title, table in titled.items():
         header, *rows = lines_of([table], findings.digits)
         lines += [title, header, *_at_most(_MOST_ROWS, rows), ""]
-    if any(tables.DAGGER in line for line in lines):
-        lines.insert(-1, tables.TO_DIGITS)
     return lines
 
 

@@ -15,7 +15,7 @@ from ..judging import problem_columns
 from ..plan.planning import Job, Recipe, stored_bytes
 from ..reference import Reference, make_reference
 from ..summary.portraits import portrait
-from ..verdict import MAY_COMPETE_BY_TRACE
+from ..verdict import qualifies
 from ..worker import parcels, quiet
 from ..worker.messages import FaultError, Turn
 from ..worker.remote import Allowance, Worker, out_of_memory, timed_out
@@ -118,8 +118,8 @@ class _Measurement:
         case.columns["spent_seconds"] += seconds
         if peak and self.rules.memory and peak > self.rules.memory:
             raise out_of_memory(self.rules.memory)
-        qualifies = case.columns["status"] == "ok" and case.columns["digits"] >= self.rules.digits
-        case.series = [Series(label, "call", min(seconds, first.seconds), competes=qualifies)]
+        competes = qualifies(case.columns["status"], case.columns["digits"], self.rules.digits)
+        case.series = [Series(label, "call", min(seconds, first.seconds), competes=competes)]
         # Our own solvers iterate on one right-hand side after another, so their iterates are no whole answers.
         by_column = self.problem.y.ndim > 1 and not case.entrant.own
         if worker.loaded[label] and not by_column:
@@ -151,9 +151,7 @@ class _Measurement:
             trace = self._call(case, "trace", *request, longer=allowance)
         case.points, case.traced_seconds = trace.points, trace.seconds
         case.columns["spent_seconds"] += trace.seconds
-        reached = case.reached(self.rules.digits) if case.columns["status"] in MAY_COMPETE_BY_TRACE else None
         if case.entrant.own:
-            whole.competes |= reached is not None
             if trace.cut_short:
                 case.traced_seconds = max(whole.cost, trace.seconds)
             elif case.columns.get("iterations") is None:
@@ -162,11 +160,10 @@ class _Measurement:
         turn = self._call(case, "sample", settings | {"max_iter": 1}, self.rules.batch, whole.cost < SHORT_CALL)
         case.account(turn)
         case.first_iteration_seconds = turn.seconds
-        if reached:
-            whole.competes = False
+        if reached := case.reached(self.rules.digits):
             cost = whole.cost * reached.iteration / (case.columns.get("iterations") or reached.iteration)
             cut_short = settings | {"max_iter": reached.iteration}
-            case.series.append(Series(whole.solver, "to_digits", max(cost, turn.seconds), cut_short, competes=True))
+            case.series.append(Series(whole.solver, "to_digits", max(cost, turn.seconds), cut_short))
 
     def _time_alone(self, case: Case) -> None:
         """What it leaves running would slow every other solver, so it is timed now and its worker replaced."""

@@ -20,8 +20,8 @@ _METHOD = (
     f"{strong('Digits')} are \N{MINUS SIGN}log₁₀ of the relative error of the coefficients, with the columns scaled to "
     "unit length, against the exact solution of the stored data. Where the rank falls short they are counted on the "
     "fitted values.",
-    f"{strong('The winner')} is the fastest solver that has the digits required and whose status is {code('ok')}. An "
-    "iterative solver competes with its time to reach those digits, whatever its own tolerance.",
+    f"{strong('The winner')} is the fastest whole call whose answer has the digits required and the status "
+    f"{code('ok')}. An iterative solver stops by its own tolerance, as it would for a caller.",
     f"{strong('Backward error')} is Karlson and Waldén's estimate; about 1e-16 is stable. {strong('Cost')} is half the "
     f"mean squared residual. {strong('Memory')} is the peak above the inputs, native allocations included.",
 )

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from lsqbench.reports import wording
 from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.solvers.labels import format_label, parse_label
 
@@ -11,7 +10,6 @@ from .contests import Contest
 from .findings import Findings, Verdicts
 
 _MOST_CALLS = 3
-_UNWARNED = 'with warnings.catch_warnings(action="ignore", category=lsqbench.SolverWarning):'
 
 
 def calls(findings: Findings, verdicts: Verdicts) -> list[str]:
@@ -22,7 +20,7 @@ def calls(findings: Findings, verdicts: Verdicts) -> list[str]:
     for contest in list(largest.values())[-_MOST_CALLS:]:
         if call := _call(findings, contest, verdicts[contest]):
             lines += [f"# {contest.title}"] * (len(verdicts) > 1) + call
-    return lines and ["import warnings"] * (_UNWARNED in lines) + ["import lsqbench", *lines]
+    return lines and ["import lsqbench", *lines]
 
 
 def _call(findings: Findings, contest: Contest, verdict: Verdict) -> list[str]:
@@ -33,17 +31,7 @@ def _call(findings: Findings, contest: Contest, verdict: Verdict) -> list[str]:
     name, settings = parse_label(label) if label.partition("[")[0] in SOLVERS else (label, {})
     if case["own"] is True or name not in SOLVERS:
         return []
-    # Left to its own tolerance it can vouch for its answer, which is worth some time as long as it stays ahead.
-    ahead = all(case["seconds"] <= rival.seconds for rival in verdict.ranking[1:])
-    if not winner.to_digits or (ahead and case["status"] == "ok" and case["digits"] >= verdict.digits):
-        return _solving(findings, contest, name, settings)
-    trace = findings.traces(contest)
-    reached = trace[(trace["solver"] == winner.solver) & (trace["digits"] >= verdict.digits)]
-    *loading, solving = _solving(
-        findings, contest, name, settings | {"max_iter": int(reached["iteration"].iloc[0]), "tol": 0}
-    )
-    reason = f"# Cut short where it had {wording.digits(winner.digits)} digits on this data, so it says not_converged."
-    return [*loading, reason, _UNWARNED, f"    {solving}"]
+    return _solving(findings, contest, name, settings)
 
 
 def _solving(findings: Findings, contest: Contest, name: str, settings: dict[str, Any]) -> list[str]:

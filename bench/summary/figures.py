@@ -83,7 +83,8 @@ def seconds_chart(findings: Findings, contest: Contest, name: str) -> Chart:
     return chart(
         name,
         "Convergence against time",
-        f"Curves follow the iterative solvers, set-up included.{points}",
+        "Curves give the iterative solvers' time to digits, set-up included. Stopping at a point on one needs the "
+        f"exact answer, so the verdict ranks whole calls instead.{points}",
         convergence.digits_against_seconds,
         *(contest.title, traces, findings.frame([contest]), findings.looks, findings.thresholds),
     )
@@ -147,7 +148,7 @@ def _work_precision(findings: Findings) -> Iterator[Chart]:
         yield chart(
             "work-precision",
             "Digits against time",
-            f"Up and to the left is better: no solver beats those on the front in both. {_BARS}",
+            f"Each point is a whole call. Up and to the left is better: no solver beats those on the front in both. {_BARS}",
             convergence.work_precision,
             *(contest.title, cases, pareto_front(cases), findings.looks, findings.thresholds),
         )

@@ -56,11 +56,6 @@ class Findings:
             self._verdicts[digits] = {self._by_key[verdict.problem, verdict.threads]: verdict for verdict in verdicts}
         return self._verdicts[digits]
 
-    def seconds_to(self, digits: float, contest: Contest, solver: str) -> float:
-        """The time with which a solver competes for those digits; infinite if it does not reach them."""
-        ranking = self.verdicts(digits)[contest].ranking
-        return next((standing.seconds for standing in ranking if standing.solver == solver), math.inf)
-
     @cached_property
     def sweeps(self) -> list[Sweep]:
         return sweeps_of(self.contests)
@@ -97,10 +92,7 @@ class Findings:
         for contest in contests:
             right_to = dict.fromkeys(self.cases[contest], 0.0)
             for digits in self.thresholds.offered:
-                for standing in self.verdicts(digits)[contest].ranking:
-                    # An iterative solver may be ranked for what it reaches past its tolerance.
-                    if not self.cases[contest][standing.solver]["digits"] < digits:
-                        right_to[standing.solver] = digits
+                right_to |= {standing.solver: digits for standing in self.verdicts(digits)[contest].ranking}
             rows += [{**case, "right_to": right_to[solver]} for solver, case in self.cases[contest].items()]
         return pd.DataFrame(rows)
 

@@ -23,8 +23,7 @@ def speed_overviews(findings: Findings) -> Iterator[Chart]:
         yield chart(
             "slowdown-by-problem",
             "Time against the winner, problem by problem",
-            "Each solver's time to the digits required over the winner's; deeper blue is faster. A case that does not "
-            "get there has the time of its whole call.",
+            "The time of each solver's call over the winner's; deeper blue is faster.",
             overview.slowdown_matrix,
             "time against the winner",
             *(cases.assign(value=cases["slowdown"], right=cases["ranked"]), findings.thresholds),

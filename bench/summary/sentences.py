@@ -48,7 +48,7 @@ def _one_contest(contest: Contest, verdict: Verdict, condition: str) -> str:
     if not verdict.ranking:
         return f"No winner on {contest.title}: {printable(verdict.note)}."
     winner, runner_up = verdict.ranking[0], verdict.runner_up
-    time = wording.seconds(winner.seconds) + (" to reach them" if winner.to_digits else "")
+    time = wording.seconds(winner.seconds)
     rank = "fastest" if len(verdict.ranking) > 1 else "only"
     sentence = f"Use {code(winner.solver)} on {contest.title}: it is the {rank} solver{condition}, in {time}"
     if runner_up:

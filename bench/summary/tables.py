@@ -14,8 +14,6 @@ from .contests import Contest
 from .findings import Case, Findings
 
 _MOST_ROWS_UNFILTERED = 40
-DAGGER = "\N{DAGGER}"
-TO_DIGITS = f"{DAGGER} marks an iterative solver's time to reach those digits."
 
 # The heading of each measure, and how it is written.
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -147,8 +145,6 @@ def _following_digits(
         for versions in zip(*map(rows_at, offered), strict=True)
     ]
     kept = [column for column in range(len(headers)) if not rows or any(any(row[column].values()) for row in rows)]
-    if "Time" in headers and len(findings.run.traces):
-        caption += f" {TO_DIGITS}"
     cells: list[list[Cell]] = [[row[column] for column in kept] for row in rows]
     return Table([headers[column] for column in kept], cells, caption, searchable=len(rows) > _MOST_ROWS_UNFILTERED)
 
@@ -167,9 +163,8 @@ def _outcome(verdict: Verdict) -> list[Value]:
 
 
 def _time_and_digits(standing: Standing) -> list[Value]:
-    time = DAGGER * standing.to_digits + wording.seconds(standing.seconds)
     digits = Number(wording.digits(standing.digits), standing.digits) if math.isfinite(standing.digits) else ""
-    return [Number(time, standing.seconds), digits]
+    return [Number(wording.seconds(standing.seconds), standing.seconds), digits]
 
 
 def _places(verdict: Verdict) -> dict[str, Value]:

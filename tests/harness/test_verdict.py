@@ -5,9 +5,9 @@ import pytest
 from lsqbench.verdict import Contender, decide
 
 
-def contender(name, seconds, digits=14.0, status="ok", progress=()):
+def contender(name, seconds, digits=14.0, status="ok"):
     samples = {(process, n): seconds * (1 + n / 1000) for process in range(2) for n in range(-3, 4)} if seconds else {}
-    return Contender(name, status, digits, samples, {}, progress)
+    return Contender(name, status, digits, samples)
 
 
 def verdict(*contenders, digits=8, sure=16):
@@ -24,20 +24,13 @@ def test_the_winner_follows_the_threshold():
     assert verdict(contender("rough", 1, digits=5), contender("right", 2), digits=4).winner == "rough"
 
 
-@pytest.mark.parametrize("status", ["refused", "diverged", "wrong"])
+@pytest.mark.parametrize("status", ["refused", "diverged", "wrong", "not_converged"])
 def test_only_ok_counts_whatever_the_digits(status):
-    assert verdict(contender("a", 1, status=status, progress=[(14, 0.5)]), contender("b", 2)).winner == "b"
+    assert verdict(contender("a", 1, status=status), contender("b", 2)).winner == "b"
 
 
 def test_two_percent_is_a_tie():
     assert verdict(contender("a", 1), contender("b", 1.02), contender("c", 1.1)).ties == ("b",)
-
-
-def test_an_iterative_solver_competes_with_its_time_to_the_digits():
-    descent = contender("gd", 10, digits=6, progress=[(4, 0.5), (8.5, 1.0), (13, 4.0)])
-    best = verdict(descent, contender("qr", 2)).ranking[0]
-    assert (best.solver, best.seconds, best.to_digits) == ("gd", 1.0, True)
-    assert verdict(descent, contender("qr", 2), digits=12).winner == "qr"
 
 
 def test_it_says_when_nobody_qualifies():

@@ -11,18 +11,28 @@ from lsqbench.plan.planning import plan
 from lsqbench.plan.study import read_study
 from lsqbench.reporting import verdict_lines
 from lsqbench.summary.textbook import closed_form, many_features, singular, stochastic
+from lsqbench.summary.textbook.methods import method_of
 
 TEXTBOOK = {"name": "textbook", "digits": 8}
 
 
 def descent(solver, pace, digits_a_step, most=16.0, **where):
-    trace = [(pace * step, min(most, digits_a_step * step)) for step in range(1, 101)]
-    return case(solver, *trace[-1], trace=trace, **where)
+    """A call for each of several tolerances. Their traces are ten times as fast, which must count for nothing."""
+    calls = []
+    for digits in (1, 2, 3, 4, 8, 10):
+        seconds, kept = pace * digits / digits_a_step, min(most, digits)
+        calls.append(case(f"{solver}[tol=1e-{digits}]", seconds, kept, trace=[(seconds / 10, kept)], **where))
+    return calls
+
+
+@pytest.mark.parametrize("label", ["gd[a=1]", "gd[tol=0.1,a=1]", "gd[a=1,tol=1e-05]"])
+def test_a_method_is_a_solver_at_any_tolerance(label):
+    assert method_of(label) == "gd[a=1]"
 
 
 def test_the_study_has_the_solvers_that_each_claim_needs():
     solvers = {
-        job.recipe.groups[0]: {entrant.label for entrant in job.entrants} for job in plan(read_study("textbook"))
+        job.recipe.groups[0]: {method_of(entrant.label) for entrant in job.entrants} for job in plan(read_study("textbook"))
     }
     for claim in (closed_form, singular, many_features, stochastic):
         assert set(claim.NEEDS) <= solvers[claim.GROUP]
@@ -49,7 +59,7 @@ def test_the_crossover_moves_with_the_condition_and_the_digits(tmp_path):
     for cond in (2.0, 40.0):
         for cols in (10, 100, 1000):
             where = {"cols": cols, "cond": cond}
-            cases += [case("cholesky", 1e-7 * cols**2, **where), descent("gd", 25e-7 * cond * cols, 1, **where)]
+            cases += [case("cholesky", 1e-7 * cols**2, **where), *descent("gd", 25e-7 * cond * cols, 1, **where)]
     run = run_of(cases, {"groups": ["many features"]}, study=TEXTBOOK)
     lines = verdict_lines(run)
     assert "at condition 2, near 100 columns for 2 digits, and near 400 columns for 8" in lines[2]
@@ -59,7 +69,7 @@ def test_the_crossover_moves_with_the_condition_and_the_digits(tmp_path):
 
 
 def test_sgd_is_said_to_lead_only_up_to_the_digits_that_it_reaches():
-    cases = [descent("gd", 1e-3, 0.1), descent("sgd", 2e-3, 1, most=3.0)]
+    cases = [*descent("gd", 1e-3, 0.1), *descent("sgd", 2e-3, 1, most=3.0)]
     finding = verdict_lines(run_of(cases, {"groups": ["stochastic"]}, study=TEXTBOOK))[3]
     assert "sgd is the faster on 1 of 1 problem, up to 3 digits, and by as much as 5.0" in finding
     assert "sgd has 3.0 digits and gd 10.0" in finding
@@ -67,7 +77,7 @@ def test_sgd_is_said_to_lead_only_up_to_the_digits_that_it_reaches():
 
 def test_a_claim_whose_data_is_absent_says_how_to_get_it(tmp_path):
     absent = failed("auto", "skipped", "Run `lsqbench fetch`.", dataset="california")
-    run = run_of([descent("gd", 1e-3, 0.1), descent("sgd", 2e-3, 1), absent], study=TEXTBOOK)
+    run = run_of([*descent("gd", 1e-3, 0.1), *descent("sgd", 2e-3, 1), absent], study=TEXTBOOK)
     run = replace(run, problems=run.problems.assign(groups=[["stochastic"], ["singular"]]))
     lsqbench.report(run, out=tmp_path)
     assert "Not measured: Run `lsqbench fetch`." in (tmp_path / "report.md").read_text("utf-8")

@@ -87,15 +87,14 @@ def test_the_lines_for_the_winner_solve_the_users_matrix(tmp_path):
     np.testing.assert_allclose(run_snippet(run)["solution"].coef, [1, 3])
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("whole_call", "status"), [(1.0, "not_converged"), (5e-4, "ok")])
-def test_an_iterative_winner_is_cut_short_only_if_it_must_be_and_never_warns(whole_call, status):
-    trace = [(1e-4, 5.0), (2e-4, 9.0), (whole_call, 12.0)]
-    descent = case("gd[momentum=true]", whole_call, 12.0, dataset="arrays", trace=trace)
-    run = run_of([descent, case("qr", 1e-3, dataset="arrays")], {"own": True})
-    assert "200 µs to reach them" in verdict(run)
-    solution = run_snippet(run, X=np.vander(np.arange(-3.0, 4), 3), y=np.arange(7.0) ** 3)["solution"]
-    assert (solution.status, solution.iterations == 2) == (status, status != "ok")
+@pytest.mark.parametrize("own", [False, True])
+def test_an_iterative_solver_is_ranked_by_its_whole_call_and_the_digits_of_that_call(own):
+    trace = [(1e-3, 5.0), (12.5e-3, 9.0), (48e-3, 10.0), (60e-3, 14.0)]
+    run = run_of([case("gd", 48e-3, 10.0, trace=trace, own=own), case("cholesky", 25e-3, 12.0)])
+    ranking = [(standing.solver, standing.seconds, standing.digits) for standing in run.verdicts()[0].ranking]
+    assert ranking == [("cholesky", 25e-3, 12.0), ("gd", 48e-3, 10.0)]
+    assert "in 25.0 ms, 1.9x as fast as gd." in verdict(run)
+    assert run.verdicts(13)[0].winner is None
 
 
 def test_a_refusal_is_told_apart_from_a_wrong_answer_and_given_its_cause():

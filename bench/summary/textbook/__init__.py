@@ -8,6 +8,7 @@ from lsqbench.reports.wording import code, listed, message, strong
 from ..contests import Contest
 from ..findings import Findings
 from . import closed_form, many_features, singular, stochastic
+from .methods import method_of
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,14 @@ def answers(findings: Findings) -> list[Answer]:
 
 
 def _bears_on(findings: Findings, contest: Contest, solvers: tuple[str, ...]) -> bool:
-    cases = findings.cases[contest]
-    judged = all(
-        solver in cases and cases[solver]["digits"] >= 0 and cases[solver]["seconds"] > 0 for solver in solvers
-    )
-    return judged and contest.threads == findings.contests[-1].threads
+    cases = findings.cases[contest].values()
+    judged = {method_of(case["solver"]) for case in cases if case["digits"] >= 0 and case["seconds"] > 0}
+    return judged.issuperset(solvers) and contest.threads == findings.contests[-1].threads
 
 
 def _why_not(findings: Findings, group: list[Contest], solvers: tuple[str, ...]) -> str:
     cases = (case for contest in group for case in findings.cases[contest].values())
-    reasons = (message(case["message"]) for case in cases if case["status"] == "skipped" and case["solver"] in solvers)
+    skipped = (case for case in cases if case["status"] == "skipped" and method_of(case["solver"]) in solvers)
+    reasons = (message(case["message"]) for case in skipped)
     lacking = f"this run lacks {listed(map(code, solvers))} on the problems for it."
     return f"Not measured: {next(reasons, lacking)}"

@@ -15,6 +15,7 @@ from lsqbench.reports.wording import code, condition, whole
 from ..contests import Contest, Sweep, by_condition, extent
 from ..figures import along, chart, fitted_exponents
 from ..findings import Findings
+from .methods import fastest_calls, method_of
 
 GROUP, NEEDS = "many features", ("cholesky", "gd")
 HEADING, CLAIM = "Many features", "The normal equations cost O(n³), so gradient descent wins with many features."
@@ -24,7 +25,7 @@ _DIGITS = (2, 4, 8)
 
 def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block]]:
     sweeps = by_condition(contests, "cols")
-    descents = [solver for solver in findings.cases[contests[0]] if solver != "cholesky"]
+    descents = dict.fromkeys(method_of(solver) for solver in findings.cases[contests[0]] if solver != "cholesky")
     crossings = {
         (cond, solver): [_crossing(findings, sweep, solver, digits) for digits in _DIGITS]
         for cond, sweep in sweeps.items()
@@ -60,7 +61,8 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
             [condition(cond), code(solver), *(_in_words(cols, sweeps[cond]) for cols in points)]
             for (cond, solver), points in crossings.items()
         ],
-        f"Where descent becomes faster than {code('cholesky')}, interpolated between the sizes that were run.",
+        f"Where descent becomes faster than {code('cholesky')}, interpolated between the sizes that were run. It competes "
+        "with its fastest whole call that has the digits, of the tolerances that were tried.",
     )
     return finding, [Paragraph(reason), table, *(_race(findings, sweeps, _DIGITS[end]) for end in (0, -1))]
 
@@ -77,10 +79,11 @@ def crossover(sizes: Sequence[float], ratios: Sequence[float]) -> float:
 
 
 def _crossing(findings: Findings, sweep: Sweep, solver: str, digits: float) -> float:
-    ratios = [
-        findings.seconds_to(digits, contest, solver) / findings.seconds_to(digits, contest, "cholesky")
-        for contest in sweep.contests
-    ]
+    def seconds(contest: Contest, method: str) -> float:
+        call = fastest_calls(findings.verdicts(digits)[contest]).get(method)
+        return call.seconds if call else math.inf
+
+    ratios = [seconds(contest, solver) / seconds(contest, "cholesky") for contest in sweep.contests]
     return crossover(sweep.values, ratios)
 
 
@@ -101,17 +104,18 @@ def _race(findings: Findings, sweeps: dict[float, Sweep], digits: float) -> Char
         f"gd, cond {condition(cond)}": ("gd", sweeps[cond]) for cond in sweeps
     }
     rows, looks = [], {}
-    for place, (label, (solver, sweep)) in enumerate(runners.items()):
+    for place, (label, (method, sweep)) in enumerate(runners.items()):
+        solver = next(solver for solver in findings.cases[sweep.contests[0]] if method_of(solver) == method)
         looks[label] = dashed(findings.looks[solver], max(0, place - 1))
         for contest, cols in zip(sweep.contests, sweep.values, strict=True):
-            case, seconds = findings.cases[contest][solver], findings.seconds_to(digits, contest, solver)
-            scale = seconds / case["seconds"] if math.isfinite(seconds) else math.nan
-            times = {end: case[end] * scale for end in ("seconds", "seconds_low", "seconds_high")}
-            rows.append({**case, **times, "solver": label, "x": cols, "right_to": math.inf})
+            call = fastest_calls(findings.verdicts(digits)[contest]).get(method)
+            case = findings.cases[contest][call.solver if call else solver]
+            absent = {} if call else dict.fromkeys(("seconds", "seconds_low", "seconds_high"), math.nan)
+            rows.append({**case, **absent, "solver": label, "x": cols, "right_to": math.inf})
     return chart(
         f"crossover-{digits:g}-digits",
         f"The race to {digits:g} digits",
-        "A descent that did not get there within its iterations is marked above the axes.",
+        "The fastest whole call with those digits. A descent that has none is marked above the axes.",
         time_against,
         f"synthetic, {extent('rows', [easiest.contests[0].place['rows']])}, to {digits:g} digits",
         *("columns", pd.DataFrame(rows), looks, Thresholds.only(digits), {}),

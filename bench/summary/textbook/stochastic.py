@@ -1,5 +1,7 @@
 """Up to how many digits SGD is ahead of batch descent."""
 
+from dataclasses import replace
+
 from lsqbench.reports import wording
 from lsqbench.reports.document import Block, Paragraph, Table
 from lsqbench.reports.wording import code, counted, factor, span
@@ -8,6 +10,7 @@ from ...verdict import Verdict
 from ..contests import Contest, by_condition
 from ..figures import seconds_chart
 from ..findings import Findings
+from .methods import fastest_calls, method_of
 
 GROUP, NEEDS = "stochastic", ("gd", "sgd")
 HEADING, CLAIM = "SGD", "SGD is cheaper than batch descent, and less accurate."
@@ -18,7 +21,7 @@ _DIGITS = (1, 2, 3, 4, 8)
 def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block]]:
     sweeps = by_condition(contests, "rows")
     verdicts = {
-        contest: [findings.verdicts(digits)[contest] for digits in _DIGITS]
+        contest: [_between_methods(findings.verdicts(digits)[contest]) for digits in _DIGITS]
         for sweep in sweeps.values()
         for contest in sweep.contests
     }
@@ -35,10 +38,15 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
     table = Table(
         ["Problem", *(counted(digits, "digit") for digits in _DIGITS)],
         [[contest.title, *map(_first, row)] for contest, row in verdicts.items()],
-        "Which is first to so many digits, and by what factor.",
+        "Which has the faster whole call with so many digits, of the tolerances that were tried, and by what factor.",
     )
     charts = (seconds_chart(findings, sweep.contests[-1], f"sgd-cond-{cond:g}") for cond, sweep in sweeps.items())
     return f"{_where_cheaper(verdicts)} {accuracy}", [Paragraph(reason), table, *charts]
+
+
+def _between_methods(verdict: Verdict) -> Verdict:
+    ranking = tuple(call._replace(solver=method) for method, call in fastest_calls(verdict).items())
+    return replace(verdict, ranking=ranking)
 
 
 def _where_cheaper(verdicts: dict[Contest, list[Verdict]]) -> str:
@@ -69,6 +77,6 @@ def _first(verdict: Verdict) -> str:
     return f"{code(verdict.winner)} {factor(verdict.runner_up.ratio.value) if verdict.runner_up else 'alone'}"
 
 
-def _most_digits(findings: Findings, contest: Contest, solver: str) -> float:
-    traces = findings.traces(contest)
-    return float(max([findings.cases[contest][solver]["digits"], *traces.loc[traces["solver"] == solver, "digits"]]))
+def _most_digits(findings: Findings, contest: Contest, method: str) -> float:
+    cases = findings.cases[contest].values()
+    return float(max(case["digits"] for case in cases if method_of(case["solver"]) == method and case["digits"] >= 0))
