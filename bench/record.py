@@ -12,7 +12,7 @@ from . import remarks
 from .results import CONTROL_COLUMNS, PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, TRACE_COLUMNS, Run
 from .store import schema
 
-NOT_REACHED = "The run ended before this case. The same command with the same --out resumes it."
+NOT_REACHED = "The run ended before this case. The same command with the same --out and with --resume continues it."
 _TEXT = (
     *("solver", "dataset", "source", "status", "message", "digits_basis", "problem", "route"),
     *("machine", "worker", "measured_at", "series", "control"),
@@ -20,20 +20,25 @@ _TEXT = (
 _FLAGS = ("own", "reused", "sparse", "threaded")
 _JSON = ("settings", "groups", "sweeps", "notes")
 
-_TABLE = """
+_FINISHED = "state IN ('measured', 'reused')"
+_TABLE = f"""
 SELECT plan.problem, plan.threads, plan.solver, plan.own, state = 'reused' AS reused, dataset, rows, cols,
-    coalesce(cond, scaled_cond) AS cond, coalesce(status, 'skipped') AS status, coalesce(message, ?) AS message, cases.*
+    coalesce(cond, scaled_cond) AS cond, coalesce(status, 'skipped') AS status,
+    coalesce(message, reason, ?) AS message, cases.*
 FROM plan JOIN problems USING (problem)
-LEFT JOIN cases ON state != 'pending'
+LEFT JOIN cases ON {_FINISHED}
     AND (cases.problem, cases.threads, cases.solver) = (plan.problem, plan.threads, plan.solver)
 ORDER BY position"""
-_OF_FINISHED_CASES = """
-SELECT {0}.* FROM plan JOIN {0} USING (problem, threads, solver)
-WHERE state != 'pending' ORDER BY position, {0}.rowid"""
-_CONTROLS = """
+_OF_FINISHED_CASES = f"""
+SELECT {{0}}.* FROM plan JOIN {{0}} USING (problem, threads, solver)
+WHERE {_FINISHED} ORDER BY position, {{0}}.rowid"""
+_CONTROLS = f"""
 SELECT * FROM controls WHERE (problem, threads, process) IN (
-    SELECT problem, threads, process FROM plan JOIN samples USING (problem, threads, solver) WHERE state != 'pending'
+    SELECT problem, threads, process FROM plan JOIN samples USING (problem, threads, solver) WHERE {_FINISHED}
 )"""
+_UNREACHED = """
+SELECT count(*), count(CASE WHEN own THEN seconds END) FROM plan LEFT JOIN cases USING (problem, threads, solver)
+WHERE state = 'pending'"""
 _PROBLEMS = "SELECT problems.* FROM plan JOIN problems USING (problem) GROUP BY problem ORDER BY min(position)"
 
 
@@ -56,6 +61,7 @@ def read_run(source: str | os.PathLike[str]) -> Run:
         samples = _frame(connection, SAMPLE_COLUMNS, _OF_FINISHED_CASES.format("samples"))
         traces = _frame(connection, TRACE_COLUMNS, _OF_FINISHED_CASES.format("traces"))
         controls = _frame(connection, CONTROL_COLUMNS, _CONTROLS)
+        unreached, older = connection.execute(_UNREACHED).fetchone()
     if table.empty:
         raise ValueError(f"{file} holds no study: its run ended before it began.")
     if missing := sorted({"study", "machines", "command", "started", "notes"} - about.keys()):
@@ -63,7 +69,6 @@ def read_run(source: str | os.PathLike[str]) -> Run:
     if unknown := sorted(set(table.loc[table["seconds"].notna(), "machine"]) - machines.keys(), key=str):
         raise ValueError(f"{file} is damaged: its table 'machines' has no row '{unknown[0]}'.")
     machines = {name: machines[name] for name in machines if name in {*table["machine"], *about["machines"]}}
-    unreached = int((table["message"] == NOT_REACHED).sum())
     return Run(
         table=table,
         problems=problems,
@@ -75,7 +80,11 @@ def read_run(source: str | os.PathLike[str]) -> Run:
         machines=machines,
         command=about["command"],
         started=about["started"],
-        notes=(*about["notes"], *remarks.about(table, unreached, machines)),
+        notes=(
+            *about["notes"],
+            *remarks.on_interruption(len(table), unreached, older),
+            *remarks.about(table, machines),
+        ),
         partial=unreached > 0,
         folder=file.parent,
     )

@@ -11,21 +11,33 @@ _NOISY_SHARE = 0.25
 _REMEDY = "Close other programs, or leave them a core with --threads, then measure again with --fresh."
 
 
-def about(table: pd.DataFrame, unreached: int, machines: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    notes = []
-    if unreached:
-        notes.append(
-            f"The run is partial: {unreached:,} of {len(table):,} cases were not reached. "
-            "The same command with the same --out resumes it."
+def about(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    return _reuse(table) + _unlike(table) + _unmeasured(table, machines) + _noise(table, machines)
+
+
+def on_interruption(cases: int, unreached: int, older: int) -> list[str]:
+    """`older` counts the unreached cases of the user's solvers for which the record holds an earlier run's result."""
+    if not unreached:
+        return []
+    note = (
+        f"The run is partial: {unreached:,} of {cases:,} cases were not reached. "
+        "The same command with the same --out and with --resume continues it."
+    )
+    if older:
+        note += (
+            f" For {older:,} of them the record holds an earlier run's result of a solver of yours, which --resume "
+            "would reuse too. Leave --resume out if that solver has changed since."
         )
-    return notes + _reuse(table) + _unlike(table) + _unmeasured(table, machines) + _noise(table, machines)
+    return [note]
 
 
 def is_crowded(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> "pd.Series[bool]":
-    """For each case, whether other work took over half a core that its threads needed."""
+    """For each case, whether other work took over half a core that its threads needed, or a third of a lone one."""
     processors = table["machine"].map({name: machine.get("processors") for name, machine in machines.items()})
-    spare = (processors.astype(float) - table["threads"].astype(float)).clip(lower=0)
-    return table["other_load"].astype(float) > spare + 0.5
+    threads = table["threads"].astype(float)
+    spare = (processors.astype(float) - threads).clip(lower=0)
+    # One busy process gets just half of a core that it shares with one thread.
+    return table["other_load"].astype(float) > spare + (threads / 3).clip(upper=0.5)
 
 
 def _reuse(table: pd.DataFrame) -> list[str]:
@@ -37,6 +49,8 @@ def _reuse(table: pd.DataFrame) -> list[str]:
     timed = table[table["seconds"].notna()]
     if (timed.groupby(["problem", "threads"])["reused"].nunique() > 1).any():
         note += " They were not interleaved with the new ones, so drift of the machine can tilt a close call."
+    if (table["reused"] & table["own"]).any():
+        note += " Those of your own solvers were reused because --resume says that they are unchanged."
     return [f"{note} --fresh measures everything again."]
 
 

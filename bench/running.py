@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .measure.crew import Crew
 from .plan.planning import entrants_of, plan
+from .plan.reuse import Reuse
 from .plan.study import Study, make_study
 from .store.folders import claim, spare_cache
 from .worker.remote import IN_WORKER
@@ -26,7 +27,9 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a run. `run` holds the finished cases, whose report has been written."""
 
     def __init__(self, run: Run) -> None:
-        super().__init__(f"The finished cases are in {run.folder}.")
+        super().__init__(
+            f"The finished cases are kept. To continue, call again with out={str(run.folder)!r}, resume=True."
+        )
         self.run = run
 
 
@@ -42,6 +45,7 @@ def run(
     seed: int | None = None,
     scheduler: Any = None,
     out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     fresh: bool = False,
     report: bool = True,
     **options: Any,
@@ -59,7 +63,8 @@ def run(
         threads: A count, or several for a scaling sweep. All the cores by default.
         seed: Of the data and of the order of the rounds.
         scheduler: Spread the problems over a Dask cluster: its scheduler's address, `"local"`, or a `Client`.
-        out: The run's folder. If it holds an earlier run, results that still hold are reused.
+        out: The run's folder. If it holds an earlier run, the built-in solvers' results that still hold are reused.
+        resume: Reuse the results of your own solvers too. Give it only if nothing that they depend on has changed.
         fresh: Reuse nothing.
         report: False writes the record alone.
         **options: Settings of the data, where a list is a sweep: `rows=[1e3, 1e5]`, `target="price"`. Also the other
@@ -70,15 +75,16 @@ def run(
         ConnectionError: If the scheduler does not answer, or it or every worker is lost. Finished cases are kept.
     """
     options |= {"digits": digits, "timeout": timeout, "memory": memory, "threads": threads, "seed": seed}
+    reuse = Reuse.chosen(fresh=fresh, resume=resume, has_folder=out is not None)
     made = make_study(study, solvers, data, **options)
     given = {"solvers": solvers, "data": data, **options, "scheduler": scheduler}
     arguments = [f"{key}={_as_code(value)}" for key, value in given.items() if value is not None]
     command = f"lsqbench.run({', '.join([_as_code(study)] * (study is not None) + arguments)})"
-    return run_study(made, command, out, fresh, report, scheduler)
+    return run_study(made, command, out, reuse, report, scheduler)
 
 
 def run_study(
-    study: Study, command: str, out: str | os.PathLike[str] | None, fresh: bool, report: bool, scheduler: Any
+    study: Study, command: str, out: str | os.PathLike[str] | None, reuse: Reuse, report: bool, scheduler: Any
 ) -> Run:
     if os.environ.get(IN_WORKER):
         raise ValueError(
@@ -93,12 +99,12 @@ def run_study(
                     import_module(module, __package__)
                 from .measure.conducting import conduct
 
-                finished = conduct(study, jobs, crew, folder, command, fresh)
+                finished = conduct(study, jobs, crew, folder, command, reuse)
         else:
             from .cluster.spreading import CutShortError, spread
 
             try:
-                finished = spread(study, jobs, scheduler, folder, command, fresh)
+                finished = spread(study, jobs, scheduler, folder, command, reuse)
             except CutShortError:
                 _conclude(folder, report)
                 raise

@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=_numbers, metavar="1,2,4", help="thread counts to sweep (default: all cores)")
     parser.add_argument("--seed", type=int, metavar="N", help="seed of the data and of the order of the rounds")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster: tcp://HOST:8786, or local")
-    parser.add_argument("--out", metavar="DIR", help="the run's folder; an earlier run in it is resumed")
+    parser.add_argument("--out", metavar="DIR", help="the run's folder; built-in solvers' results in it are reused")
+    parser.add_argument("--resume", action="store_true", help="reuse your own solvers' results too, as unchanged")
     parser.add_argument("--fresh", action="store_true", help="measure everything again")
     parser.add_argument("--no-report", action="store_true", help="write only the record, run.sqlite")
     add_data_options(parser)
@@ -39,18 +40,22 @@ def main(args: argparse.Namespace) -> int:
     # Before NumPy is imported, so that this process's threads too fall asleep soon after making a problem.
     os.environ.update(SHORT_SPINS | dict(os.environ))
 
+    from ..plan.reuse import Reuse
     from ..plan.study import make_study
     from ..running import Interrupted, run_study
 
     names = ("rows", "cols", "cond", "digits", "timeout", "memory", "threads", "seed")
     options = data_settings(args) | {name: getattr(args, name) for name in names}
+    reuse = Reuse.chosen(fresh=args.fresh, resume=args.resume, has_folder=args.out is not None)
+    command = _repeating_command(args.argv)
     study = make_study(args.study, args.solver, args.data, **options)
     try:
-        run = run_study(study, _repeating_command(args.argv), args.out, args.fresh, not args.no_report, args.scheduler)
+        run = run_study(study, command, args.out, reuse, not args.no_report, args.scheduler)
     except Interrupted as interruption:
         from .closing import print_closing
 
         print_closing(interruption.run, not args.no_report)
+        print(f"To continue: {command} --out {shlex.quote(args.out or str(interruption.run.folder))} --resume")
         raise
 
     from .closing import print_closing
@@ -68,10 +73,10 @@ def _numbers(text: str) -> list[float]:
 
 
 def _repeating_command(words: list[str]) -> str:
-    """Without --out, which would resume the run rather than repeat it."""
+    """Without the folder and what to reuse of it."""
     kept = [
         word
         for before, word in zip(["", *words], words, strict=False)
-        if before != "--out" and word.partition("=")[0] not in ("--out", "--fresh")
+        if before != "--out" and word.partition("=")[0] not in ("--out", "--fresh", "--resume")
     ]
     return shlex.join(["lsqbench", *kept])

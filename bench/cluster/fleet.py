@@ -11,12 +11,12 @@ from importlib import import_module
 from typing import Any, Self
 from uuid import uuid4
 
-from ..plan.fingerprints import harness_digest, machine_name, stamp
+from ..plan.fingerprints import harness_digest, machine_name
 from ..plan.planning import Job
 from ..store.recording import Origin
 from ..worker import agent
 from ..worker.places import Place
-from .luggage import ON_WORKER, portable_pickle
+from .luggage import portable_pickle
 
 _POLL_SECONDS = 1.0
 _ANSWER_SECONDS = 30
@@ -101,12 +101,6 @@ class Fleet:
             ended = self._call_the_roll()
         self._open_stations()
         return ended
-
-    def stamps(self, file: str) -> list[str]:
-        if not file.startswith(ON_WORKER):
-            return [stamp(file)]
-        workers = [member.address for member in self.ready]
-        return list(self._client.run(stamp, file.removeprefix(ON_WORKER), workers=workers, on_error="ignore").values())
 
     def _call_the_roll(self) -> dict[Member, None]:
         present = self._addresses()

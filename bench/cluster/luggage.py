@@ -17,13 +17,11 @@ from pathlib import Path, PurePath
 
 from lsqbench.datasets import catalogue, identity, public
 
-from ..measure.cases import Result
 from ..plan.entrants import Entrant
-from ..plan.fingerprints import LARGEST_SOURCE, is_installed
+from ..plan.fingerprints import is_installed
 from ..plan.planning import Job
 
-# Marks a file among a result's sources that lies on the worker.
-ON_WORKER = "worker:"
+_LARGEST_FILE = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -93,19 +91,9 @@ class Mirror:
     def entrant(self, entrant: Entrant) -> Entrant:
         return replace(entrant, file=self._path(entrant.file)) if entrant.file else entrant
 
-    def result(self, result: Result) -> Result:
-        """With the client's paths in place of the mirror's."""
-        return replace(result, sources={self._original(Path(file)): stamp for file, stamp in result.sources.items()})
-
     def _path(self, path: PurePath) -> Path:
         root = self._roots.setdefault(type(path)(path.anchor), self._scratch / f"client{len(self._roots)}")
         return root.joinpath(*path.parts[1:])
-
-    def _original(self, file: Path) -> str:
-        for anchor, root in self._roots.items():
-            if file.is_relative_to(root):
-                return str(anchor.joinpath(*file.relative_to(root).parts))
-        return f"{ON_WORKER}{file}"
 
 
 def _named(words: set[str], roots: Iterable[Path]) -> set[Path]:
@@ -132,7 +120,7 @@ def _listing(folder: Path) -> list[tuple[str, Path]]:
             if module := inspect.getmodulename(path):
                 entries.append((module, path))
             # A script that holds a solver may well name a huge table too, which the solver never reads.
-            if path.is_dir() or (path.is_file() and path.stat().st_size <= LARGEST_SOURCE):
+            if path.is_dir() or (path.is_file() and path.stat().st_size <= _LARGEST_FILE):
                 entries.append((path.name, path))
     return entries
 

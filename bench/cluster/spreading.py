@@ -14,6 +14,7 @@ from ..measure.conducting import Ledger, about_run
 from ..measure.measuring import Finding
 from ..measure.progress import Progress
 from ..plan.planning import Job, entrants_of
+from ..plan.reuse import Reuse
 from ..plan.study import Study
 from ..store.recording import Origin, Recorder, now
 from .clusters import connected
@@ -29,7 +30,7 @@ class CutShortError(ConnectionError):
     """The cluster was lost after the record was begun."""
 
 
-def spread(study: Study, jobs: Sequence[Job], scheduler: Any, folder: Path, command: str, fresh: bool) -> bool:
+def spread(study: Study, jobs: Sequence[Job], scheduler: Any, folder: Path, command: str, reuse: Reuse) -> bool:
     """Returns False if Ctrl-C stopped it."""
     started, entrants = now(), entrants_of(jobs)
     opening = (pack(entrants, jobs), entrants, study.threads[0] if study.threads else None, study.rules)
@@ -42,9 +43,9 @@ def spread(study: Study, jobs: Sequence[Job], scheduler: Any, folder: Path, comm
                 cores = min(member.description["cores"] for member in fleet.ready)
                 jobs = [replace(job, threads=cores) for job in jobs]
             machines = sorted({member.origin.machine for member in fleet.ready})
-            with Recorder(folder, fleet.stamps) as recorder:
+            with Recorder(folder) as recorder:
                 about = about_run(study, jobs)
-                reused = recorder.begin(jobs, machines, fresh, command=command, started=started, **about)
+                reused = recorder.begin(jobs, machines, reuse, command=command, started=started, **about)
                 dispatcher = _Dispatcher(jobs, fleet, Ledger(recorder, progress, reused), recorder)
                 try:
                     while busy := dispatcher.step():
@@ -52,7 +53,9 @@ def spread(study: Study, jobs: Sequence[Job], scheduler: Any, folder: Path, comm
                 except KeyboardInterrupt:
                     return False
                 except ConnectionError as error:
-                    way_out = f"The finished cases are kept, and the same command with --out {folder} resumes."
+                    way_out = (
+                        f"The finished cases are kept, and the same command with --out {folder} --resume continues."
+                    )
                     raise CutShortError(f"{error} {way_out}") from error
     return True
 

@@ -24,14 +24,12 @@ class Result:
     Attributes:
         samples: `(series, process, round, calls, seconds)`.
         trace: `(iteration, passes, seconds, digits, excess_cost)`.
-        sources: A stamp for each file that the user's solver imported.
     """
 
     solver: str
     columns: dict[str, Any]
     samples: list[tuple[str, int, int, int, float]] = field(default_factory=list)
     trace: list[tuple[int, float | None, float, float, float]] = field(default_factory=list)
-    sources: dict[str, str] = field(default_factory=dict)
 
 
 def skipped(solver: str, reason: str) -> Result:
@@ -55,7 +53,6 @@ class Case:
     points: list[Point] = field(default_factory=list)
     traced_seconds: float = 0.0
     first_iteration_seconds: float = 0.0
-    sources: dict[str, str] = field(default_factory=dict)
     overwrote: set[str] = field(default_factory=set)
     helper_shares: list[float] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -77,7 +74,7 @@ class Case:
             series.failed = True
         columns = {key: self.columns.get(key) for key in ("compile_seconds", "spent_seconds")}
         columns |= {"status": fault.status, "message": self._message(fault.message)}
-        return Result(self.entrant.label, columns, sources=self.sources)
+        return Result(self.entrant.label, columns)
 
     def result(self, digits: float) -> Result:
         whole = self.series[0]
@@ -107,7 +104,7 @@ class Case:
             for series in self.series
             for key, value in series.samples.items()
         ]
-        return Result(self.entrant.label, columns, samples, trace, self.sources)
+        return Result(self.entrant.label, columns, samples, trace)
 
     def _trace_seconds(self) -> list[float]:
         """The trace's own clock includes the cost of calling back, so it is set right by the timed calls."""

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from lsqbench.datasets import identity
 from lsqbench.datasets.limits import free_memory
 
@@ -15,16 +13,18 @@ from .. import machine
 from ..plan.entrants import Entrant
 from ..plan.fingerprints import machine_name
 from ..plan.planning import Job, entrants_of
+from ..plan.reuse import Reuse
 from ..plan.skipping import Budgets, obstacle
 from ..plan.study import Study
 from ..store.recording import CaseKey, Earlier, Origin, Recorder, now
+from ..worker.places import processors
 from .cases import Result, skipped
 from .crew import Crew
 from .measuring import Controls, Facts, Finding, measure_problem
 from .progress import Progress
 
 
-def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command: str, fresh: bool) -> bool:
+def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command: str, reuse: Reuse) -> bool:
     """Returns False if Ctrl-C stopped it. `crew` is loading the solvers, for the first job's thread count."""
     started = now()
     description = describe_machine()
@@ -36,7 +36,7 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
         # Before the record is touched, so that a misspelt function leaves an earlier run as it was.
         crew.finish_loading()
         with Recorder(folder) as recorder:
-            reused = recorder.begin(jobs, [origin.machine], fresh, command=command, started=started, **about)
+            reused = recorder.begin(jobs, [origin.machine], reuse, command=command, started=started, **about)
             ledger = Ledger(recorder, progress, reused)
             try:
                 described = None
@@ -53,7 +53,7 @@ def conduct(study: Study, jobs: Sequence[Job], crew: Crew, folder: Path, command
 
 
 def describe_machine() -> dict[str, Any]:
-    return machine.identify() | {"processors": psutil.cpu_count()}
+    return machine.identify() | {"processors": len(processors())}
 
 
 def about_run(study: Study, jobs: Sequence[Job], notes: Sequence[str | None] = ()) -> dict[str, Any]:

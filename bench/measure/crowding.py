@@ -6,11 +6,12 @@ from contextlib import contextmanager
 
 import psutil
 
+from ..worker.places import processors
 from ..worker.remote import Worker
 
 
 class OtherLoad:
-    """How many cores the rest of the machine kept busy while the rounds ran."""
+    """How many of the processors that the run may use were kept busy by other work while the rounds ran."""
 
     def __init__(self) -> None:
         self._busy, self._seconds = 0.0, 0.0
@@ -29,6 +30,10 @@ class OtherLoad:
 
     @staticmethod
     def _others_seconds(worker: Worker) -> float:
-        times = psutil.cpu_times()
-        busy = times.user + times.system + getattr(times, "nice", 0.0) + getattr(times, "steal", 0.0)
+        allowed = processors()
+        busy: float = sum(
+            times.user + times.system + getattr(times, "nice", 0.0) + getattr(times, "steal", 0.0)
+            for processor, times in enumerate(psutil.cpu_times(percpu=True))
+            if processor in allowed
+        )
         return busy - worker.cpu_seconds() - time.process_time()

@@ -107,8 +107,6 @@ class _Measurement:
         label = case.entrant.label
         worker = self._worker_for(case)
         case.columns["compile_seconds"] = self.crew.take_compile_seconds(label)
-        if case.entrant.own:
-            case.sources = worker.ask("sources", label)
         first = self._first_call(case)
         case.columns |= worker.ask("judge", label) | {"first_call_seconds": first.seconds}
         restless = case.entrant.own and worker.ask("is_restless")
@@ -124,8 +122,6 @@ class _Measurement:
         by_column = self.problem.y.ndim > 1 and not case.entrant.own
         if worker.loaded[label] and not by_column:
             self._trace(case)
-        if case.entrant.own:
-            case.sources = worker.ask("sources", label)
         if restless:
             self._time_alone(case)
 

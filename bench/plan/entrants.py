@@ -12,6 +12,8 @@ from typing import Any
 from lsqbench.solvers.catalogue import SOLVERS, Entry, unknown
 from lsqbench.solvers.labels import format_label, parse_label
 
+from .fingerprints import digest
+
 ENTRY_POINTS = "lsqbench.solvers"
 
 
@@ -20,7 +22,7 @@ class Entrant:
     """A solver with its settings.
 
     It is `attribute` of `file` or of `module`, or the object in `pickled`. With none of the three it is built in, and
-    `attribute` is its name.
+    `attribute` is its name. `file_digest` tells one version of the file from another.
     """
 
     label: str
@@ -29,6 +31,7 @@ class Entrant:
     file: Path | None = None
     module: str = ""
     pickled: bytes = field(default=b"", repr=False)
+    file_digest: str = field(default="", repr=False)
 
     @property
     def own(self) -> bool:
@@ -119,7 +122,7 @@ def _one(solver: Any, settings: dict[str, Any], label: str | None, folder: Path)
     file = folder / Path(home).expanduser()
     if not file.is_file():
         raise ValueError(f"The solver's file {file} does not exist.")
-    return Entrant(label, attribute, settings, file=file.resolve())
+    return Entrant(label, attribute, settings, file=file.resolve(), file_digest=digest(file.read_bytes()))
 
 
 def _require_honest(label: str, built_in: str) -> None:

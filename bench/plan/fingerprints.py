@@ -11,23 +11,10 @@ _PACKAGE = Path(__file__).parents[1]
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 # These draw or compare results, and have no part in measuring them.
 _BYSTANDERS = ("reports", "summary", "cli")
-# Nothing larger is read to see whether it has changed, or sent to a cluster.
-LARGEST_SOURCE = 64 * 2**20
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-def stamp(file: str) -> str:
-    """The content of a local file. For an installed or a huge one, its size and date, which any upgrade changes."""
-    try:
-        status = Path(file).stat()
-        if is_installed(file) or status.st_size > LARGEST_SOURCE or not Path(file).is_file():
-            return f"{status.st_size} {status.st_mtime_ns}"
-        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
-    except OSError:
-        return "absent"
 
 
 @cache

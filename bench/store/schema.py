@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from .migrations import migrate
@@ -25,7 +25,10 @@ CREATE TABLE problems (
     scaled_cond REAL, rank INTEGER, sure_digits REAL, digits_basis TEXT, best_cost REAL,
     notes JSON_TEXT DEFAULT '[]', portrait JSON_TEXT, fingerprint TEXT, rcond REAL
 );
-CREATE TABLE plan ({_CASE}, position INTEGER, own INTEGER, state TEXT, PRIMARY KEY (problem, threads, solver));
+CREATE TABLE plan (
+    {_CASE}, position INTEGER, own INTEGER, state TEXT, reason TEXT,
+    PRIMARY KEY (problem, threads, solver)
+);
 CREATE TABLE cases (
     {_CASE}, status TEXT NOT NULL, message TEXT NOT NULL,
     seconds REAL, seconds_low REAL, seconds_high REAL, first_call_seconds REAL,
@@ -34,7 +37,7 @@ CREATE TABLE cases (
     least_norm_distance REAL, certified_digits REAL, excess_cost REAL, test_cost REAL, test_r2 REAL,
     rank INTEGER, route TEXT, vouched_digits REAL,
     samples INTEGER, noise REAL, other_load REAL, threaded INTEGER, compile_seconds REAL, spent_seconds REAL,
-    machine TEXT, worker TEXT, measured_at TEXT, fingerprint TEXT, sources JSON_TEXT,
+    machine TEXT, worker TEXT, measured_at TEXT, fingerprint TEXT,
     forward_error REAL, fitted_error REAL, digits_measure INTEGER, running_seconds REAL,
     PRIMARY KEY (problem, threads, solver)
 );
@@ -51,24 +54,29 @@ COMMIT;
 def connect(file: Path, create: bool = False) -> sqlite3.Connection:
     """Open a record, and refuse any other file.
 
-    With `create` it is opened for writing, and an older format is migrated in place. Otherwise a copy in memory is,
-    so that reading a record never changes it.
+    With `create` it is opened for writing, in whatever format it has: see `writing.Writer`. Otherwise an older format
+    is migrated in a copy in memory, so that reading a record never changes it.
 
     The journal is SQLite's default, so that a record at rest is one file, and one killed in a write rolls back.
     """
-    with plain_errors(file):
-        connection = sqlite3.connect(file.absolute())
-    try:
-        with plain_errors(file):
-            version = _format_version(connection, file, create)
-            if version < FORMAT_VERSION:
-                connection = connection if create else _moved_to_memory(connection)
-                migrate(connection, version)
-            _check_columns(connection, file)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
+    with plain_errors(file), ExitStack() as on_failure:
+        connection = on_failure.enter_context(closing(sqlite3.connect(file.absolute())))
+        latest = connection
+        if _format_version(connection, file, create) < FORMAT_VERSION:
+            latest = on_failure.enter_context(closing(copy_in_memory(connection)))
+            with latest:
+                migrate(latest)
+        _check_columns(latest, file)
+        on_failure.pop_all()
+    if latest is not connection:
+        (latest if create else connection).close()
+    return connection if create else latest
+
+
+def copy_in_memory(connection: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:")
+    connection.backup(copy)
+    return copy
 
 
 @contextmanager
@@ -80,7 +88,7 @@ def plain_errors(file: Path) -> Iterator[None]:
         if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             raise OSError(
                 f"Could not write to {file}: {error}. It holds every case finished before this. "
-                "Make room on the disk, then resume with the same command and --out."
+                "Make room on the disk, then give the same command with the same --out and with --resume."
             ) from error
         raise OSError(f"Could not use {file}: {error}.") from error
     except sqlite3.DatabaseError as error:
@@ -103,13 +111,6 @@ def _format_version(connection: sqlite3.Connection, file: Path, create: bool) ->
     if not 1 <= version <= FORMAT_VERSION:
         raise ValueError(f"{file} has format {version}, and this lsqbench reads formats 1 to {FORMAT_VERSION}.")
     return int(version)
-
-
-def _moved_to_memory(connection: sqlite3.Connection) -> sqlite3.Connection:
-    copy = sqlite3.connect(":memory:")
-    with closing(connection):
-        connection.backup(copy)
-    return copy
 
 
 def _check_columns(connection: sqlite3.Connection, file: Path) -> None:

@@ -148,7 +148,8 @@ def _work_precision(findings: Findings) -> Iterator[Chart]:
         yield chart(
             "work-precision",
             "Digits against time",
-            f"Each point is a whole call. Up and to the left is better: no solver beats those on the front in both. {_BARS}",
+            "Each point is a whole call. Up and to the left is better: no solver beats those on the front in both. "
+            + _BARS,
             convergence.work_precision,
             *(contest.title, cases, pareto_front(cases), findings.looks, findings.thresholds),
         )

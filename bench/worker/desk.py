@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -65,9 +65,7 @@ class Desk:
         if entrant.own:
             space = space_of(entrant.file)
             with space.entered():
-                with space.opened.watching():
-                    call = own.load(entrant, space)
-                space.sources()
+                call = own.load(entrant, space)
             solver, traceable = _Solver(eager(call), space), own.takes_callback(call)
         else:
             solver, traceable = _Solver(_load_built_in(entrant), None), entrant.entry.iterative
@@ -97,8 +95,7 @@ class Desk:
 
     def first_call(self, label: str) -> Turn:
         solver, before = self._solvers[label], self._meters()
-        with solver.space.opened.watching() if solver.space else nullcontext():
-            batch = self._one_by_one(solver, solver.call, 0.0)
+        batch = self._one_by_one(solver, solver.call, 0.0)
         return self._turn(solver, batch, 0.0, before)
 
     def judge(self, label: str) -> dict[str, Any]:
@@ -109,10 +106,6 @@ class Desk:
         solver.fewest_digits = judging.score(reference, _coef(solver.answer)).digits
         quiet.settle()
         return columns
-
-    def sources(self, label: str) -> dict[str, str]:
-        space = self._solvers[label].space
-        return space.sources() if space else {}
 
     def is_restless(self) -> bool:
         restless = quiet.left_work_running(self._python_threads)

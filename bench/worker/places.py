@@ -34,10 +34,14 @@ class Place:
         return self.kernel == other.kernel and not self.cores.isdisjoint(other.cores)
 
 
+def processors() -> set[int]:
+    """The hardware threads that this process may use, as `taskset` or a batch system has set them."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
 def here() -> Place:
-    every = set(range(os.cpu_count() or 1))
-    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else every
-    pinning = "" if allowed == every else f":{','.join(map(str, sorted(allowed)))}"
+    allowed = processors()
+    pinning = "" if len(allowed) == os.cpu_count() else f":{','.join(map(str, sorted(allowed)))}"
     return Place(platform.node() + pinning, _kernel(), frozenset(map(_core_of, allowed)))
 
 

@@ -1,4 +1,4 @@
-"""Keep the modules of one user's solver apart from another's, and know which files each depends on."""
+"""Keep the modules of one user's solver apart from another's."""
 
 import os
 import pkgutil
@@ -12,8 +12,7 @@ from types import ModuleType
 
 import numpy as np
 
-from ..plan.fingerprints import is_installed, stamp
-from .opened import Opened
+from ..plan.fingerprints import is_installed
 
 _OUR_MODULES = frozenset(sys.modules)
 
@@ -27,7 +26,6 @@ class Space:
     def __init__(self, file: Path | None) -> None:
         self.file = file
         self.modules: dict[str, ModuleType] = {}
-        self.opened = Opened()
         self._neighbours = {module.name for module in pkgutil.iter_modules([str(file.parent)])} if file else set()
 
     @contextmanager
@@ -56,11 +54,6 @@ class Space:
             sys.dont_write_bytecode = before
             os.chdir(home)
 
-    def sources(self) -> dict[str, str]:
-        """A stamp for each local file that the solver may depend on, and for each installed package."""
-        files = {file_of(module) for module in self.modules.values()} | _shared_files(len(sys.modules))
-        return {file: _first_stamp(file) for file in files | self.opened.data_files() if file}
-
     def _namesakes(self) -> list[str]:
         """Local modules from elsewhere that another solver has imported under the name of one beside this file."""
         clashes = {
@@ -81,19 +74,6 @@ class Space:
 
 
 @cache
-def _shared_files(module_count: int) -> set[str]:
-    """The files of the modules that no space owns. They need listing again only when there are more modules."""
-    files = {name: file_of(module) for name, module in sys.modules.copy().items() if name not in _OUR_MODULES}
-    return {
-        file
-        for name, file in files.items()
-        if name.partition(".")[0] != "lsqbench"
-        # One file stands for an installed package, and Python's version for its own library.
-        and not (is_installed(file) and ("." in name or name in sys.stdlib_module_names))
-    }
-
-
-@cache
 def space_of(file: Path | None) -> Space:
     return Space(file)
 
@@ -103,7 +83,3 @@ def file_of(module: object) -> str:
     return (
         str(object.__getattribute__(module, "__dict__").get("__file__") or "") if isinstance(module, ModuleType) else ""
     )
-
-
-# A file edited during the run must not pass for the one that was imported.
-_first_stamp = cache(stamp)

@@ -9,7 +9,7 @@ from typing import Any
 from lsqbench.datasets.limits import free_memory
 
 from ..cluster.luggage import Luggage, Mirror
-from ..measure.cases import Result, skipped
+from ..measure.cases import skipped
 from ..measure.conducting import describe_machine
 from ..measure.crew import Crew
 from ..measure.measuring import Finding, measure_problem
@@ -45,7 +45,7 @@ class Station:
             measure_problem(replace(job, entrants=due), self._crew, findings.append)
         # A replacement for a crashed process may still be starting, and the cores are about to be given up.
         self._crew.wait_until_idle()
-        return self._rates, [self._mirror.result(each) if isinstance(each, Result) else each for each in findings]
+        return self._rates, findings
 
 
 def serve(channel: Channel) -> None:

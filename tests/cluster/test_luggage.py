@@ -5,7 +5,6 @@ from pathlib import Path, PurePath, PureWindowsPath
 import pytest
 
 from lsqbench.cluster.luggage import Luggage, Mirror, pack, portable_pickle
-from lsqbench.measure.cases import Result
 from lsqbench.plan.entrants import Entrant
 from lsqbench.plan.planning import entrants_of, plan
 from lsqbench.plan.study import make_study
@@ -57,7 +56,7 @@ def test_public_data_travels(public_data):
     assert luggage_of("qr", "california").public == {"housing.csv": (public_data / "housing.csv").read_bytes()}
 
 
-def test_the_files_of_a_windows_client_are_laid_out_and_named_back(tmp_path, monkeypatch):
+def test_the_files_of_a_windows_client_are_laid_out(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setenv("LSQBENCH_DATA", "")
@@ -66,8 +65,6 @@ def test_the_files_of_a_windows_client_are_laid_out_and_named_back(tmp_path, mon
     here = [mirror.entrant(Entrant("mine", file=file)).file for file in files]
     assert [file.read_bytes() for file in here] == list(files.values())
     assert Path("mine.py").read_bytes() == b"one"
-    result = mirror.result(Result("mine", {}, sources=dict.fromkeys(map(str, here), "stamp")))
-    assert list(result.sources) == [r"C:\work\mine.py", r"D:\work\mine.py"]
 
 
 def test_paths_travel_in_a_form_that_any_system_can_read():

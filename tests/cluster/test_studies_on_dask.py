@@ -81,10 +81,8 @@ def story(project, tmp_path_factory):
         killed = [name for name in ("b1", "b2") if cluster.workers[name].poll() == -9]
     with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
         cluster.add_worker("c", "c", NOTES=str(notes))
-        resumed = lsqbench.run(scheduler=cluster.address, **sizes, **study)
-        with (project / "parts/algebra.py").open("a") as helper:
-            helper.write("  # edited")
-        edited = lsqbench.run(scheduler=cluster.address, **sizes, **study)
+        resumed = lsqbench.run(scheduler=cluster.address, resume=True, **sizes, **study)
+        repeated = lsqbench.run(scheduler=cluster.address, **sizes, **study)
         with pytest.raises(ValueError, match="solve") as misspelling:
             lsqbench.run(solvers=f"{project}/mine.py:slove", scheduler=cluster.address, **sizes, **BRIEF)
         after_misspelling = read_run(out / "cut")
@@ -136,7 +134,7 @@ def test_killing_a_worker_loses_no_case_and_duplicates_none(story):
 def test_losing_the_scheduler_keeps_the_finished_cases(story):
     assert list(story.cut.table["status"]) == ["ok"] * 6 + ["skipped"] * 2
     assert "was lost" in str(story.loss.value)
-    assert f"--out {story.out / 'cut'} resumes" in str(story.loss.value)
+    assert f"--out {story.out / 'cut'} --resume" in str(story.loss.value)
 
 
 def test_the_same_study_resumes_on_a_new_cluster(story):
@@ -146,16 +144,16 @@ def test_the_same_study_resumes_on_a_new_cluster(story):
     assert list(table["seconds"][:6]) == list(story.cut.table["seconds"][:6])
 
 
-def test_after_an_edit_results_are_reused_only_beside_those_of_the_same_worker(story):
+def test_without_resume_results_are_reused_only_beside_those_of_the_same_worker(story):
     """The first three problems were measured on `b`, which is gone."""
-    table = story.edited.table
+    table = story.repeated.table
     assert list(table["reused"]) == [False] * 7 + [True]
     assert set(table["worker"]) == {"c"}
 
 
 def test_a_misspelt_function_leaves_the_record_as_it_was(story):
     assert "slove" in str(story.misspelling.value)
-    assert story.after_misspelling.table.equals(story.edited.table)
+    assert story.after_misspelling.table.equals(story.repeated.table)
 
 
 def test_timeouts_and_crashes_become_rows_on_a_local_cluster(tmp_path):

@@ -65,6 +65,7 @@ def test_after_kill_9_nothing_is_left_running_and_after_ctrl_c_there_is_a_report
     assert process.returncode == 130
     assert survivors(tmp_path) == []
     assert "1 of 2 results were reused" in output
+    assert "To continue: lsqbench run study.toml --out out --resume" in output
     assert "partial" in (tmp_path / "out/report.md").read_text()
 
 
@@ -119,6 +120,14 @@ def test_a_misspelt_function_is_bad_input_and_leaves_no_folder(tmp_path, capsys)
     assert main(["run", "quick", "--solver", f"{MISBEHAVING}:suond", "--out", str(tmp_path / "out")]) == 2
     assert "Did you mean 'sound'" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("options", "complaint"), [([], "needs --out"), (["--fresh", "--out", "out"], "only one")])
+def test_resume_needs_a_folder_and_excludes_fresh(tmp_path, monkeypatch, capsys, options, complaint):
+    monkeypatch.chdir(tmp_path)
+    assert main(["run", "quick", "--resume", *options]) == 2
+    assert complaint in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", ["index.html", "results.csv", "run.sqlite"])

@@ -1,6 +1,5 @@
-"""Every way to bring a solver, in one run; then the same run again after a change."""
+"""Every way to bring a solver, in one run; then the same run again after a change, and then resumed."""
 
-import json
 import sqlite3
 import sys
 import time
@@ -22,15 +21,13 @@ from helper import FACTOR
 def solve(X, y):
     return FACTOR * np.linalg.lstsq(X.toarray() if hasattr(X, "toarray") else X, y)[0]
 """
-READER = """
+CALLER = """
+import subprocess
 from pathlib import Path
 import numpy as np
 
 def solve(X, y):
-    with Path(__file__).with_name("calls.log").open("a+") as log:
-        log.write("called")
-    Path(__file__).with_name("calls.log").read_text()
-    return np.loadtxt(Path(__file__).with_name("factor" + ".txt")) * np.linalg.lstsq(X, y)[0]
+    return float(subprocess.check_output(["cat", Path(__file__).with_name("factor.txt")])) * np.linalg.lstsq(X, y)[0]
 """
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.standard_normal((40, 3)) + 1, RANDOM.standard_normal(40) + 5
@@ -71,10 +68,8 @@ def runs(tmp_path_factory):
         (home / folder).mkdir()
         (home / folder / "mine.py").write_text(SOLVER)
         (home / folder / "helper.py").write_text(f"FACTOR = {factor}\n")
-    for folder in ("edited", "untouched"):
-        (home / folder).mkdir()
-        (home / folder / "reader.py").write_text(READER)
-        (home / folder / "factor.txt").write_text("1")
+    (home / "caller.py").write_text(CALLER)
+    (home / "factor.txt").write_text("1")
     (home / "plug-1.0.dist-info").mkdir()
     (home / "plug-1.0.dist-info/METADATA").write_text("Name: plug\nVersion: 1.0\n")
     (home / "plug-1.0.dist-info/entry_points.txt").write_text("[lsqbench.solvers]\nplugged = scipy.linalg:lstsq\n")
@@ -85,8 +80,7 @@ def runs(tmp_path_factory):
         "module": "shared:solve",
         "old": f"{home}/old/mine.py:solve",
         "new": f"{home}/new/mine.py:solve",
-        "edited": f"{home}/edited/reader.py:solve",
-        "untouched": f"{home}/untouched/reader.py:solve",
+        "caller": f"{home}/caller.py:solve",
         "broken": f"{home}/broken.py:solve",
         "plugged": "plugged",
         "class": "sklearn.linear_model:Ridge[alpha=0,solver=svd]",
@@ -103,11 +97,13 @@ def runs(tmp_path_factory):
         patch.syspath_prepend(home)
         first = lsqbench.run(solvers=solvers, data=data, **options)
         (home / "old/helper.py").write_text("FACTOR = 1 + 1e-6\n")
-        (home / "edited/factor.txt").write_text("1.00001")
+        (home / "factor.txt").write_text("1.00001")
         data["sparse"] = (sparse.csr_array(X), 2 * Y)
-        kept = {name: solvers[name] for name in ("old", "new", "edited", "untouched", "closure", "lstsq")}
-        second = lsqbench.run(solvers=kept | {"traced": {"name": relaxation, "steps": 5}}, data=data, **options)
-    return first, second
+        kept = {name: solvers[name] for name in ("old", "new", "caller", "closure", "lstsq")}
+        second = lsqbench.run(solvers=kept, data=data, **options)
+        (home / "old/mine.py").write_text(SOLVER.replace("FACTOR *", "(1 + 1e-2) *"))
+        third = lsqbench.run(solvers=kept, data=data, resume=True, **options)
+    return first, second, third
 
 
 def cases(run, problem="dense"):
@@ -129,12 +125,6 @@ def test_an_entry_point_is_found_by_its_name(runs):
 
 def test_files_of_one_name_keep_their_own_helpers(runs):
     assert list(cases(runs[0]).loc[["module", "old"], "digits"]) == pytest.approx([3, 4], abs=0.01)
-
-
-def test_a_modules_files_are_watched_although_a_solvers_file_lies_beside_them(runs):
-    with closing(sqlite3.connect(runs[0].folder / "run.sqlite")) as record:
-        (sources,) = record.execute("SELECT sources FROM cases WHERE solver = 'module'").fetchone()
-    assert {str(runs[0].folder.with_name(name)) for name in ("shared.py", "helper.py")} <= set(json.loads(sources))
 
 
 def test_sparse_data_reaches_the_solver(runs):
@@ -165,28 +155,36 @@ def test_the_iterations_timed_are_the_fewest_that_reach_the_digits(runs):
     assert enough <= 1e-8 < fewer
 
 
-def test_only_what_changed_is_measured_again(runs):
+def test_a_users_solver_is_measured_again_whatever_it_depends_on(runs):
     first, second = cases(runs[0]), cases(runs[1])
-    assert list(second.index[second["reused"]]) == ["new", "untouched", "closure", "lstsq"]
+    assert list(second.index[second["reused"]]) == ["lstsq"]
     assert not cases(runs[1], "sparse")["reused"].any()
-    assert list(second.loc[["old", "edited"], "digits"]) == pytest.approx([6, 5], abs=0.01)
-    assert list(second.loc["new", ["seconds", "measured_at"]]) == list(first.loc["new", ["seconds", "measured_at"]])
-    assert any("4 of 14 results were reused" in note for note in runs[1].notes)
+    assert list(second.loc[["old", "caller"], "digits"]) == pytest.approx([6, 5], abs=0.01)
+    assert second.loc["lstsq", ["seconds", "measured_at"]].equals(first.loc["lstsq", ["seconds", "measured_at"]])
+    assert any("1 of 10 results were reused" in note for note in runs[1].notes)
+
+
+def test_resume_reuses_a_users_solver_unless_its_own_file_has_changed(runs):
+    second, third = cases(runs[1]), cases(runs[2])
+    assert list(third.index[~third["reused"]]) == ["old"]
+    assert third.loc["old", "digits"] == pytest.approx(2, abs=0.01)
+    assert third["seconds"].drop("old").equals(second["seconds"].drop("old"))
+    assert any("because --resume" in note for note in runs[2].notes)
 
 
 def test_new_samples_are_never_paired_with_reused_ones(runs):
     processes = runs[1].samples.query("problem == 'dense'").groupby("solver")["process"].agg(set)
-    assert not processes["old"] & processes["new"]
+    assert not processes["old"] & processes["lstsq"]
 
 
 def test_the_record_is_plain_sqlite_and_keeps_what_the_study_no_longer_asks_for(runs):
     with closing(sqlite3.connect(runs[1].folder / "run.sqlite")) as record:
-        assert record.execute("PRAGMA user_version").fetchone() == (1,)
+        assert record.execute("PRAGMA user_version").fetchone() == (2,)
         assert record.execute("SELECT count(*) FROM cases WHERE solver = 'instance'").fetchone() == (2,)
         tables = [name for (name,) in record.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         kinds = {type(cell) for table in tables for row in record.execute(f"SELECT * FROM {table}") for cell in row}
         assert bytes not in kinds
-    assert read_run(runs[1].folder).table.equals(runs[1].table)
+    assert read_run(runs[2].folder).table.equals(runs[2].table)
 
 
 def test_each_result_names_a_machine_with_measured_rates(runs):

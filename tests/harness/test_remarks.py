@@ -6,9 +6,9 @@ from lsqbench import remarks
 
 def notes(processors=2, **columns):
     calm = {"problem": "p", "threads": 2, "seconds": 1.0, "noise": 0.01, "other_load": 0.0, "reused": False}
-    calm |= {"peak_bytes": 1}
+    calm |= {"peak_bytes": 1, "own": False}
     table = pd.DataFrame([calm | {"machine": "m", "measured_at": "2027-01-02T07:30:00+00:00"} | columns] * 4)
-    return " ".join(remarks.about(table, 0, {"m": {"cores": 2, "processors": processors}}))
+    return " ".join(remarks.about(table, {"m": {"cores": 2, "processors": processors}}))
 
 
 def test_a_calm_run_gets_no_remark():

@@ -32,7 +32,8 @@ def test_a_method_is_a_solver_at_any_tolerance(label):
 
 def test_the_study_has_the_solvers_that_each_claim_needs():
     solvers = {
-        job.recipe.groups[0]: {method_of(entrant.label) for entrant in job.entrants} for job in plan(read_study("textbook"))
+        job.recipe.groups[0]: {method_of(entrant.label) for entrant in job.entrants}
+        for job in plan(read_study("textbook"))
     }
     for claim in (closed_form, singular, many_features, stochastic):
         assert set(claim.NEEDS) <= solvers[claim.GROUP]

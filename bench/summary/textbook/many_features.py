@@ -61,8 +61,8 @@ def answer(findings: Findings, contests: list[Contest]) -> tuple[str, list[Block
             [condition(cond), code(solver), *(_in_words(cols, sweeps[cond]) for cols in points)]
             for (cond, solver), points in crossings.items()
         ],
-        f"Where descent becomes faster than {code('cholesky')}, interpolated between the sizes that were run. It competes "
-        "with its fastest whole call that has the digits, of the tolerances that were tried.",
+        f"Where descent becomes faster than {code('cholesky')}, interpolated between the sizes that were run. "
+        "It competes with its fastest whole call that has the digits, of the tolerances that were tried.",
     )
     return finding, [Paragraph(reason), table, *(_race(findings, sweeps, _DIGITS[end]) for end in (0, -1))]
 
