@@ -17,7 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SOLVER",
         help="a name, 'name[key=value]', file.py:function or module:function, perhaps after LABEL=; repeat for more",
     )
-    parser.add_argument("--data", action="append", metavar="DATA", help="a dataset's name or a file; repeat for more")
+    parser.add_argument(
+        "--data", action="append", metavar="DATA", help="a dataset, a file, a folder or a glob; repeatable"
+    )
     parser.add_argument("--rows", type=_numbers, metavar="1e3,1e5", help="row counts to sweep")
     parser.add_argument("--cols", type=_numbers, metavar="10,100", help="column counts to sweep")
     parser.add_argument("--cond", type=_numbers, metavar="1,1e8", help="condition numbers to sweep")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lsqbench.datasets import Problem, catalogue
+from lsqbench.datasets.collection import members
 from lsqbench.datasets.settings import LISTS
 from lsqbench.solvers.catalogue import unknown
 from lsqbench.solvers.labels import parse_label
@@ -118,13 +119,30 @@ def _blocks(data: Any, folder: Path) -> tuple[Block, ...]:
         raise ValueError("The list of data is empty. `lsqbench list` shows the named datasets.")
     blocks: list[Block] = []
     objects: dict[str, Block] = {}
-    for item in data:
-        block = _block(as_table(item), folder)
+    for table in (member for item in data for member in _members(as_table(item), folder)):
+        block = _block(table, folder)
         if not isinstance(block.source, str | Path):
             block = replace(block, label=unused_label(block.label, objects))
             objects[block.label] = block
         blocks.append(block)
     return tuple(replace(block, label=_short_label(block, blocks)) for block in blocks)
+
+
+def _members(table: Mapping[str, Any], folder: Path) -> list[Mapping[str, Any]]:
+    """One table for each file of a folder or a glob. Any other data stands for itself."""
+    name = table.get("name")
+    if not isinstance(name, str | os.PathLike):
+        return [table]
+    text = os.fspath(name)
+    text, written = (text, {}) if (folder / text).exists() else parse_label(text)
+    source = folder / Path(text).expanduser()
+    if (isinstance(name, str) and catalogue.is_named(text)) or (files := members(source)) == [source]:
+        return [table]
+    return [
+        {**written, **table, "name": file.relative_to(folder) if file.is_relative_to(folder) else file}
+        | ({"label": f"{table['label']} {file.name}"} if "label" in table else {})
+        for file in files
+    ]
 
 
 def _short_label(block: Block, blocks: list[Block]) -> str:
