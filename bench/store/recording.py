@@ -8,6 +8,8 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple, Self, TypeAlias
 
+from lsqbench.reports.ownership import remove_report
+
 from ..measure.cases import Result
 from ..measure.measuring import Controls, Facts
 from ..plan.entrants import Entrant
@@ -43,6 +45,7 @@ class Recorder:
     """A result stays in the file until the same case is measured again, whatever the studies in between ask for."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._writer = Writer(folder / FILE_NAME)
         self._harness = harness_digest()
 
@@ -56,6 +59,8 @@ class Recorder:
         """Record the plan. Returns the cases that one of these machines has measured, and need not measure again."""
         reused = {}
         with self._writer.transaction() as record:
+            # The record is about to contradict it, and the run may never write another.
+            remove_report(self._folder)
             record.execute("DELETE FROM plan")
             record.execute("DELETE FROM run")
             for name, value in (about | {"machines": machines}).items():

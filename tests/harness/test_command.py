@@ -69,6 +69,27 @@ def test_after_kill_9_nothing_is_left_running_and_after_ctrl_c_there_is_a_report
     assert "partial" in (tmp_path / "out/report.md").read_text()
 
 
+def test_a_run_without_a_report_leaves_no_earlier_one(tmp_path):
+    options = {"solvers": "lstsq", "rounds": 2, "out": tmp_path}
+    lsqbench.run(rows=30, **options)
+    assert (tmp_path / "index.html").exists()
+    lsqbench.run(rows=40, report=False, **options)
+    assert [file.name for file in tmp_path.iterdir()] == ["run.sqlite"]
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
+def test_a_pinned_run_notes_a_busy_process_on_its_core(tmp_path):
+    pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})}
+    command = [*LSQBENCH, "run", "--solver", "lstsq", "--rows", "2e4", "--no-report", "--out", tmp_path]
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"], **pinned) as busy:
+        try:
+            output = subprocess.check_output(command, text=True, **pinned)
+        finally:
+            busy.kill()
+    assert "too noisy: other work kept" in output
+    assert 0 < read_run(tmp_path).table["other_load"][0] < 1.1
+
+
 def test_a_full_disk_keeps_the_finished_cases(tmp_path, monkeypatch, capsys):
     def cramped(*arguments, **keywords):
         connection = connect(*arguments, **keywords)
