@@ -1,7 +1,6 @@
 """How large data may be."""
 
-from contextlib import suppress
-from pathlib import Path
+from lsqbench.common.host import free_memory as free_memory
 
 MOST_COLUMNS = 50_000
 # Leaves room to centre a column.
@@ -12,22 +11,6 @@ MOST_EXPANSION = 200
 ALWAYS_FITS = 1 << 28
 # A table is held as bytes, as cells and as a matrix at once.
 COPIES_OF_A_FILE = 4
-_CONTROL_GROUP = Path("/sys/fs/cgroup")
-# In versions 2 and 1: the file with the cap, and the lines of memory.stat that count against it.
-_CAPS = {"memory.max": ("anon", "shmem"), "memory/memory.limit_in_bytes": ("total_rss", "total_shmem")}
-
-
-def free_memory() -> int:
-    """Bytes that this process can still take, under a container's cap too. The page cache counts as free."""
-    import psutil
-
-    free = psutil.virtual_memory().available
-    for file, uses in _CAPS.items():
-        with suppress(OSError, ValueError):
-            cap = _CONTROL_GROUP / file
-            used = dict(line.split() for line in cap.with_name("memory.stat").read_text().splitlines())
-            free = min(free, int(cap.read_text()) - sum(int(used.get(use, 0)) for use in uses))
-    return free
 
 
 def require_memory(needed: float, what: str) -> None:

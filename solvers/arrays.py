@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lsqbench.common.host import free_memory
+from lsqbench.common.inputs import first_masked, is_pandas, is_real, require_same_order, require_valid_sparse
 
 EPS = 2.0**-52
 # With unit columns, singular values up to this fraction of the largest do not count towards the rank.
@@ -23,7 +24,6 @@ Sparse: TypeAlias = Any
 # Called with the current coefficients after each iteration. Returning True stops the solver.
 Callback: TypeAlias = Callable[[Array], object]
 
-_CONTAINER_CAPS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
 
 
@@ -54,6 +54,8 @@ def as_arrays(X: Any, y: Any, first: int = 0) -> tuple[Matrix | Sparse, Array]:
     Args:
         first: The number that errors give to the first row, if these rows are a block of a larger X.
     """
+    if type(X) is not np.ndarray:
+        require_same_order(X, y)
     X = _as_csr(X) if is_sparse(X) else as_floats(X, "X", first)
     y = as_floats(y, "y", first).astype(np.float64, copy=False)
     require_shapes(X, y)
@@ -104,26 +106,20 @@ def to_dense(X: Sparse) -> Matrix:
 
 def require_memory(needed: float, purpose: str, remedy: str = "'auto' and 'lsqr' solve such problems in less.") -> None:
     """Refuse what would take over half of the free memory, before the system kills the process for it."""
-    if needed < 1e8:
-        return
-    import psutil
-
-    free = psutil.virtual_memory().available
-    for cap in _CONTAINER_CAPS:
-        with suppress(OSError, ValueError):
-            free = min(free, int(cap.read_text()) - psutil.Process().memory_info().rss)
-    if needed > free / 2:
+    if needed >= 1e8 and needed > (free := free_memory()) / 2:
         raise TooLargeError(f"{purpose} would take {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. {remedy}")
 
 
 def as_floats(values: Any, name: str, first: int = 0) -> Matrix:
     if type(values) is np.ndarray and (values.dtype is _FLOAT64 or values.dtype is _FLOAT32) and values.flags.aligned:
         return values
-    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
-        place = _moved(tuple(np.argwhere(values.mask)[0]), first)
-        raise ValueError(f"{_cell(name, place)} is masked. Fill it or drop the row.")
+    if (masked := first_masked(values)) is not None:
+        raise ValueError(f"{_cell(name, _moved(masked, first))} is masked. Fill it or drop the row.")
+    if is_sparse(values):
+        require_valid_sparse(values, name)
+        values = values.toarray()
     try:
-        array = np.asarray(values.toarray() if is_sparse(values) else _unboxed(values))
+        array = np.asarray(_unboxed(values) if is_pandas(values) else values)
     except ValueError as error:
         raise ValueError(f"The rows of {name} have unequal lengths.") from error
     if array.dtype.kind in "biuf":
@@ -131,7 +127,7 @@ def as_floats(values: Any, name: str, first: int = 0) -> Matrix:
     if array.dtype.kind != "O":
         raise _not_real(name, array.dtype)
     # Mixed DataFrames arrive as objects. Text stays an error even where float() would parse it.
-    strangers = {kind for kind in set(map(type, array.flat)) if not _is_real(kind)}
+    strangers = {kind for kind in set(map(type, array.flat)) if not is_real(kind)}
     if strangers:
         place, cell = next((place, cell) for place, cell in np.ndenumerate(array) if type(cell) in strangers)
         raise ValueError(f"{_cell(name, _moved(place, first))} is {cell!r}, which is not a real number.")
@@ -140,9 +136,6 @@ def as_floats(values: Any, name: str, first: int = 0) -> Matrix:
 
 def _unboxed(values: Any) -> Any:
     """Left to itself, pandas makes a Python object of every cell once a column is boolean or nullable."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or not isinstance(values, pandas.DataFrame | pandas.Series):
-        return values
     if values.size > 1000 and values.ndim == 2:
         types = set(values.dtypes)
         if types != {_FLOAT32} and all(dtype.kind in "biuf" for dtype in types):
@@ -150,15 +143,12 @@ def _unboxed(values: Any) -> Any:
     return values.to_numpy()
 
 
-def _is_real(kind: type) -> bool:
-    return hasattr(kind, "__float__") and not issubclass(kind, str | bytes | complex | np.complexfloating | np.ndarray)
-
-
 def _as_csr(X: Any) -> Sparse:
     from scipy.sparse import csr_array
 
     if X.dtype.kind not in "biuf":
         raise _not_real("X", X.dtype)
+    require_valid_sparse(X, "X")
     X = csr_array(X.astype(np.float64, copy=False))
     if not X.has_canonical_format:
         X = X.copy()

@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster, wait
 from interleave import interleave
 
 from lsqbench import solve
-from lsqbench.solvers.kernels.threads import available_cores
+from lsqbench.common.host import available_cores
 
 
 def against_dask(args: argparse.Namespace) -> None:

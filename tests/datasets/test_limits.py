@@ -63,24 +63,6 @@ def test_parquet_is_sized_by_its_rows_and_not_its_bytes(read, monkeypatch):
         read(packed.getvalue())
 
 
-@pytest.mark.parametrize(
-    ("cap", "stat"),
-    [
-        ("memory.max", "anon 300000000\nfile 90000000\nshmem 0\n"),
-        ("memory/memory.limit_in_bytes", "total_cache 90000000\ntotal_rss 300000000\n"),
-    ],
-)
-def test_a_containers_cap_counts(tmp_path, monkeypatch, cap, stat):
-    (tmp_path / "memory").mkdir()
-    (tmp_path / cap).with_name("memory.stat").write_text(stat)
-    monkeypatch.setattr(limits, "_CONTROL_GROUP", tmp_path)
-    (tmp_path / cap).write_text("max\n")
-    assert limits.free_memory() > 10**8
-    (tmp_path / cap).write_text("400000000\n")
-    with pytest.raises(ValueError, match=r"0\.1 GB is free"):
-        lsqbench.load("synthetic", rows=2e6)
-
-
 def test_too_many_columns(read):
     with pytest.raises(ValueError, match="50,001 columns"):
         read(("1," * 50_000 + "1\n") * 2)

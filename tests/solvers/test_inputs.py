@@ -2,16 +2,21 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 import scipy.sparse
 
 from lsqbench import solve
-from lsqbench.solvers import arrays
 from lsqbench.solvers.arrays import TooLargeError
 from lsqbench.solvers.labels import format_label, parse_label
 
 X, Y = np.array([[1.0, 0], [1, 1], [1, 2]]), np.array([3.0, 5, 7])
+NOT_A_TIME = np.datetime64("NaT", "s"), np.timedelta64("NaT", "s"), pd.NaT
+
+
+def with_cell(cell):
+    cells = X.astype(object)
+    cells[1, 0] = cell
+    return cells
 
 
 @pytest.mark.parametrize(
@@ -33,11 +38,51 @@ X, Y = np.array([[1.0, 0], [1, 1], [1, 2]]), np.array([3.0, 5, 7])
         ([[1, 0], [1, None], [1, 2]], Y, "row 1, column 1.* is None"),
         (pd.DataFrame({"a": [1, 1, 1], "b": [0, "1", 2]}), Y, "row 1, column 1.* is '1'"),
         (pd.DataFrame({"a": [1, 1, 1], "b": pd.array([0, None, 2])}), Y, "row 1, column 1"),
+        (list(np.ma.masked_equal(X, 2)), Y, r"row 2, column 1.* is masked"),
+        ((X[0], X[1], np.ma.masked_equal(X[2], 2)), Y, r"row 2, column 1.* is masked"),
+        (X, [3.0, np.ma.masked, 7.0], r"y\[1\].* is masked"),
+        *((with_cell(cell), Y, r"row 1, column 0.*NaT.*not a real number") for cell in NOT_A_TIME),
+        (with_cell(np.timedelta64(3, "ns")), Y, "row 1, column 0.* not a real number"),
+        (pd.DataFrame(X), pd.Series(Y)[::-1], r"same index labels in another order.* y\.loc\[X\.index\]"),
+        (pd.DataFrame(X, ["a", 1, 1]), pd.DataFrame(Y, [1, "a", 1]), "same index labels in another order"),
     ],
 )
 def test_bad_input_is_named(X, y, message):
     with pytest.raises(ValueError, match=message):
         solve(X, y)
+
+
+@pytest.mark.parametrize("labels", [[7, 3, 5], [0, 1, 2], [3, 0, 1]])
+def test_rows_are_paired_by_position_if_the_labels_agree_or_are_unrelated(labels):
+    np.testing.assert_allclose(solve(pd.DataFrame(X, [7, 3, 5]), pd.Series(Y, labels)).coef, [3, 2], rtol=1e-15)
+
+
+@pytest.mark.parametrize("solver", ["auto", "lstsq", "lsqr"])
+@pytest.mark.parametrize("dtype", [float, int])
+@pytest.mark.parametrize(
+    ("form", "part", "at", "value"),
+    [
+        *((form, "indices", -1, value) for form in ("csr", "csc", "bsr") for value in (3, 10**9, -1)),
+        *((form, "indptr", 1, value) for form in ("csr", "csc") for value in (10**9, -1)),
+        ("csr", "indptr", -1, 0),
+        ("csr", "indptr", -1, 10**9),
+        ("coo", "row", 0, 10**9),
+        ("coo", "col", 0, -1),
+    ],
+)
+def test_a_sparse_matrix_with_indices_out_of_range_is_refused(solver, dtype, form, part, at, value):
+    broken = scipy.sparse.csr_array(X.astype(dtype)).asformat(form)
+    getattr(broken, part)[at] = value
+    with pytest.raises(ValueError, match=f"X is not a valid {form.upper()} matrix"):
+        solve(broken, Y, solver)
+    with pytest.raises(ValueError, match=f"y is not a valid {form.upper()} matrix"):
+        solve(X, broken, solver)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr", "lil", "dok", "dia"])
+@pytest.mark.parametrize("kind", [scipy.sparse.csr_array, scipy.sparse.csr_matrix])
+def test_every_sparse_format_is_taken(kind, form):
+    np.testing.assert_allclose(solve(kind(X).asformat(form), Y).coef, [3, 2], rtol=1e-15)
 
 
 def test_a_frame_of_mixed_numeric_types_is_taken():
@@ -82,14 +127,6 @@ def test_what_would_not_fit_in_memory_is_refused_with_its_size(solver):
 def test_a_wrong_name_gets_the_valid_ones(solver, settings, message):
     with pytest.raises(ValueError, match=message):
         solve(X, Y, solver, **settings)
-
-
-def test_a_containers_cap_limits_the_dense_copy(tmp_path, monkeypatch):
-    (tmp_path / "none").write_text("max\n")
-    (tmp_path / "cap").write_text(f"{psutil.Process().memory_info().rss + 10**8}\n")
-    monkeypatch.setattr(arrays, "_CONTAINER_CAPS", (tmp_path / "none", tmp_path / "cap"))
-    with pytest.raises(TooLargeError, match=r"would take 0\.2 GB"):
-        solve(scipy.sparse.eye_array(1_000_000, 25), np.ones(1_000_000), "qr")
 
 
 def test_settings_survive_being_written_in_a_name():

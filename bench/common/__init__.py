@@ -1,0 +1,1 @@
+"""What more than one of the four folders needs. It imports nothing else of ours."""
