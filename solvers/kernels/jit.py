@@ -2,8 +2,6 @@
 
 import logging
 import os
-import sys
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -14,8 +12,9 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-from numba.core.sigutils import normalize_signature
+from numba.core.compiler_lock import global_compiler_lock
+
+from .cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,7 +35,7 @@ def kernel(*, inline: bool = False) -> Callable[[F], F]:
         if not inline and not numba.config.DISABLE_JIT:
             # Where no folder is writable, each process compiles for itself.
             with suppress(RuntimeError):
-                compiled._cache = _Cache(function)
+                compiled._cache = KernelCache(function)
         return cast(F, compiled)
 
     return decorate
@@ -52,30 +51,6 @@ def offer_cache(folder: Path) -> None:
     if not _has_own_cache():
         os.environ["NUMBA_CACHE_DIR"] = str(folder)
         numba.config.reload_config()
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's cache watches a kernel's own file alone, and would go on running old code from the files it calls."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba would first import its whole compiler and SciPy's LAPACK. Stored code needs only its allocator.
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            stored = self._load_overload(signature, context)
-            # Two processes that save different signatures at once can leave the index pointing at the other's code.
-            return stored if stored and stored.signature.args == normalize_signature(signature)[0] else None
-
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return (*super()._index_key(signature, codegen), _checksum(self._py_func.__module__))
-
-
-@cache
-def _checksum(module_name: str) -> int:
-    """Of a module's source and that of every kernel module that it draws on."""
-    module = sys.modules[module_name]
-    homes = {str(getattr(value, "__module__", "")) for value in vars(module).values()} - {module_name}
-    drawn_on = sum(_checksum(home) for home in homes if home.startswith(f"{__package__}."))
-    return zlib.crc32(Path(str(module.__file__)).read_bytes()) + drawn_on
 
 
 @cache
@@ -103,3 +78,7 @@ def _announce() -> None:
 
 
 event.register("numba:compile", _Announcer())
+if hasattr(os, "register_at_fork"):
+    # A fork waits for any thread that is compiling or loading a kernel. Its lock would stay held in the child.
+    _lock = global_compiler_lock
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)

@@ -1,0 +1,13 @@
+"""Imports, locks, caches and configuration belong to a process, so a test of them needs a new one."""
+
+import os
+import subprocess
+import sys
+
+
+def run_python(code, **environment):
+    """What the code prints. It must succeed, and not hang."""
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
