@@ -26,7 +26,8 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
         **settings: The solver's settings, which override those in its name.
 
     Raises:
-        ValueError: For NaN, inf, complex or masked cells, no rows, unequal lengths, or an unknown name.
+        ValueError: For NaN, inf, complex or masked cells, no rows, unequal lengths, sparse indices out of range,
+            pandas indexes with the same labels in another order, or an unknown name.
 
     Warns:
         SolverWarning: If the status is not "ok".
@@ -37,6 +38,9 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
             X, y = _from_map(entry, X, y)
         elif _on_dask(X):
             X, y = _from_dask(entry, X, y)
+        elif _on_dask(y):
+            # A Series keeps its labels this way, to be checked against those of X.
+            y = y.compute()
     try:
         if isinstance(X, BlockRows):
             solution = function(X, X.y_as_given)

@@ -1,5 +1,6 @@
 """Run a solver's passes on Dask: each chunk is reduced where it lies, and only the small results travel."""
 
+import sys
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -7,10 +8,14 @@ from uuid import uuid4
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 from dask.base import tokenize
 
+from lsqbench.common.inputs import is_pandas
 from lsqbench.solvers.arrays import as_floats, require_shapes
 from lsqbench.solvers.blocks import FAN_IN, UNSTEADY, BlockRows, Part, Pass
+
+from .dask_labels import read_labels, require_same_order
 
 # Joining chunks of columns may make chunks of this many entries, or as large as the largest of those joined.
 _JOINED_ENTRIES = 2**22
@@ -44,12 +49,17 @@ class DaskRows(BlockRows):
 
 def with_known_shapes(X: Any, y: Any) -> tuple[Any, Any]:
     """X as a Dask array and y as a Dask or NumPy array. Counting rows that Dask has not counted costs a pass."""
-    if all(hasattr(values, "to_dask_array") for values in (X, y)) and X.ndim == 2 and X.npartitions == y.npartitions:
+    partitioned = [hasattr(values, "to_dask_array") for values in (X, y)]
+    if all(partitioned) and X.ndim == 2 and X.npartitions == y.npartitions:
         # Converted apart, each would read the files for itself, or get its own order of rows from a shuffle.
+        labels = read_labels(X, y)
+        require_same_order(*labels)
         joined = X.map_partitions(_side_by_side, y, align_dataframes=False)
-        both, cols = _counted(joined), X.shape[1]
+        both, cols = joined.to_dask_array(labels[0].lengths), X.shape[1]
         X, y = both[:, :cols], both[:, cols] if y.ndim == 1 else both[:, cols:]
     else:
+        if partitioned[0] and (partitioned[1] or is_pandas(y)):
+            require_same_order(*read_labels(X), *read_labels(y))
         X, y = _counted(X), _counted(y) if dask.is_dask_collection(y) else as_floats(y, "y")
     require_shapes(X, y)
     return X, y
@@ -65,8 +75,6 @@ def gathered(X: Any, y: Any) -> tuple[Any, Any]:
 
 
 def _side_by_side(X: Any, y: Any) -> Any:
-    import pandas as pd
-
     if len(X) != len(y):
         raise ValueError(
             f"A partition of X has {len(X)} rows, and that of y {len(y)}. "
@@ -92,9 +100,14 @@ def _with_whole_rows(X: Any) -> Any:
 
 def _spread(y: Any, X: Any) -> Any:
     """Send a y that is in memory to the workers once, and not with every pass."""
+    chunked = da.from_array(y, chunks=(X.chunks[0], *y.shape[1:]), name=False)
+    # Without that module there are no workers. Were it imported within the block below, undoing the setting would
+    # delete all of its defaults from Dask's configuration.
+    if "distributed" not in sys.modules:
+        return chunked
     # Dask would advise loading it on the workers, which is not ours to choose.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2 * y.nbytes + 10**7}):
-        return da.from_array(y, chunks=(X.chunks[0], *y.shape[1:]), name=False).persist()
+        return chunked.persist()
 
 
 def _reduce_chunk(job: Pass[Any], y_cols: tuple[int, ...], X: Any, y: Any, block_info: Any = None) -> Part:

@@ -135,6 +135,21 @@ def test_rows_of_one_table_stay_paired_in_whatever_order_they_come():
     assert digits(X, solve(table.drop(columns="y"), table["y"]).coef, exact_solution(X, y)) > 15
 
 
+@pytest.mark.parametrize(("X_parts", "y_parts"), [(2, 2), (2, 3), (2, None), (None, 2)])
+def test_the_same_labels_in_another_order_are_refused(X_parts, y_parts):
+    X, y = hard_problem("plain")
+
+    def spread(frame, parts):
+        return dd.from_pandas(frame, npartitions=parts, sort=False) if parts else frame
+
+    frame, series = spread(pd.DataFrame(X), X_parts), pd.Series(y)
+    for order in (np.roll(np.arange(ROWS), ROWS // 2), [1, 0, *range(2, ROWS)]):
+        with pytest.raises(ValueError, match="same index labels in another order"):
+            solve(frame, spread(series.iloc[order], y_parts))
+    for paired in (series, series.set_axis(np.arange(ROWS) + 5)):
+        assert digits(X, solve(frame, spread(paired, y_parts)).coef, exact_solution(X, y)) > 15
+
+
 def test_a_folder_of_parquet_files_is_solved(tmp_path):
     rng = np.random.default_rng(2)
     table = pd.DataFrame({"miles": rng.random(300), "minutes": rng.integers(1, 60, 300), "fare": rng.random(300)})
