@@ -10,7 +10,7 @@ from .arrays import Array, Matrix, Sparse, is_sparse
 from .kernels.simd import LANES
 from .kernels.storage import read_only, storage_of
 from .kernels.team import Team, sweep_once, with_helpers, workspace
-from .kernels.threads import thread_count
+from .kernels.threads import threads_for
 from .rows import Rows, rows_of
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ class System:
         self.pass_cost = self.work + 150_000
         # Compiled code does not hear Ctrl-C.
         self.sweeps_at_once = 5 * 10**8 // (self.work + 10 * (self.rows + self.width) + 1000) + 1
-        shares = min(max(self.work // (_LEAST_SHARE + self.width), 1), thread_count())
+        shares = threads_for(self.work / (_LEAST_SHARE + self.width))
         # Adding a run's sum to the total costs as much as a dense row.
         run = 2048 * max(self.rows * self.cols // max(16 * self.stored, 1), 1)
         self._team_rest = self._bounds(shares), run, *workspace(shares, self.width)

@@ -27,7 +27,7 @@ _APART = 16
 
 
 class Team(NamedTuple):
-    """The threads' common ground. See `sweep_rows` for `X`, `target` and `out`."""
+    """State shared by the threads of one sweep. See `sweep_rows` for `X`, `target` and `out`."""
 
     X: Storage
     target: Array

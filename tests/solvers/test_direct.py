@@ -1,12 +1,11 @@
 """The numerical character of each direct solver, and the kernels under them."""
 
-import os
-import subprocess
 import sys
 
 import numpy as np
 import pytest
 from exact import digits, exact_solution
+from fresh import run_python
 from problems import conditioned, one_hot
 from scipy.sparse import csr_array
 
@@ -19,10 +18,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::lsqbench.solvers.SolverWarning"
 
 @pytest.fixture(params=[1, 3])
 def any_thread_count(request):
-    before = threads.thread_count()
     threads.set_thread_count(request.param)
     yield
-    threads.set_thread_count(before)
+    threads.set_thread_count(None)
 
 
 @pytest.mark.usefixtures("any_thread_count")
@@ -88,12 +86,6 @@ def test_the_rank_does_not_depend_on_the_number_of_rows():
     solution = solve(X, y, "svd")
     assert solution.rank == 3
     assert "ambiguous" not in solution.message
-
-
-def run_python(code, **environment):
-    done = subprocess.run([sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")

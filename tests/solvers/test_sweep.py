@@ -6,7 +6,7 @@ import scipy.sparse
 
 from lsqbench.solvers.dispatch import bind
 from lsqbench.solvers.kernels import team
-from lsqbench.solvers.kernels.threads import set_thread_count, thread_count
+from lsqbench.solvers.kernels.threads import set_thread_count
 from lsqbench.solvers.system import systems
 
 FORMS = {
@@ -21,10 +21,9 @@ FORMS = {
 
 @pytest.fixture(autouse=True)
 def five_threads():
-    before = thread_count()
     set_thread_count(5)
     yield
-    set_thread_count(before)
+    set_thread_count(None)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -15,7 +15,6 @@ from scipy.sparse.linalg import lsqr
 from threadpoolctl import threadpool_limits
 
 from lsqbench import load, solve
-from lsqbench.solvers.kernels.threads import set_thread_count, thread_count
 from lsqbench.worker.linux import peak_memory
 
 Rivals = dict[str, Callable[[Any, Any], object]]
@@ -146,13 +145,10 @@ def sparse(_: Path) -> Iterator[Gap]:
 
 
 def one_thread(_: Path) -> Iterator[Gap]:
-    threads = thread_count()
-    set_thread_count(1)
     with threadpool_limits(1):
         for shape in [(70_001, 33), (3_000_000, 1), (1201, 1199), (200, 20_000)]:
             yield contest(*normal(*shape), "one thread", rounds=1)
         yield contest(*normal(70_001, 33), "one thread", TEXTBOOK["cholesky"], "cholesky")
-    set_thread_count(threads)
 
 
 def growth(_: Path) -> Iterator[Growth]:

@@ -24,7 +24,6 @@ from threadpoolctl import threadpool_limits
 
 import lsqbench
 from lsqbench.solvers.arrays import Array
-from lsqbench.solvers.kernels.threads import set_thread_count, thread_count
 
 STEPS, EPOCHS, MOST_LSQR_STEPS = 30, 3, 30
 MIDDLE = 70_001, 33
@@ -143,15 +142,12 @@ def contest(solver: str, case: str, X: Any, y: Array) -> Gap:
 
 def part(solver: str) -> Callable[[Path], Iterator[Gap | Growth]]:
     def measure(scratch: Path) -> Iterator[Gap | Growth]:
-        threads = thread_count()
         # Most of these calls are cut short on purpose.
         with warnings.catch_warnings(action="ignore"):
             for case in cases():
                 yield contest(solver, *case)
             with threadpool_limits(1):
-                set_thread_count(1)
                 yield contest(solver, "70,001 x 33, one thread", *problem(*MIDDLE))
-                set_thread_count(threads)
             yield growth(solver, "the rows of 70,001 x 33", MIDDLE, (700_010, 33))
             yield growth(solver, "the columns of 20,001 x 33", (20_001, 33), (20_001, 330))
 
