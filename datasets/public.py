@@ -2,8 +2,11 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
+from uuid import uuid4
 
 from .catalogue import DATASETS
 
@@ -61,22 +64,40 @@ def locate(name: str) -> Path:
 
 def fetch(name: str, folder: Path) -> Path:
     """Download a public file into `folder`, unless a true copy is there. A failed download leaves nothing."""
-    import pooch
+    from pooch import HTTPDownloader
 
-    address, sha256 = FILES[name]
-    path = folder / name
-    if folder != cache_folder() and path.exists() and not _is_true_copy(path, name):
+    address, path = FILES[name].address, folder / name
+    if path.exists() and _is_true_copy(path, name):
+        return path
+    if path.exists() and folder != cache_folder():
         raise FileExistsError(f"{path} is another file. Move it away, or choose another folder.")
-    pooch.get_logger().setLevel("WARNING")
+    # Not a temporary file, whose mode would let only its owner read it.
+    draft = path.with_name(f"{path.name}.{uuid4().hex}.part")
     try:
-        pooch.retrieve(
-            address, f"sha256:{sha256}", path.name, path.parent, downloader=pooch.HTTPDownloader(chunk_size=1 << 18)
-        )
-    except ValueError as error:
-        raise OSError(f"{address} is not the published file (its SHA-256 differs), so it was not kept.") from error
-    except OSError as error:
-        raise OSError(f"Could not fetch {address} into {path.parent}: {error}") from error
-    return path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        HTTPDownloader(chunk_size=1 << 18)(address, draft, None)
+    # A proxy's address that cannot be parsed is a ValueError.
+    except (OSError, ValueError) as error:
+        raise OSError(f"Could not fetch {address} into {path.parent}: {error}{_proxy_remark(address)}") from error
+    else:
+        if not _is_true_copy(draft, name):
+            cause = f"What came from {address} is not the published file (its SHA-256 differs), so it was not kept."
+            raise OSError(cause + _proxy_remark(address))
+        return draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _proxy_remark(address: str) -> str:
+    """Names the setting and not its value, which may hold a password."""
+    from urllib.request import getproxies, proxy_bypass
+
+    url = urlsplit(address)
+    kind = next((kind for kind in (url.scheme, "all") if kind in getproxies()), None)
+    if kind is None or proxy_bypass(url.netloc):
+        return ""
+    return f"\nA proxy is set for this address: check {kind}_proxy or {kind.upper()}_PROXY."
 
 
 def _is_true_copy(path: Path, name: str) -> bool:

@@ -3,8 +3,18 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import quote, unquote
 
-_ABSOLUTE_PATH = re.compile(r"(?<![\w.:/\\])(?:/(?!/)|[A-Za-z]:[/\\])")
+_ABSOLUTE_PATH = re.compile(
+    r"""
+    (?: (?<![\w./\\])                        # after no other name: alone, or as in file:/home
+      | (?<=://) | (?<=:///)                 # in a URL without a host: file:///home, sqlite:////home
+      | (?<=file://localhost) | (?<=file://localhost/)
+    )
+    (?: /(?!/) | [A-Za-z]:[/\\] )
+    """,
+    re.VERBOSE,
+)
 # A path in quotes has its backslashes doubled.
 _SEPARATOR = re.compile(r"/|\\+")
 _LONGEST_PATH = 1024
@@ -26,6 +36,12 @@ def without_folders(text: str) -> str:
 def _folder_length(text: str) -> int:
     """Of the longest folder with which the text starts. The last name stays, unless it is the user's own."""
     ends = [separator.start() for separator in _SEPARATOR.finditer(text)][1:]
-    if text.startswith(home := os.path.expanduser("~")) and Path(home).name:  # noqa: PTH111 (it never raises)
-        ends.append(len(home))
-    return max((end for end in ends if os.path.isdir(text[:end])), default=0)  # noqa: PTH112 (it never raises)
+    home = os.path.expanduser("~")  # noqa: PTH111 (it never raises)
+    if Path(home).name:
+        ends += [len(spelling) for spelling in (home, quote(os.fsencode(home))) if text.startswith(spelling)]
+    return max((end for end in ends if _is_folder(text[:end])), default=0)
+
+
+def _is_folder(path: str) -> bool:
+    """As written, or as a URL writes it, with %20 for a space."""
+    return any(map(os.path.isdir, {path, unquote(path)}))
