@@ -9,6 +9,7 @@ from exact import digits, exact_solution
 from problems import conditioned
 
 import lsqbench
+from lsqbench.cli import main
 from lsqbench.solvers.catalogue import SOLVERS, Entry
 from lsqbench.solvers.dispatch import bind
 
@@ -85,6 +86,14 @@ def test_scikit_learn_says_when_its_default_tol_costs_digits():
     assert "default tol" in default.message
     assert digits(X, tight.coef, exact_solution(X, y)) >= 8
     assert tight.message == ""
+
+
+def test_the_report_names_scikit_learns_default_tol(tmp_path):
+    peer("sklearn")
+    options = ["--rows", "300", "--cols", "8", "--cond", "1e7", "--out", str(tmp_path)]
+    assert main(["run", "--solver", "sklearn", "--solver", "sklearn[tol=1e-15]", *options]) == 0
+    for page in ("index.html", "report.md"):
+        assert "default tol dropped singular values" in (tmp_path / page).read_text(encoding="utf-8")
 
 
 def test_scikit_learns_tol_is_not_blamed_for_a_repeated_column():
