@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if extra:
         args.parser.error(_unrecognised(extra[0], args.parser))
     args.argv = words
+    from lsqbench.datasets.questions import Questions
+
     from .notices import showing_notices
 
     try:
@@ -47,7 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except (ValueError, OSError) as error:
-        print(f"lsqbench {words[0]}: {error}", file=sys.stderr)
+        message = error.with_command(["lsqbench", *words]) if isinstance(error, Questions) else error
+        print(f"lsqbench {words[0]}: {message}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
