@@ -62,13 +62,19 @@ def write_report(run: Run, folder: Location, *, digits: float | None = None, pdf
     from lsqbench.reports.spreadsheet import spreadsheet
 
     from .summary.outline import run_document
+    from .summary.ungrouped import split_off_ungrouped, with_ungrouped
 
-    findings = Findings(run, digits, selectable=True)
-    for_papers = {SUMMARY: tables.summary(findings), SCORECARD: tables.scorecard(findings)}
+    ranked, ungrouped = split_off_ungrouped(run)
+    findings = Findings(ranked, digits, selectable=True)
+    document = run_document(findings)
+    if ungrouped.rows:
+        document = with_ungrouped(document, ungrouped, alone=ranked.table.empty)
+    summary = ungrouped if ungrouped.rows and ranked.table.empty else tables.summary(findings)
+    for_papers = {SUMMARY: summary, SCORECARD: tables.scorecard(findings)}
     texts = {RESULTS: spreadsheet(run.table)} | {
         name: latex(table, findings.digits) for name, table in for_papers.items()
     }
-    return write(run_document(findings), Path(folder), texts, pdf=pdf)
+    return write(document, Path(folder), texts, pdf=pdf)
 
 
 def write_fit_charts(problem: Problem, coef: Any, folder: Location, failure: str = "") -> Path:

@@ -12,9 +12,12 @@ import pandas as pd
 
 from ..intervals import estimate
 from ..results import CASE_KEY, CONTROL_COLUMNS, PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, Run
+from .untimed_json import UNTIMED
 
 # Rounds that follow each other share their noise, so thousands of them are worth no more than a few stretches.
 _STRETCHES = 10
+# The problem of all the tests that have no group. They need not do the same work.
+UNGROUPED = "tests without a group"
 _MACHINE = "local"
 _NOTE = "pytest-benchmark times one test after another in one process, so these intervals leave out slow drift."
 
@@ -22,7 +25,9 @@ Entry = dict[str, Any]
 
 
 def read_benchmarks(path: str | Path) -> Run:
-    """The run in a file written by `--benchmark-json` or `--benchmark-save`. Its table has one more column, `test`."""
+    """The run in a file written by `--benchmark-json` or `--benchmark-save`. Its table also has `test`, and the
+    `required_digits` that a test asked of the fixture.
+    """
     try:
         return _as_run(json.loads(Path(path).read_bytes()), Path(path).stem)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -33,7 +38,7 @@ def read_benchmarks(path: str | Path) -> Run:
 
 
 def _as_run(document: Entry, name: str) -> Run:
-    entries = [*document["benchmarks"], *document.get("lsqbench_untimed", [])]
+    entries = [*document["benchmarks"], *document.get(UNTIMED, [])]
     if not entries:
         raise ValueError("it holds no benchmarks")
     cases = [_case(entry) for entry in entries]
@@ -54,7 +59,7 @@ def _as_run(document: Entry, name: str) -> Run:
             samples += [(*key, case["solver"], "call", 0, index, calls, seconds) for index, seconds in rounds.items()]
         for control, timings in facts.get("controls", {}).items():
             controls += [(*key, control, 0, index, seconds, case["test"]) for index, seconds in enumerate(timings)]
-    table = pd.DataFrame(cases, columns=[*TABLE_COLUMNS, "test"])
+    table = pd.DataFrame(cases, columns=[*TABLE_COLUMNS, "test", "required_digits"])
     return Run(
         table=_with_nan(table),
         problems=_with_nan(pd.DataFrame(list(problems.values()), columns=PROBLEM_COLUMNS)),
@@ -76,11 +81,11 @@ def _as_run(document: Entry, name: str) -> Run:
 def _facts(entry: Entry) -> Entry:
     """What our fixture recorded. Other tests may use the same keys of `extra_info` for anything."""
     extra: Entry = entry.get("extra_info") or {}
-    return extra if "problem_facts" in extra else {}
+    return extra if "problem_facts" in extra or "stats" not in entry else {}
 
 
 def _case(entry: Entry) -> Entry:
-    group = entry.get("group") or entry["fullname"].partition("[")[0]
+    group = entry.get("group") or UNGROUPED
     plain = {"solver": entry["name"], "problem": group, "dataset": group, "threads": 1, "status": "ok", "message": ""}
     return plain | _facts(entry) | {"test": entry["fullname"], "machine": _MACHINE, "reused": False}
 

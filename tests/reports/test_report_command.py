@@ -96,6 +96,27 @@ def test_plain_pytest_benchmark_json_is_ranked_by_time(tmp_path):
     assert (tmp_path / "report/charts/time.svg").exists()
 
 
+@pytest.mark.parametrize("others", [{}, {"test_one": 1e-3, "test_two": 2e-3}])
+def test_tests_without_a_group_are_one_table_and_none_wins(tmp_path, others):
+    times = {"test_sort[10000]": 9e-3, "test_sort[100]": 1e-5, "test_sum": 1e-4}
+    benchmarks = [
+        {
+            "name": name,
+            "fullname": f"test.py::{name}",
+            "group": "pair" if name in others else None,
+            "stats": {"median": time, "rounds": 5, "data": [time] * 5},
+        }
+        for name, time in (times | others).items()
+    ]
+    (tmp_path / "out.json").write_text(json.dumps({"benchmarks": benchmarks}))
+    folder = lsqbench.report(tmp_path / "out.json", out=tmp_path / "report").parent
+    text = (folder / "report.md").read_text("utf-8")
+    mentions = [line.split("`")[1] for line in text.splitlines() if "test_s" in line]
+    assert mentions == ["test_sort[100]", "test_sum", "test_sort[10000]"]
+    assert ("Use `test_one` on pair" in text, "## Verdict" in text) == (bool(others), bool(others))
+    assert len(pd.read_csv(folder / "results.csv")) == len(benchmarks)
+
+
 def test_groups_of_plain_tests_each_get_a_chart_and_no_column_for_digits(tmp_path):
     cases = [case(f"test_{group}{n}", n * 1e-3, math.nan, dataset=group) for group in "abc" for n in (1, 2)]
     lsqbench.report(run_of(cases), out=tmp_path)
