@@ -1,32 +1,31 @@
 """Compare two runs case by case, and say whether anything really got worse."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from . import machine, remarks
+from .gate.accuracy import accuracy_findings, by_one_measure, measures_differ
+from .gate.findings import Doubt, Finding
+from .gate.matching import Case, cases_of, paired
 from .gate.slowdown import Slowdown, Timing, slowdowns
 from .results import CASE_KEY, FAULTS, Run
 from .sources import Location, as_run
 
-Key: TypeAlias = tuple[Any, ...]
-
-# A status regresses when it moves down this list. "failed" is a pytest test's.
-_GRADES = (("ok",), ("inaccurate", "not_converged", "refused"), ("wrong", "diverged"), ("failed", *FAULTS))
-_GRADE = {status: grade for grade, statuses in enumerate(_GRADES) for status in statuses}
 # Resident memory moves by this much with the allocator's state.
 _MEMORY_SLACK = 2**20
 _NOTABLE_DRIFT = 1.15
-_MOVING_FACTS = ("rows", "cols", "targets", "settings")
+_SHAPE = ("rows", "cols", "targets")
 
 _SIDES = ("status", "seconds", "digits", "peak_bytes")
 _TIME_COLUMNS = ["ratio", "ratio_low", "ratio_high", "drift"]
 COLUMNS = [
     *(*CASE_KEY, "regressed", "finding", *_TIME_COLUMNS),
     *(f"{side}_{column}" for column in _SIDES for side in ("old", "new")),
+    "doubts",
 ]
 
 
@@ -38,18 +37,17 @@ class Tolerances(NamedTuple):
     memory: float = 0.2
 
 
-class _Finding(NamedTuple):
-    text: str
-    regressed: bool = False
+class InconclusiveError(RuntimeError):
+    """A comparison found no regression, but could not rule one out."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """What `lsqbench.compare` returns. Printing it gives the text of `lsqbench compare`.
+    """What `lsqbench.compare` returns. It is true only if it `passed`, and prints as `lsqbench compare` does.
 
     Attributes:
-        table: A row a case. `ratio` is new time over old with the machine's `drift` divided out. For
-            pytest's files, `test` names the case.
+        table: A row a case. `ratio` is new time over old with the machine's `drift` divided out. `doubts` says why
+            any part of it could not be judged. For pytest's files, `test` names the case.
         solvers: The same ratio for each solver over all its cases, where it has enough of them.
         notes: How the machines, libraries and data differ, and whatever else weakens the comparison.
     """
@@ -60,7 +58,31 @@ class Comparison:
     tolerances: Tolerances
 
     @property
+    def passed(self) -> bool:
+        """Every case was judged, and none regressed."""
+        return not (self._has_regression() or any(self.table["doubts"]))
+
+    @property
+    def inconclusive(self) -> bool:
+        """Nothing was shown to regress, but some case could not be judged."""
+        return not (self.passed or self._has_regression())
+
+    @property
     def regressed(self) -> bool:
+        """Raises `InconclusiveError` if that cannot be told, since False would read as a pass."""
+        if self.inconclusive:
+            raise InconclusiveError(" ".join(["The comparison could not be judged.", *self.doubts]))
+        return not self.passed
+
+    @property
+    def doubts(self) -> Counter[str]:
+        """Each reason why cases could not be judged, with what to do, and how many it concerns."""
+        return Counter(doubt for doubts in self.table["doubts"] for doubt in doubts)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def _has_regression(self) -> bool:
         return bool(self.table["regressed"].any() or self.solvers["regressed"].any())
 
     def markdown(self) -> str:
@@ -103,148 +125,148 @@ def compare(
     runs = as_run(baseline), as_run(new)
     if ("test" in runs[0].table) != ("test" in runs[1].table):
         raise ValueError("A run and a pytest-benchmark file are timed in different ways. Give two of the same kind.")
-    old_cases, new_cases = map(_cases, runs)
-    if all(case["status"] == "skipped" for case in old_cases.values()):
+    if (runs[0].table["status"] == "skipped").all():
         raise ValueError("The baseline measured no case, so nothing could fail against it.")
 
-    old_timings, new_timings = map(_timings, runs)
-    timed = [key for key in old_timings if key in new_timings]
-    each, overall = slowdowns([(old_cases[key]["solver"], old_timings[key], new_timings[key]) for key in timed])
-    by_case = dict(zip(timed, each, strict=True))
-    rows = [_row(old_cases.get(key), new_cases.get(key), by_case.get(key), tolerances) for key in old_cases | new_cases]
+    pairs = paired(*map(_timed_cases, runs))
+    shared = [(old, new) for old, new in pairs if old and new]
+    timed = [(old, new) for old, new in shared if old["timing"] and new["timing"]]
+    each, overall = slowdowns([(new["solver"], old["timing"], new["timing"]) for old, new in timed])
+    for (_, new_case), slowdown in zip(timed, each, strict=True):
+        new_case["slowdown"] = slowdown
+    # A run in which everything failed is a regression under any names.
+    unrelated = not shared and not runs[1].table["status"].isin(FAULTS).all()
+    rows = [_row(old, new, tolerances, unrelated) for old, new in pairs]
     solvers = [
-        {"solver": solver, **_time_cells(slowdown), **_verdict(_time_findings(slowdown, tolerances))}
+        {"solver": solver, **_time_cells(slowdown), **_verdict(_time_changes(slowdown, tolerances))}
         for solver, slowdown in overall.items()
     ]
+    controlled = not (runs[0].controls.empty or runs[1].controls.empty)
     return Comparison(
         pd.DataFrame(rows, columns=[*COLUMNS, "test"] if "test" in runs[0].table else COLUMNS),
         pd.DataFrame(solvers, columns=["solver", "regressed", "finding", *_TIME_COLUMNS]),
-        (*_differences(*runs), *_doubts(each, controlled=not (runs[0].controls.empty or runs[1].controls.empty))),
+        (*_machine_notes(*runs), *_data_notes(timed), *_measure_notes(shared), *_drift_notes(each, controlled)),
         tolerances,
     )
 
 
-def _cases(run: Run) -> dict[Key, dict[Any, Any]]:
-    """A test is known by its name, since the data and the function that it times need not have one."""
-    names = ["test"] if "test" in run.table else CASE_KEY
-    return {tuple(case[name] for name in names): case for case in run.table.to_dict("records")}
-
-
-def _timings(run: Run) -> dict[Key, Timing]:
-    samples: dict[Key, dict[tuple[int, int], float]] = defaultdict(dict)
+def _timed_cases(run: Run) -> list[Case]:
+    """Each case with the `timing` of its whole call, or None."""
+    samples: dict[tuple[Any, ...], dict[tuple[int, int], float]] = defaultdict(dict)
     calls = run.samples[run.samples["series"] == "call"]
-    for *case, process, round_, seconds in calls[[*CASE_KEY, "process", "round", "seconds"]].itertuples(index=False):
-        samples[tuple(case)][process, round_] = seconds
+    for *key, process, round_, seconds in calls[[*CASE_KEY, "process", "round", "seconds"]].itertuples(index=False):
+        samples[tuple(key)][process, round_] = seconds
     # A run times its controls among all the solvers of a problem; the pytest fixture, around each test.
     occasion = ["test"] if "test" in run.controls else ["problem", "threads"]
-    controls: dict[Key, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    controls: dict[tuple[Any, ...], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for *when, control, seconds in run.controls[[*occasion, "control", "seconds"]].itertuples(index=False):
         controls[tuple(when)][control].append(seconds)
-    crowded = remarks.is_crowded(run.table, run.machines)
-    return {
-        key: Timing(own, controls[tuple(case[name] for name in occasion)], case["threaded"] == 1, was_crowded)
-        for (key, case), was_crowded in zip(_cases(run).items(), crowded, strict=True)
-        if (own := samples[tuple(case[name] for name in CASE_KEY)])
-    }
+    cases = cases_of(run)
+    for case, crowded in zip(cases, remarks.is_crowded(run.table, run.machines), strict=True):
+        timing = Timing(
+            samples[tuple(case[name] for name in CASE_KEY)],
+            controls[tuple(case[name] for name in occasion)],
+            interleaved="test" not in case,
+            threads=case["threads"] if case["threaded"] == 1 else 1,
+            crowded=crowded,
+            running_seconds=case["running_seconds"],
+        )
+        case["timing"] = timing if timing.samples else None
+    return cases
 
 
-def _row(old: Any, new: Any, slowdown: Slowdown | None, tolerances: Tolerances) -> dict[str, Any]:
+def _row(old: Any, new: Any, tolerances: Tolerances, unrelated: bool) -> dict[str, Any]:
+    if old and new:
+        old, new = by_one_measure(old, new)
     row = {name: (new or old).get(name) for name in (*CASE_KEY, "test")}
     for side, case in (("old", old), ("new", new)):
         row |= {f"{side}_{name}": case[name] if case and pd.notna(case[name]) else math.nan for name in _SIDES}
         row[f"{side}_status"] = case["status"] if case else "absent"
+    if unrelated:
+        return row | _verdict([Finding("missing" if old else "new", doubt=Doubt.NOTHING_SHARED)])
     if absence := _absence(old, new):
         return row | _verdict([absence])
-    findings = [*_status_findings(old, new), *_digit_findings(old, new, tolerances), *_memory_findings(row, tolerances)]
-    if slowdown:
+    findings = [*accuracy_findings(old, new, tolerances.digits), *_memory_findings(row, tolerances)]
+    if slowdown := new.get("slowdown"):
         row |= _time_cells(slowdown)
-        findings += _time_findings(slowdown, tolerances)
+        findings += _time_changes(slowdown, tolerances) or _time_doubts(slowdown, tolerances)
+    elif old["timing"] and new["status"] not in FAULTS:
+        findings.append(Finding("time not judged", doubt=Doubt.NOT_MEASURED))
     return row | _verdict(findings)
 
 
-def _verdict(findings: list[_Finding]) -> dict[str, Any]:
+def _verdict(findings: list[Finding]) -> dict[str, Any]:
     worst_first = sorted(findings, key=lambda finding: not finding.regressed)
     return {
         "regressed": any(finding.regressed for finding in findings),
         "finding": "; ".join(finding.text for finding in worst_first).replace(".; ", "; "),
+        "doubts": tuple(dict.fromkeys(str(finding.doubt) for finding in findings if finding.doubt)),
     }
 
 
-def _absence(old: Any, new: Any) -> _Finding | None:
+def _absence(old: Any, new: Any) -> Finding | None:
     """What to say of a case that one of the runs did not measure."""
     had = old is not None and old["status"] != "skipped"
     if new is None:
-        return _Finding("missing", had)
-    if new["status"] == "skipped":
-        if "time budget" in new["message"]:
-            return _Finding("skipped for the time budget")
-        return _Finding(f"missing: {new['message']}", True) if had else _Finding("skipped")
-    return None if had else _Finding("new")
+        return Finding("missing", had)
+    if new["status"] != "skipped":
+        return None if had else Finding("new")
+    if not had:
+        return Finding("skipped")
+    if "time budget" in new["message"]:
+        return Finding("skipped for the time budget", doubt=Doubt.NOT_MEASURED)
+    return Finding(f"missing: {new['message']}", True)
 
 
-def _status_findings(old: Any, new: Any) -> list[_Finding]:
-    if old["status"] == new["status"]:
-        return []
-    worse = _GRADE[new["status"]] > _GRADE[old["status"]]
-    return [_Finding(f"now {new['status']}: {new['message']}" if worse else f"now {new['status']}", worse)]
-
-
-def _digit_findings(old: Any, new: Any, tolerances: Tolerances) -> list[_Finding]:
-    if pd.isna(old["digits"]) or pd.isna(new["digits"]):
-        return []
-    if old["digits_basis"] != new["digits_basis"]:
-        return [_Finding("digits counted on another basis")]
-    lost = old["digits"] - new["digits"]
-    if abs(lost) <= tolerances.digits:
-        return []
-    return [_Finding(f"{abs(lost):.1f} digits {'fewer' if lost > 0 else 'more'}", lost > 0)]
-
-
-def _memory_findings(row: dict[str, Any], tolerances: Tolerances) -> list[_Finding]:
+def _memory_findings(row: dict[str, Any], tolerances: Tolerances) -> list[Finding]:
     old, new = row["old_peak_bytes"], row["new_peak_bytes"]
     if new - old > max(tolerances.memory * old, _MEMORY_SLACK):
-        return [_Finding("more memory", True)]
-    return [_Finding("less memory")] if old - new > max(tolerances.memory * new, _MEMORY_SLACK) else []
+        return [Finding("more memory", True)]
+    return [Finding("less memory")] if old - new > max(tolerances.memory * new, _MEMORY_SLACK) else []
 
 
-def _time_findings(slowdown: Slowdown, tolerances: Tolerances) -> list[_Finding]:
+def _time_changes(slowdown: Slowdown, tolerances: Tolerances) -> list[Finding]:
     if slowdown.exceeds(tolerances.time):
-        return [_Finding("slower", True)]
-    if slowdown.ratio.low == 0:
-        return [_Finding("time not judged")]
-    return [_Finding("faster")] if slowdown.inverse().exceeds(tolerances.time) else []
+        return [Finding("slower", True)]
+    return [Finding("faster")] if slowdown.inverse().exceeds(tolerances.time) else []
+
+
+def _time_doubts(slowdown: Slowdown, tolerances: Tolerances) -> list[Finding]:
+    if not slowdown.may_exceed(tolerances.time):
+        return []
+    return [Finding("time not judged", doubt=Doubt.BUSY if slowdown.disturbed else Doubt.NOISE)]
 
 
 def _time_cells(slowdown: Slowdown) -> dict[str, float]:
     return dict(zip(_TIME_COLUMNS, (*slowdown.ratio, slowdown.drift), strict=True))
 
 
-def _differences(old: Run, new: Run) -> list[str]:
+def _machine_notes(old: Run, new: Run) -> list[str]:
     pairs = [(before, after) for before in old.machines.values() for after in new.machines.values()]
     changes = dict.fromkeys(change for pair in pairs for change in machine.differences(*pair))
-    notes = [f"The machines or libraries differ: {'; '.join(changes)}."] if changes else []
-    before, after = (
-        {row["problem"]: [str(row[fact]) for fact in _MOVING_FACTS] for row in run.problems.to_dict("records")}
-        for run in (old, new)
-    )
-    measured = set(old.samples["problem"]) & set(new.samples["problem"])
-    if moved := [problem for problem in before if problem in measured and before[problem] != after[problem]]:
-        notes.append(f"The data differs in shape or settings: {', '.join(moved)}.")
-    return notes
+    return [f"The machines or libraries differ: {'; '.join(changes)}."] if changes else []
 
 
-def _doubts(each: list[Slowdown], controlled: bool) -> list[str]:
+def _data_notes(pairs: list[tuple[Case, Case]]) -> list[str]:
+    def described(case: Case) -> list[Any]:
+        return [case["data"], *(str(case["facts"].get(fact)) for fact in _SHAPE)]
+
+    changed = dict.fromkeys(new["problem"] for old, new in pairs if described(old) != described(new))
+    return [f"The data differs in shape or settings: {', '.join(changed)}."] if changed else []
+
+
+def _measure_notes(pairs: list[tuple[Case, Case]]) -> list[str]:
+    if not any(measures_differ(old, new) for old, new in pairs):
+        return []
+    return ["One run has the older measure of digits, the norm of the error, so both are shown by that measure."]
+
+
+def _drift_notes(each: list[Slowdown], controlled: bool) -> list[str]:
     if not each:
         return []
-    notes = []
-    drift = pd.Series([slowdown.drift for slowdown in each]).median()
     if not controlled:
-        notes.append("No control workloads were timed, so drift is not corrected. The lsq_benchmark fixture adds them.")
-    elif max(drift, 1 / drift) > _NOTABLE_DRIFT:
-        notes.append(f"The control workloads took {drift:.2f} times as long in the new run; the ratios allow for that.")
-    if blind := sum(slowdown.ratio.low < slowdown.ratio.value / 2 for slowdown in each):
-        notes.append(
-            f"{blind} of {len(each)} timings could not show a doubling: their samples are few or scattered, or other "
-            "work took their cores. Close other programs, or leave them a core with --threads, and measure again."
-        )
-    return notes
+        return ["No control workloads were timed, so drift is not corrected. The lsq_benchmark fixture adds them."]
+    drift = pd.Series([slowdown.drift for slowdown in each]).median()
+    if max(drift, 1 / drift) > _NOTABLE_DRIFT:
+        return [f"The control workloads took {drift:.2f} times as long in the new run; the ratios allow for that."]
+    return []

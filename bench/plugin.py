@@ -29,6 +29,14 @@ def _lsq_ledger(pytestconfig: pytest.Config) -> Ledger:
     return ledger
 
 
+def pytest_collection_finish(session: pytest.Session) -> None:
+    """pytest-benchmark leaves an old JSON file in place if nothing gets timed, and that file would pass `compare`."""
+    if session.config.getoption("benchmark_json", None):
+        from .gate.untimed_json import save_as_unfinished
+
+        save_as_unfinished(session)
+
+
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_benchmark_compare_machine_info(compared_benchmark: dict[str, Any]) -> None:
     # --benchmark-compare looks before any test has run, and would take our addition for another machine.

@@ -1,6 +1,12 @@
-"""`lsqbench compare`: the gate. It exits with 1 on a regression."""
+"""`lsqbench compare`: the gate. It exits with 1 on a regression, and with 3 if it cannot tell."""
 
 import argparse
+from typing import TYPE_CHECKING
+
+from . import FAILED, NOT_JUDGED
+
+if TYPE_CHECKING:
+    from ..comparison import Comparison
 
 _TOLERANCES = {
     "time": ("SHARE", "by how much a case may slow down (default: 0.2)"),
@@ -23,4 +29,10 @@ def main(args: argparse.Namespace) -> int:
     tolerances = {name: value for name, value in vars(args).items() if name.endswith("_tolerance")}
     comparison = compare(args.baseline, args.new, **tolerances)
     print(comparison.markdown().rstrip() if args.markdown else comparison)
-    return int(comparison.regressed)
+    return exit_status(comparison)
+
+
+def exit_status(comparison: "Comparison") -> int:
+    if comparison.inconclusive:
+        return NOT_JUDGED
+    return FAILED if comparison.regressed else 0

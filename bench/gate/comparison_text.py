@@ -31,9 +31,10 @@ def as_text(comparison: Comparison) -> str:
 
 def _headline(comparison: Comparison) -> str:
     cases = wording.counted(len(comparison.table), "case")
-    if not comparison.regressed:
-        unjudged = (comparison.table["ratio_low"] == 0).sum()
-        return f"No regression in {cases}" + (f", but the time of {unjudged} could not be judged." if unjudged else ".")
+    if comparison.passed:
+        return f"No regression in {cases}."
+    if comparison.inconclusive:
+        return f"Inconclusive: {comparison.table['doubts'].astype(bool).sum()} of {cases} could not be judged."
     count, solvers = comparison.table["regressed"].sum(), comparison.solvers["regressed"].sum()
     places = [
         f"{count} of {cases}" if count else "",
@@ -51,9 +52,10 @@ def _sections(comparison: Comparison) -> list[Section]:
     regressions += [
         f"{' on '.join(name(row) for name in naming.values())}: {_explained(row)}" for row in cases if row.regressed
     ]
+    doubts = [f"{wording.counted(count, 'case')}: {doubt}" for doubt, count in comparison.doubts.items()]
     legend = Paragraph(
-        "Ratios allow for the machine's drift, and their intervals for the number of cases. An interval is open where "
-        f"other work may have slowed a run. Tolerated: {tolerances.time:.0%} more time, "
+        "Ratios allow for the machine's drift and for waits for a core, and their intervals for the number of cases. "
+        f"Tolerated: {tolerances.time:.0%} more time, "
         f"{wording.counted(tolerances.digits, 'digit')} fewer, {tolerances.memory:.0%} more memory."
     )
     by_solver: list[list[Value]] = [[code(row.solver), _ratio(row), _flagged(row)] for row in solvers]
@@ -61,6 +63,7 @@ def _sections(comparison: Comparison) -> list[Section]:
     headers = [*naming, "old time", "new time", _RATIO, "digits", "memory", "status", "finding"]
     sections = [
         (regressions, Section("Regressions", [Bullets(regressions)])),
+        (doubts, Section("Not judged", [Bullets(doubts)])),
         (comparison.notes, Section("Notes", [Bullets([wording.printable(note) for note in comparison.notes])])),
         (by_solver, Section("Solvers", [Table(["solver", _RATIO, "finding"], by_solver)])),
         (by_case, Section("Cases", [Table(headers, by_case), legend])),
@@ -97,8 +100,7 @@ def _measures(row: Any) -> list[Value]:
 def _ratio(row: Any) -> Number:
     if math.isnan(row.ratio):
         return Number(wording.MISSING, math.nan)
-    low, high = (f"{end:.2f}" if 0 < end < math.inf else "open" for end in (row.ratio_low, row.ratio_high))
-    return Number(f"{row.ratio:.2f} [{low}, {high}]", row.ratio)
+    return Number(f"{row.ratio:.2f} [{row.ratio_low:.2f}, {row.ratio_high:.2f}]", row.ratio)
 
 
 def _change(row: Any, measure: str, write: Callable[[Any], str]) -> str:

@@ -64,6 +64,7 @@ class SolverBenchmark:
         if digits is not None and not 0 <= digits <= 16:
             raise ValueError(f"digits must be from 0 to 16, or None, not {digits}.")
         self._info.update(solver=label or (solver if isinstance(solver, str) else name_of(solver)), problem_facts={})
+        self._info["required_digits"] = digits
         self._info["own"] = not (isinstance(solver, str) and parse_label(solver)[0] in SOLVERS)
         problem, reference = self._prepare(data, settings)
         with _loaded(solver, self._folder) as call:
@@ -166,7 +167,8 @@ def _used_threads_since(process: float, thread: float) -> bool:
 
 def _running_seconds(call: Callable[..., Any], X: Any, y: Any) -> float | None:
     """The time of a call less its waits for a core, which cannot be watched within pytest-benchmark's rounds."""
-    samples, deadline = [], time.perf_counter() + _WATCHED_SECONDS
+    samples: list[float] = []
+    deadline = time.perf_counter() + _WATCHED_SECONDS
     while not samples or (len(samples) < _WATCHED_BATCHES and time.perf_counter() < deadline):
         with watch_waiting() as waiting:
             batch = time_batch(call, X, y, Rules.batch)

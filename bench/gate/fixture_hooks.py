@@ -1,9 +1,8 @@
 """Mend what pytest-benchmark shows and saves, for the tests that use our fixture."""
 
 import json
-import os
 from collections import defaultdict
-from pathlib import Path
+from collections.abc import Container
 from typing import Any
 
 import pytest
@@ -11,6 +10,7 @@ import pytest
 from lsqbench.reports import wording
 
 from .. import machine
+from . import untimed_json
 
 _SAVING = ("benchmark_json", "benchmark_save", "benchmark_autosave")
 
@@ -21,10 +21,8 @@ class Ledger:
     def __init__(self, config: pytest.Config) -> None:
         if hasattr(config, "workerinput") and any(map(config.getoption, _SAVING)):
             pytest.fail("pytest-benchmark times nothing under xdist, so there is nothing to save. Pass -n 0.", False)
-        # pytest-benchmark would run every test and then crash.
-        if isinstance(path := config.getoption("benchmark_json"), os.PathLike):
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
         self._benchmarks: dict[str, Any] = {}
+        self._is_saved = False
 
     def enter(self, test: str, benchmark: Any) -> None:
         self._benchmarks[test] = benchmark
@@ -62,13 +60,22 @@ class Ledger:
 
     def pytest_benchmark_update_json(self, output_json: dict[str, Any]) -> None:
         saved = {entry["fullname"]: entry for entry in output_json["benchmarks"]}
-        output_json["lsqbench_untimed"] = []
+        output_json[untimed_json.UNTIMED] = self._entries(self._benchmarks.keys() - saved.keys())
         for test, benchmark in self._benchmarks.items():
-            if test not in saved:
-                entry = {"name": benchmark.name, "fullname": test, "extra_info": benchmark.extra_info}
-                output_json["lsqbench_untimed"].append(entry)
-            elif benchmark.params:
+            if test in saved and benchmark.params:
                 saved[test]["params"] = {name: _plain(value) for name, value in benchmark.params.items()}
+        self._is_saved = True
+
+    def pytest_unconfigure(self, config: pytest.Config) -> None:
+        if not self._is_saved:
+            untimed_json.save(config, self._entries(self._benchmarks))
+
+    def _entries(self, tests: Container[str]) -> list[dict[str, Any]]:
+        return [
+            untimed_json.entry(test, benchmark.name, benchmark.extra_info)
+            for test, benchmark in self._benchmarks.items()
+            if test in tests
+        ]
 
 
 def _label(info: dict[str, Any]) -> str:

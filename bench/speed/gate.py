@@ -1,153 +1,186 @@
-"""How often `lsqbench compare` cries wolf, and how often it catches one: `python bench/speed/gate.py FOLDER`.
+"""How often `lsqbench compare` fails, passes or cannot judge: `python bench/speed/gate.py FOLDER`.
 
-It takes `quick` runs, each in a new process: two unchanged for each pair, and a third in which one solver really takes
-1.5 times as long. A few more are taken unchanged, beside a process that keeps one core busy. With `--pytest` it takes
-JSON files of `test_solver` instead. Runs already in the folder are kept, so it can be stopped and resumed.
+It records `quick` runs and pytest JSON files, each in a new process: unchanged and slowed, on a quiet machine and
+beside a process that keeps one core busy. Recordings already in the folder are kept, so it can be stopped and resumed.
 """
 
 import argparse
-import itertools
 import math
 import os
 import subprocess
 import sys
 import time
 import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
+from itertools import permutations, product
 from pathlib import Path
-from statistics import fmean, median
-from typing import Any
+from typing import Any, NamedTuple
 
+import pandas as pd
+import psutil
 import pytest
 
 import lsqbench
+from lsqbench.cli.compare import exit_status
 from lsqbench.comparison import Comparison
 from lsqbench.results import Run
 from lsqbench.solvers.dispatch import bind
 from lsqbench.sources import as_run
 
-SLOWDOWN = 1.5
 QUICK = (files("lsqbench") / "studies/quick.toml").read_text()
 SOLVERS = tomllib.loads(QUICK)["solvers"]
+# The problems of the pytest suite, which `quick` has too. LAPACK takes one thread for the first and two for the second.
+SHAPES = [(300, 20), (2000, 50)]
 bound = cache(bind)
 
 
-def slowed(X: Any, y: Any, solver: str) -> Any:
+class Kind(NamedTuple):
+    """A kind of recording, and how many of them are taken."""
+
+    name: str
+    recordings: int
+    factor: float = 1
+    busy: bool = False
+
+
+KINDS = [
+    Kind("unchanged", 12),
+    Kind("slowed", 8, 1.5),
+    Kind("busy", 1, busy=True),
+    Kind("busy-10", 1, 10, busy=True),
+    Kind("busy-20", 1, 20, busy=True),
+]
+# A recording is taken again if programs that are no part of it kept more cores busy than this.
+MOST_OTHER_LOAD = 0.1
+
+
+def slowed(X: Any, y: Any, solver: str, factor: float) -> Any:
+    """A whole factor repeats the call, on the two shapes alone to save time. Any other spins after it."""
     start = time.perf_counter()
     solution = bound(solver)(X, y)
-    end = start + SLOWDOWN * (time.perf_counter() - start)
-    while time.perf_counter() < end:
-        pass
+    if factor % 1:
+        end = start + factor * (time.perf_counter() - start)
+        while time.perf_counter() < end:
+            pass
+    elif X.shape in SHAPES:
+        for _ in range(int(factor) - 1):
+            bound(solver)(X, y)
     return solution
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-@pytest.mark.parametrize("rows", [300, 2000])
-def test_solver(lsq_benchmark: Any, solver: str, rows: int) -> None:
-    call = partial(slowed, solver=solver) if solver == os.environ["SLOWED"] else solver
-    lsq_benchmark(call, "synthetic", rows=rows, cols=20, cond=3, digits=None, label=solver)
+@pytest.mark.parametrize(("rows", "cols"), SHAPES)
+def test_solver(lsq_benchmark: Any, solver: str, rows: int, cols: int) -> None:
+    is_slowed = solver in os.environ["SLOWED"].split()
+    call = partial(slowed, solver=solver, factor=float(os.environ["FACTOR"])) if is_slowed else solver
+    lsq_benchmark(call, "synthetic", rows=rows, cols=cols, cond=3, digits=None, label=solver)
 
 
-def victim(pair: int) -> str:
-    return str(SOLVERS[pair % len(SOLVERS)])
+def slowed_solvers(kind: Kind, number: int) -> list[str]:
+    """They take turns on a quiet machine. Beside the busy process all are slowed, and each case counts for itself."""
+    if kind.factor == 1:
+        return []
+    return list(SOLVERS) if kind.busy else [SOLVERS[number % len(SOLVERS)]]
 
 
-def command(out: Path, slow: str) -> list[str]:
+def command(out: Path, solvers: list[str], factor: float) -> list[str]:
     if out.suffix == ".json":
         return [sys.executable, "-m", "pytest", __file__, "--benchmark-max-time=0.05", f"--benchmark-json={out}"]
-    study = out.with_name("quick.toml")
-    study.write_text(QUICK.replace(f'"{slow}"', f"'{slow}={__file__}:slowed[solver={slow}]'"))
-    return [
-        str(Path(sys.executable).with_name("lsqbench")),
-        "run",
-        str(study),
-        "--no-report",
-        "--fresh",
-        f"--out={out}",
-    ]
+    text, study = QUICK, out.with_name("quick.toml")
+    for solver in solvers:
+        text = text.replace(f'"{solver}"', f"'{solver}={__file__}:slowed[solver={solver},factor={factor}]'")
+    study.write_text(text)
+    program = str(Path(sys.executable).with_name("lsqbench"))
+    return [program, "run", str(study), "--no-report", "--fresh", f"--out={out}"]
 
 
-def take(out: Path, kind: str, pair: int) -> None:
-    unfinished, slow = out.with_stem("unfinished"), victim(pair) if kind == "slowed" else ""
-    environment = os.environ | {"SLOWED": slow}
-    with subprocess.Popen([sys.executable, "-c", "while True: pass" if kind == "crowded" else ""]) as rival:
+def others_seconds() -> float:
+    """The CPU time so far of all but this process and its finished children."""
+    times = psutil.cpu_times()
+    return float(times.user + times.system + getattr(times, "nice", 0) - sum(os.times()[:4]))
+
+
+def record(out: Path, kind: Kind, number: int) -> None:
+    unfinished, solvers = out.with_stem("unfinished"), slowed_solvers(kind, number)
+    environment = os.environ | {"SLOWED": " ".join(solvers), "FACTOR": str(kind.factor)}
+    start, before = time.monotonic(), others_seconds()
+    with subprocess.Popen([sys.executable, "-c", "while True: pass" if kind.busy else ""]) as rival:
         try:
-            subprocess.run(command(unfinished, slow), capture_output=True, check=True, env=environment)
+            subprocess.run(command(unfinished, solvers, kind.factor), capture_output=True, check=True, env=environment)
         finally:
             rival.kill()
+    load = (others_seconds() - before) / (time.monotonic() - start)
+    if load > MOST_OTHER_LOAD and not kind.busy:
+        sys.exit(f"Other programs kept {load:.1f} cores busy during {out.name}. Close them, and run this again.")
     unfinished.rename(out)
 
 
-def false_alarms(baselines: list[Run], unchanged: list[Run]) -> None:
-    comparisons = list(map(lsqbench.compare, baselines, unchanged))
-    print(f"False alarms: {sum(each.regressed for each in comparisons)} of {len(comparisons)} pairs")
-    print(f"  a plain 20% rule on the medians would fail {sum(map(fails_plain_rule, comparisons))}")
-    every = list(itertools.starmap(lsqbench.compare, itertools.permutations(baselines + unchanged, 2)))
-    print(f"  between any two of those runs: {sum(each.regressed for each in every)} of {len(every)}")
-    print(f"  the plain rule: {sum(map(fails_plain_rule, every))}")
+def compared(title: str, pairs: Iterable[tuple[Run, ...]]) -> list[Comparison]:
+    """Compare each pair, and print how often each exit status came up."""
+    comparisons = [lsqbench.compare(*pair) for pair in pairs]
+    statuses = Counter(map(exit_status, comparisons))
+    print(f"  {title}: of {len(comparisons)}, " + ", ".join(f"exit {n}: {statuses[n]}" for n in (0, 1, 3)))
+    return comparisons
 
 
-def false_alarms_when_crowded(baselines: list[Run], crowded: list[Run]) -> None:
-    every = list(itertools.starmap(lsqbench.compare, itertools.product(baselines, crowded)))
-    unjudged = fmean((each.table["ratio_low"] == 0).mean() for each in every)
-    print(f"False alarms beside a busy process: {sum(each.regressed for each in every)} of {len(every)}")
-    print(f"  the plain rule: {sum(map(fails_plain_rule, every))}; timings not judged: {unjudged:.0%}")
+def is_slower(table: pd.DataFrame) -> "pd.Series[bool]":
+    return table["regressed"] & (table["ratio_low"] > 1)
 
 
-def false_alarms_without_fixture(runs: list[Run]) -> None:
+def print_rates(runs: dict[str, list[Run]]) -> None:
+    unchanged = runs["unchanged"]
+    every = compared("unchanged, all ordered pairs", permutations(unchanged, 2))
+    plain = sum((each.table["new_seconds"] > 1.2 * each.table["old_seconds"]).any() for each in every)
+    print(f"    failing on any median up 20% would fail {plain}")
+    compared("unchanged, beside the busy process", product(unchanged, runs["busy"]))
+
+    caught = wrongly = 0
+    slowed_pairs = compared("one solver slowed 1.5 times", product(unchanged, runs["slowed"]))
+    for (_, number), each in zip(product(unchanged, range(len(runs["slowed"]))), slowed_pairs, strict=True):
+        blamed = {solver for table in (each.table, each.solvers) for solver in table["solver"][is_slower(table)]}
+        solver = SOLVERS[number % len(SOLVERS)]
+        caught += solver in blamed
+        wrongly += bool(blamed - {solver})
+    print(f"    that solver was named in {caught}, and another in {wrongly}")
+
+    for kind, baseline in product(("busy-10", "busy-20"), ("unchanged", "busy")):
+        cases = pd.concat(
+            each.table for each in compared(f"{kind} against {baseline}", product(runs[baseline], runs[kind]))
+        )
+        cases = cases[cases["problem"].str.contains("|".join(f"rows={rows},cols={cols}," for rows, cols in SHAPES))]
+        unjudged = ~is_slower(cases) & cases["doubts"].astype(bool)
+        print(f"    of {len(cases)} slowed cases, {is_slower(cases).sum()} were caught and {unjudged.sum()} not judged")
+
+
+def without_fixture(run: Run) -> Run:
     """The same timings, less what only the fixture records."""
-    bare = [replace(run, controls=run.controls[:0], table=run.table.assign(threaded=False)) for run in runs]
-    every = list(itertools.starmap(lsqbench.compare, itertools.permutations(bare, 2)))
-    print(f"  without the fixture's controls: {sum(each.regressed for each in every)}")
-
-
-def fails_plain_rule(comparison: Comparison) -> bool:
-    return bool((comparison.table["new_seconds"] > 1.2 * comparison.table["old_seconds"]).any())
-
-
-def detections(baselines: list[Run], slowed_runs: list[Run]) -> None:
-    caught, blamed, cases, ratios = 0, 0, [], []
-    for pair, comparison in enumerate(map(lsqbench.compare, baselines, slowed_runs)):
-        own = comparison.table[comparison.table["solver"] == victim(pair)].dropna(subset="ratio")
-        slower = {
-            solver
-            for table in (comparison.table, comparison.solvers)
-            for solver in table["solver"][table["finding"].str.contains("slower")]
-        }
-        caught, blamed = caught + (victim(pair) in slower), blamed + bool(slower - {victim(pair)})
-        cases += own["finding"].str.contains("slower").tolist()
-        ratios += own["ratio"].tolist()
-    print(f"Slowdowns of {SLOWDOWN}x caught: {caught} of {len(slowed_runs)}; another solver was blamed in {blamed}")
-    print(f"  single cases caught: {sum(cases)} of {len(cases)}; their median ratio: {median(ratios):.2f}")
+    return replace(run, controls=run.controls[:0], table=run.table.assign(threaded=False, running_seconds=math.nan))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--pairs", type=int, default=20)
-    parser.add_argument("--pytest", action="store_true", help="compare JSON files written with the fixture")
-    parser.add_argument("--seconds", type=float, default=math.inf, help="start no run after this long")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="start no recording after this long")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + args.seconds
-    counts = {"baseline": args.pairs, "unchanged": args.pairs, "slowed": args.pairs, "crowded": 1 + args.pairs // 5}
-    runs: dict[str, list[Run]] = {kind: [] for kind in counts}
-    # Kind after kind, so that the runs of a pair lie minutes apart and the machine has time to drift.
-    for kind, count in counts.items():
-        for pair in range(count):
-            out = args.folder / f"{kind}-{pair}{'.json' * args.pytest}"
+    runs: dict[str, dict[str, list[Run]]] = {suffix: defaultdict(list) for suffix in ("", ".json")}
+    for kind in KINDS:
+        for number, suffix in product(range(kind.recordings), runs):
+            out = args.folder / f"{kind.name}-{number}{suffix}"
             if not out.exists():
                 if time.monotonic() > deadline:
-                    sys.exit(f"Stopped before {kind}-{pair}. Run the same command to go on.")
-                take(out, kind, pair)
-            runs[kind].append(as_run(out))
-    false_alarms(runs["baseline"], runs["unchanged"])
-    if args.pytest:
-        false_alarms_without_fixture(runs["baseline"] + runs["unchanged"])
-    detections(runs["baseline"], runs["slowed"])
-    false_alarms_when_crowded(runs["baseline"], runs["crowded"])
+                    sys.exit(f"Stopped before {out.name}. Run the same command to go on.")
+                record(out, kind, number)
+            runs[suffix][kind.name].append(as_run(out))
+    for title, recordings in zip(("quick runs", "pytest JSON"), runs.values(), strict=True):
+        print(title)
+        print_rates(recordings)
+    compared("unchanged, without the fixture", permutations(map(without_fixture, runs[".json"]["unchanged"]), 2))
 
 
 if __name__ == "__main__":

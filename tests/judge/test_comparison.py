@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from markdown_it import MarkdownIt
 
 import lsqbench
 from lsqbench.cli import main
+from lsqbench.comparison import InconclusiveError
+from lsqbench.record import read_run
 from lsqbench.results import CONTROL_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, Run
 
 SOLVERS = ("a", "b", "c", "d")
@@ -59,13 +62,25 @@ def blamed(comparison):
     }
 
 
+def outcome(comparison):
+    if comparison.inconclusive:
+        return "inconclusive"
+    return "regressed" if comparison.regressed else "passed"
+
+
+def beside_other_work(run, **running):
+    """With the time that each solver ran, as a multiple of its usual one; the rest it waited for a core."""
+    seconds = 1e-4 * run.table["solver"].map(running).fillna(1)
+    return replace(run, table=run.table.assign(running_seconds=seconds, other_load=1.0))
+
+
 OLD, NEW = fake_run(0), fake_run(1)
 
 
 @pytest.mark.parametrize(("noise", "problems"), [(0.03, 6), (0.15, 6), (0.15, 25)])
 def test_noise_alone_rarely_fails_however_many_cases_there_are(noise, problems):
     runs = [fake_run(seed, noise=noise, problems=problems) for seed in range(21)]
-    alarms = [lsqbench.compare(*pair, time_tolerance=0).regressed for pair in pairwise(runs)]
+    alarms = [outcome(lsqbench.compare(*pair, time_tolerance=0)) == "regressed" for pair in pairwise(runs)]
     assert sum(alarms) <= 1
 
 
@@ -98,17 +113,17 @@ def test_a_solver_may_drift_as_far_as_any_one_control():
     assert not lsqbench.compare(OLD, fake_run(1, lambda name, _: 1.6 if name in ("a", "memory") else 1)).regressed
 
 
-@pytest.mark.parametrize(("factor", "regressed"), [(2.1, False), (5, True)])
-def test_a_threaded_solver_suffers_more_than_the_control_when_cores_move_apart(factor, regressed):
+@pytest.mark.parametrize(("factor", "expected"), [(1.5, "passed"), (2.1, "inconclusive"), (5, "regressed")])
+def test_a_threaded_solver_suffers_more_than_the_control_when_cores_move_apart(factor, expected):
     new = fake_run(1, lambda name, _: {"threads": 1.4, "d": factor}.get(name, 1))
-    assert lsqbench.compare(OLD, new).regressed == regressed
+    assert outcome(lsqbench.compare(OLD, new)) == expected
 
 
 def test_a_control_that_was_already_raised_in_the_baseline_still_excuses_a_threaded_solver():
     def on_p0(**factors):
         return lambda name, problem: factors.get(name, 1) if problem == "p0" else 1
 
-    assert not lsqbench.compare(fake_run(0, on_p0(threads=1.4)), fake_run(1, on_p0(threads=1.4, d=2.1))).regressed
+    assert lsqbench.compare(fake_run(0, on_p0(threads=1.4)), fake_run(1, on_p0(threads=1.4, d=2.1))).inconclusive
     assert lsqbench.compare(OLD, fake_run(1, on_p0(d=2.1))).regressed
 
 
@@ -121,31 +136,78 @@ def test_a_regression_is_named_once_with_its_figures():
 def test_other_work_excuses_threaded_solvers_only(handover, load):
     factors = {"threads": handover, "d": 100}
     comparison = lsqbench.compare(OLD, fake_run(1, lambda name, _: factors.get(name, 1), other_load=load))
-    assert str(comparison).endswith("No regression in 24 cases, but the time of 6 could not be judged.")
+    assert str(comparison).endswith("Inconclusive: 6 of 24 cases could not be judged.")
     factors["a"] = 1.5
     assert blamed(lsqbench.compare(OLD, fake_run(1, lambda name, _: factors.get(name, 1), other_load=load))) == {"a"}
 
 
 @pytest.mark.parametrize(
-    ("cells", "regressed", "finding"),
+    ("solver", "clock", "running", "expected"),
     [
-        ({"digits": 12.5}, True, "1.5 digits fewer"),
-        ({"digits": 13.2}, False, ""),
-        ({"digits": 15.6}, False, "1.6 digits more"),
-        ({"digits": 9.0, "digits_basis": "fitted"}, False, "another basis"),
-        ({"peak_bytes": 6.5e7}, True, "more memory"),
-        ({"peak_bytes": 5.5e7}, False, ""),
-        ({"peak_bytes": np.nan}, False, ""),
-        ({"status": "not_converged", "message": "Ran out."}, True, "now not_converged: Ran out."),
-        ({"status": "error", "digits": np.nan, "message": "Boom"}, True, "now error: Boom"),
-        ({"status": "skipped", "message": "It outgrew the time budget of 1 s."}, False, "time budget"),
-        ({"status": "skipped", "message": "It needs sklearn."}, True, "missing: It needs sklearn."),
-        ({"solver": "renamed"}, True, "missing"),
+        ("a", 5, 1, "passed"),
+        ("a", 50, 10, "regressed"),
+        ("d", 60, 0.9, "inconclusive"),
+        ("d", 1.9, 1.9, "inconclusive"),
+        ("d", 75, 7, "regressed"),
+        ("d", 20, 20, "regressed"),
+        ("d", 190, 0, "inconclusive"),
+        ("d", 5000, 0, "regressed"),
     ],
 )
-def test_changes_in_one_case(cells, regressed, finding):
+def test_waiting_for_a_core_excuses_only_as_much_as_it_took(solver, clock, running, expected):
+    new = beside_other_work(
+        fake_run(1, lambda name, _: {solver: clock, "threads": 11}.get(name, 1)), **{solver: running}
+    )
+    comparison = lsqbench.compare(OLD, new)
+    assert outcome(comparison) == expected
+    assert blamed(comparison) <= {solver}
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(3, "inconclusive"), (10, "regressed"), (20, "regressed")])
+def test_where_waiting_is_not_measured_one_thread_has_a_limited_excuse(factor, expected):
+    old = fake_run(0, lambda name, _: 100 if name == "a" else 1)
+    new = fake_run(1, lambda name, _: 100 * factor if name == "a" else 1, other_load=1.0)
+    assert outcome(lsqbench.compare(old, new)) == expected
+
+
+def test_a_baseline_that_was_stalled_hides_no_slowdown():
+    old = beside_other_work(fake_run(0, lambda name, _: 60 if name == "d" else 1))
+    assert lsqbench.compare(old, fake_run(1, lambda name, _: 20 if name == "d" else 1)).inconclusive
+    old = beside_other_work(fake_run(0, lambda name, _: 5 if name == "a" else 1))
+    assert blamed(lsqbench.compare(old, fake_run(1, lambda name, _: 5 if name == "a" else 1))) == {"a"}
+
+
+def test_doubt_does_not_read_as_a_pass_in_python():
+    comparison = lsqbench.compare(OLD, fake_run(1, lambda name, _: 100 if name == "d" else 1, other_load=1.0))
+    assert (bool(comparison), comparison.passed, comparison.inconclusive) == (False, False, True)
+    with pytest.raises(InconclusiveError, match="Close other programs"):
+        _ = comparison.regressed
+    assert "Close other programs" in comparison.markdown()
+    assert lsqbench.compare(OLD, NEW)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected", "finding"),
+    [
+        ({"digits": 12.5}, "regressed", "1.5 digits fewer"),
+        ({"digits": 13.2}, "passed", ""),
+        ({"digits": 15.6}, "passed", "1.6 digits more"),
+        ({"digits": 9.0, "digits_basis": "fitted"}, "inconclusive", "another basis"),
+        ({"digits": np.nan}, "inconclusive", "accuracy not judged"),
+        ({"status": "unverified", "digits": 0.0}, "inconclusive", "now unverified; accuracy not judged"),
+        ({"peak_bytes": 6.5e7}, "regressed", "more memory"),
+        ({"peak_bytes": 5.5e7}, "passed", ""),
+        ({"peak_bytes": np.nan}, "passed", ""),
+        ({"status": "not_converged", "message": "Ran out."}, "regressed", "now not_converged: Ran out."),
+        ({"status": "error", "digits": np.nan, "message": "Boom"}, "regressed", "now error: Boom"),
+        ({"status": "skipped", "message": "It outgrew the time budget of 1 s."}, "inconclusive", "time budget"),
+        ({"status": "skipped", "message": "It needs sklearn."}, "regressed", "missing: It needs sklearn."),
+        ({"solver": "renamed"}, "regressed", "missing"),
+    ],
+)
+def test_changes_in_one_case(cells, expected, finding):
     comparison = lsqbench.compare(OLD, edited(NEW, **cells))
-    assert comparison.regressed == regressed
+    assert outcome(comparison) == expected
     assert finding in comparison.table["finding"][0] if finding else not comparison.table["finding"][0]
     assert not comparison.table["regressed"][1:].any()
 
@@ -155,6 +217,42 @@ def test_what_was_already_broken_is_no_regression(status):
     old = edited(OLD, status=status, digits=np.nan)
     assert not lsqbench.compare(old, edited(NEW, status=status, digits=np.nan)).regressed
     assert not lsqbench.compare(old, NEW).regressed
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"), [("ok", "inconclusive"), ("unverified", "inconclusive"), ("wrong", "regressed")]
+)
+def test_an_unverified_baseline_passes_nothing(status, expected):
+    old = edited(OLD, status="unverified", digits=0.0)
+    assert outcome(lsqbench.compare(old, edited(NEW, status=status, digits=0.0))) == expected
+
+
+@pytest.mark.parametrize("facts", [{"sure_digits": 9.0, "rank": 2}, {"sure_digits": 16.0, "rank": 1}])
+def test_digits_lost_to_another_reference_are_not_judged(facts):
+    old = replace(OLD, problems=OLD.problems.assign(sure_digits=16.0, rank=2))
+    assert lsqbench.compare(old, replace(edited(NEW, digits=9.0), problems=NEW.problems.assign(**facts))).inconclusive
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"digits": 9.9}, {"digits": 0.7, "status": "inaccurate", "forward_error": 10**-9.9}, "passed"),
+        ({"digits": 9.9}, {"digits": 9.5, "forward_error": 1e-8}, "regressed"),
+        ({"digits": 2.4}, {"digits": 1.0, "status": "inaccurate", "forward_error": 10**-1.9}, "regressed"),
+        ({"digits": 9.9}, {"digits": 0.0, "status": "diverged", "forward_error": np.nan}, "regressed"),
+        (
+            {"digits": 12.0, "digits_basis": "fitted"},
+            {"digits": 5.0, "forward_error": 1, "fitted_error": 1e-12},
+            "passed",
+        ),
+        ({"digits": 12.0, "digits_basis": "fitted"}, {"digits": 12.0, "fitted_error": 1e-9}, "regressed"),
+    ],
+)
+@pytest.mark.parametrize("measure", [1, np.nan])
+def test_digits_are_compared_by_the_older_measure(before, after, expected, measure):
+    old, new = edited(OLD, digits_measure=measure, **before), edited(NEW, digits_measure=2, **after)
+    assert outcome(lsqbench.compare(old, new)) == expected
+    assert lsqbench.compare(new, old).passed
 
 
 def test_small_memory_is_within_the_allocators_noise():
@@ -188,11 +286,11 @@ def test_names_and_messages_stay_text():
     assert "\x1b" not in str(comparison)
 
 
-def write_json(path, **medians):
+def write_json(path, rounds=200, **medians):
     entries = []
     for name, median in medians.items():
-        data = (median * np.random.default_rng(len(path.name)).lognormal(0, 0.02, 200)).tolist()
-        stats = {"median": float(np.median(data)), "rounds": 200, "iterations": 1, "data": data}
+        data = (median * np.random.default_rng(len(path.name)).lognormal(0, 0.02, rounds)).tolist()
+        stats = {"median": float(np.median(data)), "rounds": rounds, "iterations": 1, "data": data}
         entries.append({"name": name, "fullname": f"t.py::{name}", "group": None, "extra_info": {}, "stats": stats})
     path.write_text(json.dumps({"benchmarks": entries, "machine_info": {}}))
     return str(path)
@@ -206,6 +304,17 @@ def test_json_from_plain_pytest_benchmark(tmp_path, capsys, new, status):
     files = write_json(tmp_path / "before.json", one=1, two=2), write_json(tmp_path / "after.json", **new)
     assert main(["compare", *files, "--markdown"]) == status
     assert capsys.readouterr().out.startswith("# lsqbench compare")
+
+
+@pytest.mark.parametrize(("rounds", "factor", "status"), [(1, 10, 1), (2, 10, 1), (3, 3, 1), (1, 2, 3), (1, 1, 0)])
+def test_few_rounds_excuse_no_large_slowdown(tmp_path, rounds, factor, status):
+    files = write_json(tmp_path / "before.json", rounds, one=1), write_json(tmp_path / "after.json", rounds, one=factor)
+    assert main(["compare", *files]) == status
+
+
+def test_with_nothing_in_common_it_cannot_judge_and_says_what_to_do(tmp_path, capsys):
+    assert main(["compare", write_json(tmp_path / "old.json", one=1), write_json(tmp_path / "new.json", eins=1)]) == 3
+    assert "no case in common. Measure both with the same data" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -233,8 +342,38 @@ def test_real_runs_in_which_a_solver_lost_digits(tmp_path):
             return np.linalg.lstsq(X, y)[0].astype(dtype)
 
         lsqbench.run(solvers=[solve], data=["prices"], out=tmp_path / name, report=False)
-    assert not lsqbench.compare(tmp_path / "old", tmp_path / "old").regressed
+    assert not blamed(lsqbench.compare(tmp_path / "old", tmp_path / "old"))
     code = "import sys; from lsqbench.cli import main; sys.exit(main())"
     done = subprocess.run([sys.executable, "-c", code, "compare", "old", "new"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 1
     assert b"digits fewer" in done.stdout
+
+
+def test_an_added_axis_or_a_default_spelt_out_leaves_the_cases_matched(tmp_path):
+    table = tmp_path / "sales.csv"
+    table.write_text("area,price\n" + "".join(f"{area},{3 + 2 * area + area % 3}\n" for area in range(40)))
+    synthetic, sales = {"name": "synthetic", "rows": 50}, {"name": str(table), "target": "price"}
+    studies = {
+        "old": (["gd"], [synthetic, sales]),
+        "new": (
+            ["gd[momentum=false]", "gd[momentum=true]"],
+            [synthetic | {"cols": [20, 3], "cond": 10}, sales | {"test_size": [0.3, 0.5]}],
+        ),
+    }
+    runs = [
+        lsqbench.run(solvers=solvers, data=data, out=tmp_path / name, report=False, rounds=2)
+        for name, (solvers, data) in studies.items()
+    ]
+    comparison = lsqbench.compare(*runs)
+    matched = comparison.table[comparison.table["old_status"] != "absent"]
+    assert list(matched["solver"]) == ["gd[momentum=false]"] * 2
+    assert ["cols=20" in matched["problem"][0], "test_size=0.3" in matched["problem"][1]] == [True, True]
+    assert list(matched["new_digits"]) == pytest.approx(list(matched["old_digits"]))
+    assert not any("data differs" in note for note in comparison.notes)
+
+
+def test_a_released_record_is_compared_by_whole_calls():
+    old = read_run(Path(__file__).parents[1] / "records/v1")
+    assert (old.samples["series"] == "to_digits").any()
+    new = replace(old, samples=old.samples[old.samples["series"] == "call"])
+    assert list(lsqbench.compare(old, new).table["ratio"].dropna()) == pytest.approx([1] * old.table["seconds"].count())

@@ -1,10 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 import lsqbench
+from lsqbench.cli import main
 from lsqbench.gate.benchmark_json import read_benchmarks
 
 SUITE = """
@@ -64,6 +66,19 @@ def test_skips(lsq_benchmark, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     lsq_benchmark(good, "california")
 
+class Lazy:
+    def __init__(self, X, y):
+        self.problem = X, y
+    def __array__(self, dtype=None, copy=None):
+        time.sleep(0.02)
+        return good(*self.problem)
+
+def test_lazy(lsq_benchmark):
+    lsq_benchmark(Lazy, "prices")
+
+def test_raises_first(lsq_benchmark):
+    raise RuntimeError("early")
+
 def test_plain(benchmark):
     benchmark(sum, range(10))
 """
@@ -90,7 +105,7 @@ def cases(session):
 
 
 def test_tests_pass_and_fail_by_their_digits(session):
-    assert "6 failed, 11 passed, 1 skipped" in session[0]
+    assert "7 failed, 12 passed, 1 skipped" in session[0]
     assert "correct digits, and 12 were asked for" in session[0]
 
 
@@ -104,6 +119,7 @@ def test_tests_pass_and_fail_by_their_digits(session):
         ("records[nan]", "wrong", "None"),
         ("fails_afterwards", "failed", "1 == 2"),
         ("decays", "failed", "12 were asked for"),
+        ("raises_first", "error", "early"),
         ("skips", "skipped", "lsqbench fetch"),
     ],
 )
@@ -114,6 +130,10 @@ def test_every_outcome_is_saved_with_its_cause(cases, test, status, cause):
 
 def test_the_first_call_is_kept_out_of_the_rounds(cases):
     assert cases["first_call_seconds"]["compiles_first"] >= 0.3 > cases["seconds"]["compiles_first"]
+
+
+def test_the_clock_runs_until_a_lazy_answer_exists(cases):
+    assert cases["seconds"]["lazy"] >= 0.02
 
 
 def test_a_function_is_marked_as_the_users_own_and_a_built_in_name_is_not(cases):
@@ -139,8 +159,77 @@ def test_the_json_is_valid_and_describes_the_thread_pools(session):
 
 def test_both_kinds_of_saved_file_can_be_compared(session):
     (saved,) = session[1].parents[2].glob(".benchmarks/*/0001_kept.json")
-    comparison = lsqbench.compare(saved, session[1], time_tolerance=100)
-    assert (len(comparison.table), comparison.regressed) == (18, False)
+    comparison = lsqbench.compare(saved, session[1], time_tolerance=1e4)
+    assert (len(comparison.table), comparison.regressed) == (20, False)
+
+
+def rewritten(session, path, change):
+    """The session's file, with each entry that passed changed."""
+    document = json.loads(session[1].read_text())
+    document["benchmarks"] = [entry for entry in document["benchmarks"] if "test_passes" in entry["name"]]
+    document["lsqbench_untimed"] = []
+    for entry in document["benchmarks"]:
+        change(entry)
+    path.write_text(json.dumps(document))
+    return path
+
+
+def test_a_test_that_gained_a_parameter_is_still_compared(session, tmp_path):
+    def renamed(entry):
+        entry["fullname"] = entry["fullname"].replace("]", "-3]")
+        entry["extra_info"]["digits"] -= 2
+
+    old = rewritten(session, tmp_path / "old.json", lambda entry: None)
+    table = lsqbench.compare(old, rewritten(session, tmp_path / "new.json", renamed)).table
+    assert [finding.partition(";")[0] for finding in table["finding"]] == ["2.0 digits fewer"] * 8
+
+
+@pytest.mark.parametrize(
+    ("new", "finding"),
+    [
+        ({"digits": 12.5, "forward_error": 1e-14}, ""),
+        ({"digits": 12.5, "forward_error": 10**-12.5}, "1.5 digits fewer"),
+        ({"digits": 11.5, "forward_error": 1e-14, "status": "failed"}, "failed by the new measure of digits"),
+        ({"digits": 12.5, "forward_error": 1e-14, "status": "failed", "message": "1 == 2"}, "now failed: 1 == 2"),
+    ],
+)
+def test_an_older_file_is_compared_by_its_own_measure_of_digits(session, tmp_path, new, finding):
+    def as_released(entry):
+        for key in ("digits_measure", "forward_error", "fitted_error", "running_seconds", "required_digits"):
+            del entry["extra_info"][key]
+        entry["extra_info"]["digits"] = 14
+
+    old = rewritten(session, tmp_path / "old.json", as_released)
+    changed = rewritten(session, tmp_path / "new.json", lambda entry: entry["extra_info"].update(new))
+    table = lsqbench.compare(old, changed, time_tolerance=1e4).table
+    assert set(table["finding"]) == {finding}
+    assert table["regressed"].any() == ("fewer" in finding or "now" in finding)
+
+
+@pytest.mark.parametrize(
+    ("suite", "cause"),
+    [
+        ("def test_plain(lsq_benchmark):\n    raise RuntimeError('boom')", "boom"),
+        ("def test_plain(benchmark):\n    raise RuntimeError('boom')", "without a result"),
+        ("import os\ndef test_plain(benchmark):\n    os._exit(9)", "without a result"),
+        ("import absent_library", "missing"),
+    ],
+)
+def test_an_old_file_does_not_outlive_a_session_that_timed_nothing(session, tmp_path, capsys, suite, cause):
+    (tmp_path / "test_mine.py").write_text(suite)
+    new = shutil.copy(session[1], tmp_path / "new.json")
+    run_pytest(tmp_path, "--benchmark-json=new.json")
+    assert main(["compare", str(session[1]), str(new)]) == 1
+    (line,) = (line for line in capsys.readouterr().out.splitlines() if line.startswith("- test_mine.py::test_plain"))
+    assert cause in line
+
+
+@pytest.mark.parametrize("option", ["--collect-only", "--benchmark-disable", "--benchmark-skip", "-kother"])
+def test_a_session_that_was_not_meant_to_time_leaves_the_file_alone(tmp_path, option):
+    (tmp_path / "test_mine.py").write_text("def test_plain(benchmark):\n    benchmark(int)\ndef test_other(): pass")
+    (tmp_path / "kept.json").write_text("earlier")
+    assert run_pytest(tmp_path, "--benchmark-json=kept.json", option).returncode == 0
+    assert (tmp_path / "kept.json").read_text() == "earlier"
 
 
 def test_the_report_draws_the_json(session, tmp_path):

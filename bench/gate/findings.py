@@ -1,0 +1,39 @@
+"""What a comparison can find in a case."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Doubt(StrEnum):
+    """Why something could not be judged, and what to do about it."""
+
+    BUSY = (
+        "Other work took the cores that the solver needed. Close other programs, or leave them a core with "
+        "--threads (under pytest, OPENBLAS_NUM_THREADS), and measure again."
+    )
+    NOISE = (
+        "The samples are too few or too scattered to rule out a large slowdown. Measure again, with more rounds "
+        "(a study's `rounds` and `sampling`, or --benchmark-min-rounds), or on one thread."
+    )
+    NOT_MEASURED = (
+        "The new run lacks a measurement that the baseline has. Raise the study's `budget` if the case was skipped, "
+        "or have the test call its fixture as before."
+    )
+    UNVERIFIED = (
+        "The exact solution could not be verified; the problem's notes say why. Set its `rcond`, or leave it out."
+    )
+    REFERENCE = (
+        "The exact solution has another rank or fewer sure digits than in the baseline. Measure the baseline again, "
+        "with the same data and the same version of lsqbench."
+    )
+    MEASURE = "A test asks for digits that its answer has only by the baseline's older measure. Lower its `digits`."
+    NOTHING_SHARED = (
+        "The runs have no case in common. Measure both with the same data, solver labels and --threads, or with the "
+        "same names of tests."
+    )
+
+
+class Finding(NamedTuple):
+    text: str
+    regressed: bool = False
+    doubt: Doubt | None = None
