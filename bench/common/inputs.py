@@ -1,6 +1,6 @@
 """Flaws in a caller's arrays that would pass unseen through a conversion to NumPy or to CSR."""
 
-import copy
+import math
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -36,7 +36,7 @@ def is_pandas(values: Any) -> bool:
 
 def require_same_order(X: Any, y: Any) -> None:
     """Refuse pandas objects whose labels pair the rows in one way, and their positions in another."""
-    if is_pandas(X) and is_pandas(y) and len(X) == len(y) and not X.index.equals(y.index):
+    if is_pandas(X) and is_pandas(y) and not X.index.equals(y.index) and len(X) == len(y):
         ours, theirs = X.index.to_flat_index(), y.index.to_flat_index()
         if (
             ours.isin(theirs).all()
@@ -48,19 +48,34 @@ def require_same_order(X: Any, y: Any) -> None:
 
 def require_valid_sparse(matrix: Any, name: str) -> None:
     """Refuse indices that point outside a SciPy matrix. SciPy and our kernels would follow them unchecked."""
-    try:
-        if matrix.format in ("csr", "csc", "bsr"):
-            # The check may replace the arrays of the object that it is given.
-            copy.copy(matrix).check_format(full_check=True)
-            # It skips this where the last entry is 0.
-            if matrix.indptr[-1] <= 0 and matrix.indptr.any():
-                raise ValueError("indptr must be a non-decreasing sequence")
-        elif matrix.format == "coo":
-            type(matrix)((matrix.data, matrix.coords), shape=matrix.shape)
-        elif matrix.format == "lil":
-            require_valid_sparse(matrix.tocsr(), name)
-    except ValueError as error:
+    if flaw := _sparse_flaw(matrix):
         raise ValueError(
-            f"{name} is not a valid {matrix.format.upper()} matrix of the shape {matrix.shape}: "
-            f"{str(error).rstrip('.')}. Correct its indices or its shape."
-        ) from error
+            f"{name} is not a valid {matrix.format.upper()} matrix of the shape {matrix.shape}: {flaw}. "
+            "Correct its indices or its shape."
+        )
+
+
+def _sparse_flaw(matrix: Any) -> str | None:
+    """SciPy's `check_format` changes the matrix, lets some bad pointers pass, and adds half to a small solve."""
+    form, shape = matrix.format, matrix.shape
+    if form == "coo":
+        return next(filter(None, map(_index_outside, matrix.coords, shape)), None)
+    if form == "lil":
+        return _sparse_flaw(matrix.tocsr())
+    if form not in ("csr", "csc", "bsr"):
+        return None
+    height, width = matrix.blocksize if form == "bsr" else (1, 1)
+    rows, cols = math.prod(shape[:-1]) // height, shape[-1] // width
+    lines, size = (cols, rows) if form == "csc" else (rows, cols)
+    starts, stored = matrix.indptr, min(len(matrix.indices), len(matrix.data))
+    if len(starts) != lines + 1 or starts[0] != 0 or starts[-1] > stored or (starts[1:] < starts[:-1]).any():
+        return f"indptr must be {lines + 1} numbers that start at 0, never fall, and end at {stored} or below"
+    return _index_outside(matrix.indices[: starts[-1]], size)
+
+
+def _index_outside(indices: Any, size: int) -> str | None:
+    # Read as unsigned, a negative index is a very large one, so one pass finds both kinds.
+    unsigned = indices.view(f"u{indices.itemsize}")
+    if not len(indices) or unsigned.max() < size:
+        return None
+    return f"it has the index {indices[unsigned.argmax()]}, which is not within 0 to {size - 1}"

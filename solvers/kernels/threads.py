@@ -56,11 +56,8 @@ def _fulfil(future: Future[T], call: Callable[[], T]) -> None:
 
 
 def thread_count() -> int:
-    """How many threads a solve may use now, the caller's included.
-
-    It is no more than BLAS may use, since that is the limit which threadpoolctl, and so scikit-learn, sets.
-    """
-    return _pool.fixed_count or min([_default_count(), *(blas.num_threads for blas in _threaded_blas())])
+    """The most threads that a solve uses, the caller's included."""
+    return _pool.fixed_count or _default_count()
 
 
 def set_thread_count(count: int | None) -> None:
@@ -71,8 +68,14 @@ def set_thread_count(count: int | None) -> None:
 
 
 def threads_for(most: float) -> int:
-    """How many threads to use for work that could occupy `most`. Little work spares the call into BLAS."""
-    return 1 if most < 2 else min(int(most), thread_count())
+    """How many threads to use now, for work that could occupy `most`.
+
+    It is no more than BLAS may use, since that is the limit which threadpoolctl, and so scikit-learn, sets.
+    """
+    if most < 2:
+        return 1
+    limits = [] if _pool.fixed_count else [blas.num_threads for blas in _threaded_blas()]
+    return min(int(most), thread_count(), *limits)
 
 
 def over_rows(task: Callable[..., T], rows: int, work: float, *args: Any, align: int = 1) -> list[T]:

@@ -85,6 +85,14 @@ def test_every_sparse_format_is_taken(kind, form):
     np.testing.assert_allclose(solve(kind(X).asformat(form), Y).coef, [3, 2], rtol=1e-15)
 
 
+def test_a_sparse_y_and_blocks_of_any_size_are_taken():
+    blocks = scipy.sparse.bsr_array(X, blocksize=(3, 2))
+    np.testing.assert_allclose(solve(blocks, scipy.sparse.csr_array(Y)).coef, [3, 2], rtol=1e-15)
+    blocks.indices[0] = 1
+    with pytest.raises(ValueError, match="the index 1, which is not within 0 to 0"):
+        solve(blocks, Y)
+
+
 def test_a_frame_of_mixed_numeric_types_is_taken():
     frame = pd.DataFrame({"one": [True] * 3, "x": [Decimal(0), Decimal(1), Decimal(2)]})
     np.testing.assert_allclose(solve(frame, Y).coef, [3, 2], rtol=1e-15)
