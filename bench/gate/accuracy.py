@@ -4,15 +4,14 @@ import math
 
 import pandas as pd
 
-from ..judging import INACCURATE, MOST_DIGITS, UNVERIFIED
 from ..results import FAULTS
 from .findings import Doubt, Finding
 from .matching import Case
 
 # A status regresses when it moves down this list. "failed" is a pytest test's.
 _GRADES = (
-    ("ok", UNVERIFIED),
-    (INACCURATE, "not_converged", "refused"),
+    ("ok", "unverified"),
+    ("inaccurate", "not_converged", "refused"),
     ("wrong", "diverged"),
     ("failed", *FAULTS),
 )
@@ -20,6 +19,7 @@ _GRADE = {status: grade for grade, statuses in enumerate(_GRADES) for status in 
 # The first measure: the error that it counted on each basis, and the digits below which an answer was inaccurate.
 _FIRST_ERRORS = {"coefficients": "forward_error", "fitted": "fitted_error"}
 _FIRST_FEWEST_DIGITS = 2.0
+_MOST_DIGITS = 16.0
 
 
 def measures_differ(old: Case, new: Case) -> bool:
@@ -52,16 +52,16 @@ def _measure(case: Case) -> int:
 
 def _sure_digits(*cases: Case) -> float:
     """The digits that all their references are sure of."""
-    return min([MOST_DIGITS, *(sure for case in cases if pd.notna(sure := case["facts"].get("sure_digits")))])
+    return min([_MOST_DIGITS, *(sure for case in cases if pd.notna(sure := case["facts"].get("sure_digits")))])
 
 
 def _by_first_measure(case: Case, like: Case) -> Case:
     error = case[_FIRST_ERRORS[like["digits_basis"]]]
     # An answer that was unusable has no error, and no digits by either measure.
-    digits = -math.log10(max(error, 10**-MOST_DIGITS)) if error < 1 else 0.0
+    digits = -math.log10(max(error, 10**-_MOST_DIGITS)) if error < 1 else 0.0
     sure, status = _sure_digits(like), case["status"]
-    if status in ("ok", INACCURATE):
-        status = INACCURATE if digits < min(_FIRST_FEWEST_DIGITS, sure) else "ok"
+    if status in ("ok", "inaccurate"):
+        status = "inaccurate" if digits < min(_FIRST_FEWEST_DIGITS, sure) else "ok"
     fails_by_measure = status == "failed" and case["digits"] < case["required_digits"] <= digits
     changes = {"digits": min(digits, sure), "digits_basis": like["digits_basis"], "status": status}
     return case | changes | {"fails_by_measure": fails_by_measure}
@@ -69,7 +69,7 @@ def _by_first_measure(case: Case, like: Case) -> Case:
 
 def _status_findings(old: Case, new: Case) -> list[Finding]:
     # An answer that could not be verified may have been inaccurate already.
-    is_unknown = (old["status"], new["status"]) == (UNVERIFIED, INACCURATE)
+    is_unknown = (old["status"], new["status"]) == ("unverified", "inaccurate")
     if _GRADE[new["status"]] > _GRADE[old["status"]] and not is_unknown:
         return [Finding(f"now {new['status']}: {new['message']}", regressed=True)]
     return [] if old["status"] == new["status"] else [Finding(f"now {new['status']}")]
@@ -81,7 +81,7 @@ def _digit_findings(old: Case, new: Case, tolerance: float) -> list[Finding]:
     if not _is_scored(new):
         return [] if new["status"] in FAULTS else [Finding("accuracy not judged", doubt=Doubt.NOT_MEASURED)]
     sure = _sure_digits(old, new)
-    if UNVERIFIED in (old["status"], new["status"]) or sure == 0 < old["digits"]:
+    if "unverified" in (old["status"], new["status"]) or sure == 0 < old["digits"]:
         return [Finding("accuracy not judged", doubt=Doubt.UNVERIFIED)]
     if old["digits_basis"] != new["digits_basis"]:
         return [Finding("digits counted on another basis", doubt=Doubt.REFERENCE)]

@@ -1,7 +1,6 @@
 """Pair the cases of two runs. Labels alone will not do: they change when an axis is added or a default spelt out."""
 
 import inspect
-import json
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Any, TypeAlias
 
 from lsqbench.datasets.catalogue import settings_of
 from lsqbench.datasets.settings import SPLIT, TABLE_FILE
-from lsqbench.solvers.labels import parse_label
+from lsqbench.solvers.labels import format_label, parse_label
 
 from ..results import CASE_KEY, Run
 
@@ -48,31 +47,33 @@ def _by_unique_key(cases: list[Case], key: Callable[[Case], Hashable]) -> dict[H
     return {name: case for name, case in zip(keys, cases, strict=True) if counts[name] == 1}
 
 
-def _data(facts: Case, is_table: bool) -> Hashable:
+def _data(facts: Case, is_table: bool) -> str:
+    """A problem's label in one spelling."""
     source, settings = facts.get("source"), facts.get("settings")
     if not isinstance(settings, Mapping):
         return str(facts["problem"])
     defaults = settings_of(source) if isinstance(source, str) else TABLE_FILE if is_table else SPLIT
-    return facts["dataset"], _unusual(settings, defaults)
+    return format_label(facts["dataset"], _unusual(settings, defaults))
 
 
 @cache
-def _solver(label: str) -> Hashable:
-    """A built-in solver's name with its unusual settings. Any other goes by its label."""
-    from lsqbench.solvers.dispatch import resolve
-
+def _solver(label: str) -> str:
+    """A built-in solver's label without the settings that are at their defaults. Any other label as it is."""
     with suppress(ValueError, ModuleNotFoundError):
         name, settings = parse_label(label)
-        parameters = inspect.signature(resolve(name, {})[1]).parameters if settings else {}
-        return name, _unusual(settings, {key: parameter.default for key, parameter in parameters.items()})
+        if settings:
+            from lsqbench.solvers.dispatch import resolve
+
+            parameters = inspect.signature(resolve(name, {})[1]).parameters
+            return format_label(name, _unusual(settings, {key: each.default for key, each in parameters.items()}))
     return label
 
 
-def _unusual(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> str:
-    """The settings that differ from their defaults, in one spelling."""
+def _unusual(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that differ from their defaults, by name."""
     # A record's JSON has made lists of tuples.
     usual = {key: list(value) if isinstance(value, tuple) else value for key, value in defaults.items()}
-    return json.dumps({key: value for key, value in settings.items() if value != usual.get(key)}, sort_keys=True)
+    return {key: settings[key] for key in sorted(settings) if settings[key] != usual.get(key)}
 
 
 # Each key is tried on the cases that the ones before it left over.

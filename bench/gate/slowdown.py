@@ -71,8 +71,7 @@ class Slowdown:
     """New time over old.
 
     Attributes:
-        ratio: With the drift and the waiting taken out. Its interval holds for all the cases of the comparison at
-            once.
+        ratio: With the drift and the waiting taken out. Its interval holds for all the cases at once.
         drift: The same ratio for the controls; 1 without any.
         ceiling: The most that the ratio can be. Every case's must be low for a pass, so unlike the interval it need
             not widen with their number.
@@ -99,7 +98,7 @@ class Slowdown:
 
     def inverse(self) -> "Slowdown":
         value, low, high = self.ratio
-        return Slowdown(Estimate(1 / value, 1 / high, 1 / low if low else math.inf), 1 / self.drift)
+        return Slowdown(Estimate(1 / value, 1 / high, 1 / low), 1 / self.drift)
 
 
 class _Shift(NamedTuple):
