@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Array, as_arrays, is_sparse, require_finite, to_dense
 from .catalogue import Entry, lookup, unknown
+from .forks import IMPORTING
 from .kernels.norms import column_squares
 from .labels import parse_label
 from .solution import Solution
@@ -63,7 +64,8 @@ def _load(label: str) -> tuple[Entry, Callable[..., Solution], list[str], dict[s
     if entry.missing:
         raise ModuleNotFoundError(entry.missing, name=entry.requires)
     module, attribute = entry.function.split(":")
-    function = getattr(import_module(f".{module}", __package__), attribute)
+    with IMPORTING:
+        function = getattr(import_module(f".{module}", __package__), attribute)
     return entry, function, list(inspect.signature(function).parameters)[2:], settings
 
 

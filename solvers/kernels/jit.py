@@ -12,7 +12,6 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.compiler_lock import global_compiler_lock
 
 from .cache import KernelCache
 
@@ -78,7 +77,3 @@ def _announce() -> None:
 
 
 event.register("numba:compile", _Announcer())
-if hasattr(os, "register_at_fork"):
-    # A fork waits for any thread that is compiling or loading a kernel. Its lock would stay held in the child.
-    _lock = global_compiler_lock
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)

@@ -10,6 +10,8 @@ from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from threadpoolctl import ThreadpoolController
+
 from lsqbench.common.host import available_cores as available_cores
 
 T = TypeVar("T")
@@ -114,8 +116,6 @@ def _default_count() -> int:
 @cache
 def _threaded_blas() -> list[Any]:
     """A BLAS that was built without threads always reports one, which is nobody's wish."""
-    from threadpoolctl import ThreadpoolController
-
     libraries = ThreadpoolController().select(user_api="blas").lib_controllers
     serial = "disabled", "sequential"
     return [blas for blas in libraries if blas.num_threads and blas.info().get("threading_layer") not in serial]

@@ -76,6 +76,24 @@ print(solved_in_a_child())
     assert run_python(PROBLEM + FORK + code) == "True\n"
 
 
+@can_fork
+def test_a_child_forked_while_another_thread_imports_the_solver_can_solve():
+    code = """
+import sys, time
+from lsqbench import solve
+within = threading.Event()
+def pause(event, details):
+    if event == "import" and details[0] == "lsqbench.solvers.factors":
+        within.set()
+        time.sleep(0.3)
+sys.addaudithook(pause)
+threading.Thread(target=solved).start()
+assert within.wait(60)
+print(solved_in_a_child())
+"""
+    assert run_python(PROBLEM + FORK + code) == "True\n"
+
+
 def test_the_chunks_of_a_dask_array_may_themselves_solve():
     code = """
 import dask.array as da, lsqbench
