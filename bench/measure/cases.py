@@ -44,6 +44,7 @@ class Case:
         series: The whole call first; then, for a built-in iterative solver, the call cut short at the study's digits.
         traced_seconds: The solver's time in the call that gave `points`.
         first_iteration_seconds: Of a call cut short after one iteration.
+        trim_threshold: See `worker.heap`.
         helper_shares: For each turn, the CPU time of other threads over the time in the solver.
     """
 
@@ -53,6 +54,7 @@ class Case:
     points: list[Point] = field(default_factory=list)
     traced_seconds: float = 0.0
     first_iteration_seconds: float = 0.0
+    trim_threshold: int | None = None
     overwrote: set[str] = field(default_factory=set)
     helper_shares: list[float] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -16,7 +16,7 @@ from ..plan.planning import Job, Recipe, stored_bytes
 from ..reference import Reference, make_reference
 from ..summary.portraits import portrait
 from ..verdict import qualifies
-from ..worker import parcels, quiet
+from ..worker import heap, parcels, quiet
 from ..worker.messages import FaultError, Turn
 from ..worker.remote import Allowance, Worker, out_of_memory, timed_out
 from .cases import Case, Result, skipped
@@ -26,6 +26,8 @@ from .rounds import SHORT_CALL, Series, play_rounds
 
 _SMALL_PROBLEM_BYTES = 2**22
 _LONE_SAMPLES = 4
+# Longer calls are not worth the trials that tell whether malloc returns their memory: the page faults count for little.
+_LONGEST_HEAP_TRIAL = 0.5
 # A float64 iterate rarely gets nearer than this.
 _MOST_TRACED_DIGITS = 15.0
 
@@ -116,6 +118,11 @@ class _Measurement:
         case.columns["spent_seconds"] += seconds
         if peak and self.rules.memory and peak > self.rules.memory:
             raise out_of_memory(self.rules.memory)
+        if heap.may_trim(peak) and seconds < _LONGEST_HEAP_TRIAL:
+            case.trim_threshold, spent = self._call(
+                case, "trim_threshold", longer=heap.MOST_TRIALS * _LONGEST_HEAP_TRIAL
+            )
+            case.columns["spent_seconds"] += spent
         competes = qualifies(case.columns["status"], case.columns["digits"], self.rules.digits)
         case.series = [Series(label, "call", min(seconds, first.seconds), competes=competes)]
         # Our own solvers iterate on one right-hand side after another, so their iterates are no whole answers.
@@ -153,7 +160,7 @@ class _Measurement:
             elif case.columns.get("iterations") is None:
                 case.columns["iterations"] = trace.iterations or None
             return
-        turn = self._call(case, "sample", settings | {"max_iter": 1}, self.rules.batch, whole.cost < SHORT_CALL)
+        turn = self._turn(case, settings | {"max_iter": 1}, whole.cost < SHORT_CALL, self.rules.batch)
         case.account(turn)
         case.first_iteration_seconds = turn.seconds
         if reached := case.reached(self.rules.digits):
@@ -180,14 +187,18 @@ class _Measurement:
             self._sample(case, series, key, series.seconds < SHORT_CALL, self.rules.batch)
 
     def _sample(self, case: Case, series: Series, key: tuple[int, int], warm: bool, batch: float) -> None:
-        turn: Turn = self._call(case, "sample", series.settings, batch, warm, longer=2 * batch)
+        turn = self._turn(case, series.settings, warm, batch)
         if turn.compile_seconds or turn.imported:
             case.account(turn)
-            turn = self._call(case, "sample", series.settings, batch, warm, longer=2 * batch)
+            turn = self._turn(case, series.settings, warm, batch)
         case.account(turn)
         series.samples[key], series.calls[key] = turn.seconds, turn.calls
         if turn.running_seconds is not None:
             series.running.append(turn.running_seconds)
+
+    def _turn(self, case: Case, settings: dict[str, Any], warm: bool, batch: float) -> Turn:
+        turn: Turn = self._call(case, "sample", settings, batch, warm, case.trim_threshold, longer=2 * batch)
+        return turn
 
     def _time_controls(self, number: int) -> None:
         try:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -21,7 +21,11 @@ import lsqbench
 from lsqbench.record import read_run
 from lsqbench.reports import wording
 from lsqbench.results import Run
+from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.solvers.dispatch import bind
+
+# X takes 1, 3, 10, 16, 30 and 100 MB. Up to 32 MiB a copy of it comes from malloc's heap.
+SHAPES = ((4_200, 30), (12_000, 30), (40_000, 30), (100_000, 20), (37_000, 100), (250_000, 50))
 
 
 def timed_run(*study: str, **options: Any) -> tuple[Run, float]:
@@ -51,17 +55,28 @@ def timeit_alone(solver: str, rows: float, cols: int) -> float:
     return careful_timeit(partial(bind(solver), problem.X, problem.y))
 
 
-def agreement() -> None:
-    """The harness's median over timeit's, which runs in a new process with the libraries' default settings."""
-    shapes = {"numpy-normal": [(100, 20), (1e5, 50)], "cholesky": [(1e3, 20), (1e5, 20), (1e6, 20)]}
-    shapes |= {"auto": [(1e4, 20)], "lstsq": [(100, 5), (1e4, 20), (1e5, 20), (3e5, 120)]}
-    shapes |= {peer: [(5e4, 50)] for peer in ("scipy-gelsy", "sklearn", "statsmodels", "intelex", "polars-ds")}
-    for solver, sizes in shapes.items():
-        for rows, cols in sizes:
-            (ours,) = timed_run(solvers=[solver], rows=rows, cols=cols)[0].table["seconds"]
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                theirs = process.submit(timeit_alone, solver, rows, cols).result()
-            print(f"{solver:13} {rows:9,.0f} x {cols:<4} {wording.seconds(theirs):>8}  ratio {ours / theirs:.3f}")
+def over_timeit(solvers: list[str], rows: int, cols: int) -> dict[str, float]:
+    """The median in one run of all the solvers, over timeit's in a new process for each, with default settings."""
+    table = timed_run(solvers=solvers, rows=rows, cols=cols, sampling=0.6)[0].table
+    ratios = {}
+    for solver, seconds in zip(solvers, table["seconds"], strict=True):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            ratios[solver] = seconds / process.submit(timeit_alone, solver, rows, cols).result()
+    return ratios
+
+
+def agreement(shapes: Sequence[tuple[int, int]] = SHAPES) -> None:
+    """Every installed peer, auto and cholesky, over timeit. One that is 10% off gets the median of three readings."""
+    solvers = ["auto", "cholesky", *(name for name, entry in SOLVERS.items() if entry.bare and not entry.missing)]
+    for rows, cols in shapes:
+        readings = {solver: [ratio] for solver, ratio in over_timeit(solvers, rows, cols).items()}
+        off = [solver for solver, (ratio,) in readings.items() if abs(ratio - 1) > 0.1]
+        for _ in range(2 if off else 0):
+            for solver, ratio in over_timeit(off, rows, cols).items():
+                readings[solver].append(ratio)
+        for solver, ratios in readings.items():
+            each = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+            print(f"{solver:13} {rows:9,} x {cols:<4} {median(ratios):.2f}  ({each})", flush=True)
 
 
 def repeated(X: Any, y: Any, times: int) -> Any:

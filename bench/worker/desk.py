@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -22,7 +22,7 @@ from .. import judging, machine
 from ..measure import controls
 from ..plan.entrants import Entrant
 from ..reference import Reference
-from . import linux, own, parcels, quiet
+from . import heap, linux, own, parcels, quiet
 from .eager import eager
 from .inputs import Inputs
 from .messages import BadRequestError, Trace, Turn
@@ -85,7 +85,7 @@ class Desk:
         """Take in a parcel with a problem and its reference."""
         problem, reference = parcels.unpack(outline, self._source)
         self._held = Inputs(problem.X, problem.y, guarded), problem, reference
-        linux.fix_malloc(8 * problem.rows * problem.cols + problem.y.nbytes)
+        heap.reuse_memory()
 
     def release(self) -> None:
         self._held = None
@@ -121,6 +121,16 @@ class Desk:
             seconds = time_batch(solver.call, X, y, 0.0).seconds
         return peak.bytes, seconds
 
+    def trim_threshold(self, label: str) -> tuple[int | None, float]:
+        """What `heap.trim_threshold` finds, and the seconds of the calls that it took."""
+        solver, seconds = self._solvers[label], []
+
+        def call() -> None:
+            with self._calling(solver) as (X, y):
+                seconds.append(time_batch(solver.call, X, y, 0.0).seconds)
+
+        return heap.trim_threshold(call), sum(seconds)
+
     def trace(self, label: str, settings: dict[str, Any], allowance: float, enough: float | None, usual: int) -> Trace:
         """Follow one call. `Tracer` explains the limits."""
         solver = self._solvers[label]
@@ -131,8 +141,15 @@ class Desk:
             seconds = tracer.solver_seconds()
         return Trace(tracer.points, tracer.iterations, tracer.done, seconds, self._compile_clock() - compiled)
 
-    def sample(self, label: str, settings: dict[str, Any], least: float, warm: bool) -> Turn:
-        """Time a batch of at least `least` seconds."""
+    def sample(self, label: str, settings: dict[str, Any], least: float, warm: bool, trim: int | None) -> Turn:
+        """Time a batch of at least `least` seconds. `trim` is the solver's own threshold for malloc, if it has one."""
+        with heap.as_new(trim) if trim else nullcontext():
+            return self._sample(label, settings, least, warm or bool(trim))
+
+    def time_controls(self) -> dict[str, float]:
+        return controls.time_all()
+
+    def _sample(self, label: str, settings: dict[str, Any], least: float, warm: bool) -> Turn:
         solver, before = self._solvers[label], self._meters()
         call = partial(solver.call, **settings) if settings else solver.call
         warm_calls, untimed, running = 0, 0.0, None
@@ -151,9 +168,6 @@ class Desk:
         if solver.space and judging.score(self._problem()[2], _coef(solver.answer)).digits < solver.fewest_digits - 1:
             return replace(turn, worse=self.judge(label))
         return turn
-
-    def time_controls(self) -> dict[str, float]:
-        return controls.time_all()
 
     def _meters(self) -> tuple[float, ...]:
         """The seconds so far of numba's compiler and of the other threads, and the modules imported."""

@@ -11,18 +11,15 @@ from pathlib import Path
 AVAILABLE = sys.platform == "linux"
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER, _SET_THP_DISABLE = 1, 36, 41
 _SIGKILL = 9
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-# Importing the numerical libraries frees blocks of up to about the first. glibc's heap serves none past the second.
-_LEAST_HEAP_BLOCK, _LARGEST_HEAP_BLOCK = 2**23, 2**25
 
 
 def adopt_orphans() -> None:
     """Become the parent of any descendant that loses its own, so that none can slip away as a daemon."""
-    _libc("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    call_libc("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def die_with_parent() -> None:
-    _libc("prctl", _SET_PARENT_DEATH_SIGNAL, _SIGKILL, 0, 0, 0)
+    call_libc("prctl", _SET_PARENT_DEATH_SIGNAL, _SIGKILL, 0, 0, 0)
 
 
 def become_expendable() -> None:
@@ -33,17 +30,6 @@ def become_expendable() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_bytes(b"1000")
-
-
-def fix_malloc(block_bytes: int) -> None:
-    """Hold glibc's malloc in the state that it takes in a process whose largest temporary has this size.
-
-    It keeps twice that much for reuse. Left alone it would go by the largest block ever freed, and so a solver's
-    page faults would depend on what ran before it.
-    """
-    if not any(name.startswith("MALLOC_") and "THRESHOLD" in name for name in os.environ):
-        _libc("mallopt", _MMAP_THRESHOLD, _LARGEST_HEAP_BLOCK)
-        _libc("mallopt", _TRIM_THRESHOLD, 2 * min(max(block_bytes, _LEAST_HEAP_BLOCK), _LARGEST_HEAP_BLOCK))
 
 
 def is_childless() -> bool:
@@ -80,18 +66,33 @@ def peak_memory() -> Iterator[Peak]:
     """Read the kernel's high-water mark, which sees LAPACK's and numba's allocations as it does Python's."""
     peak = Peak()
     # Freed pages that malloc has kept would be used again unseen.
-    _libc("malloc_trim", 0)
+    call_libc("malloc_trim", 0)
     if not _reset_high_water_mark():
         yield peak
         return
-    # Huge pages would round each allocation to 2 MB.
-    _libc("prctl", _SET_THP_DISABLE, 1, 0, 0, 0)
     before = _status_bytes("VmRSS")
-    try:
+    with small_pages():
         yield peak
         peak.bytes = max(0, _status_bytes("VmHWM") - before)
+
+
+@contextmanager
+def small_pages() -> Iterator[None]:
+    """Huge pages would round each allocation to 2 MB, and take one fault for all of it."""
+    call_libc("prctl", _SET_THP_DISABLE, 1, 0, 0, 0)
+    try:
+        yield
     finally:
-        _libc("prctl", _SET_THP_DISABLE, 0, 0, 0, 0)
+        call_libc("prctl", _SET_THP_DISABLE, 0, 0, 0, 0)
+
+
+def bytes_faulted() -> int:
+    """The new memory that this process has touched so far, if it came in small pages."""
+    if sys.platform != "linux":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt * resource.getpagesize()
 
 
 def _status_bytes(name: str) -> int:
@@ -104,7 +105,7 @@ def _reset_high_water_mark() -> bool:
     return False
 
 
-def _libc(function: str, *arguments: int) -> None:
+def call_libc(function: str, *arguments: int) -> None:
     """musl lacks some of glibc's functions."""
     if AVAILABLE and (call := getattr(ctypes.CDLL(None), function, None)):
         call(*map(ctypes.c_long, arguments))
