@@ -33,7 +33,7 @@ class Factorised:
         """From `A'A`, for an `A` that is well-conditioned but for exact dependencies."""
         squares, vectors = np.linalg.eigh(gram)
         right = np.ascontiguousarray(vectors.T[::-1][:rank])
-        return cls(factor, Spectrum(np.empty((0, len(right))), np.sqrt(squares[::-1][:rank]), right, 0.0))
+        return cls(factor, Spectrum(np.empty((0, len(right))), np.sqrt(squares[::-1][:rank]), right, 0.0, 3e-14))
 
     @property
     def frobenius(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.answers import vouched
 from lsqbench.solvers.arrays import SIZE_FLOOR, Array, as_arrays
-from lsqbench.solvers.auto import auto, solve_by_qr
+from lsqbench.solvers.auto import auto, _by_qr as solve_by_qr
 from lsqbench.solvers.refinement import doubled
 from lsqbench.solvers.rows import Rows, SparseRows, rows_of
 

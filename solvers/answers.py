@@ -30,6 +30,13 @@ def answer(rows: Rows, coef: Array, errors: Array | None = None, **facts: Any) -
     return Solution(coef.T.reshape(rows.coef_shape), digits=None if error is None else vouched(error), **facts)
 
 
+def in_working_units(rows: Rows, solution: Solution) -> Array:
+    """The `(k, cols)` coefficients from which `answer` made this solution."""
+    shifts = rows.exponents[rows.cols :, None] - rows.exponents[: rows.cols]
+    coef: Array = np.ldexp(solution.coef.reshape(rows.cols, -1).T, shifts)
+    return coef
+
+
 def relative(errors: Array, sizes: Array) -> Array:
     return errors / np.where(sizes > 0, sizes, 1)
 
@@ -39,9 +46,14 @@ def vouched(error: float) -> float:
     return -math.log10(error + EPS) if error < 0.99 else 0.0
 
 
-def rank_remark(rank: int, shape: tuple[int, ...], ambiguous: bool = False) -> str:
+def rank_remark(rank: int, shape: tuple[int, ...], ambiguous: bool = False, is_least: bool = True) -> str:
     remarks = []
-    if rank < min(shape):
+    if not is_least:
+        remarks.append(
+            f"X has rank {rank} with {shape[1]} columns. The least norm in your units would spoil the fit, so this "
+            "solution has the least norm for unit columns."
+        )
+    elif rank < min(shape):
         remarks.append(f"X has rank {rank} with {shape[1]} columns: of the equal fits, this one has the least norm.")
     if ambiguous:
         remarks.append("The rank is ambiguous: a singular value lies close to the cut-off.")

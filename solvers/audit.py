@@ -94,7 +94,7 @@ class Audit:
         fitted = self._fitted(coef)
         if rank or (system.rows <= _GRAM_COLS and not system.sparse):
             with np.errstate(over="ignore", under="ignore"):
-                direct = auto(system.given.X, np.ldexp(fitted, -system.y_exponent))
+                direct = auto(system.given.X, np.ldexp(fitted, -system.y_exponent), rcond=system.given.cutoff)
             shortest, found = system.from_user(direct.coef), direct.status is Status.OK
         else:
             # On columns in the user's units, LSQR from zero never leaves the row space.
@@ -156,7 +156,10 @@ class Audit:
     def _same_fit(self, coef: Array, other: Array) -> bool:
         system = self._system
         change = system.bend(other - coef)[1]
-        return change <= min(1e-10 * system.y_norm, 1e-3 * self._spread) + 1e-14 * norm(coef * system.norms)
+        size = norm(coef * system.norms)
+        # A direction under the rank's cut-off is null only to the rounding of the data.
+        dropped = 1e-10 * system.y_norm + system.given.cutoff * size
+        return change <= min(dropped, 1e-3 * self._spread) + 1e-14 * size
 
 
 class _GramFactor:

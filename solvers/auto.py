@@ -2,16 +2,20 @@
 
 import numpy as np
 
-from .answers import ROUTES, answer, rank_remark, relative
-from .arrays import Array, Matrix, Sparse
+from .answers import ROUTES, answer, in_working_units, rank_remark, relative
+from .arrays import RANK_CUTOFF, Array, Matrix, Sparse
 from .catalogue import unknown
 from .factors import Factor, gram_basis_factor, gram_factor, qr_basis_factor, qr_factor, svd_basis
 from .least_norm import solve_on_basis
+from .rank import negligible, rank_cutoff
 from .refinement import refine
 from .row_space import in_row_space
+from .row_weights import allow_for_row_weights
 from .rows import Rows, SparseRows, rows_of
 from .small import solve_if_small
-from .solution import Solution
+from .solution import Solution, Status
+from .spectrum import GAP
+from .truncation import TruncatedSvd
 from .wide import by_basis_of_rows, by_independent_rows
 
 # A sparse X can be factorised while that takes seconds.
@@ -22,7 +26,7 @@ _LEAST_ITERATIONS = 100
 _MOST_ITERATIONS = 60_000
 
 
-def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
+def auto(X: Matrix | Sparse, y: Array, route: str | None = None, rcond: float | None = None) -> Solution:
     """Factorise as cheaply as the condition allows, then refine with residuals in doubled precision.
 
     Choose it unless you are studying another method. Where the minimiser is not unique it returns the one of least
@@ -30,22 +34,31 @@ def auto(X: Matrix | Sparse, y: Array, route: str | None = None) -> Solution:
 
     Args:
         route: "qr" skips the Gram matrix, for an answer that owes nothing to it.
+        rcond: With unit columns, singular values up to this share of the largest do not count towards the rank.
+            By default it follows the rounding of X's type.
     """
     if route not in (None, "qr"):
         raise ValueError(unknown("route", str(route), ["qr"]))
-    if route is None and type(X) is np.ndarray and (solution := solve_if_small(X, y)):
+    if route is None and type(X) is np.ndarray and (solution := solve_if_small(X, y, rank_cutoff(X, rcond))):
         return solution
-    rows = rows_of(X, y)
+    rows = rows_of(X, y, rcond)
+    solution = _by_cheapest_route(rows, route)
+    if rcond is None and solution.rank and solution.rank < min(rows.count, rows.cols):
+        return allow_for_row_weights(rows, solution, _by_cheapest_route)
+    return solution
+
+
+def _by_cheapest_route(rows: Rows, route: str | None = None) -> Solution:
     if isinstance(rows, SparseRows) and (solution := _without_factor(rows, only_if_need_be=route == "qr")):
         return solution
     if route == "qr":
-        return solve_by_qr(rows)
+        return _by_qr(rows)
     if rows.count < rows.cols:
         return by_independent_rows(rows) or _by_svd(rows)
-    return _full_rank(rows, gram_factor(rows)) or _on_gram_basis(rows) or solve_by_qr(rows)
+    return _full_rank(rows, gram_factor(rows)) or _on_gram_basis(rows) or _by_qr(rows)
 
 
-def solve_by_qr(rows: Rows) -> Solution:
+def _by_qr(rows: Rows) -> Solution:
     """The route that always works: QR, and the SVD of its triangle if the rank is in doubt."""
     return (rows.count >= rows.cols and _full_rank(rows, qr_factor(rows))) or _by_svd(rows)
 
@@ -55,7 +68,7 @@ def _full_rank(rows: Rows, factor: Factor | None) -> Solution | None:
         return None
     fits = refine(rows, factor)
     facts = {"rank": rows.cols, "iterations": fits.passes, "route": ROUTES[factor.from_gram], "cond": factor.cond}
-    return answer(rows, fits.coef, relative(fits.errors, fits.sizes), **facts)
+    return answer(rows, fits.coef, relative(fits.errors, fits.least_sizes), **facts)
 
 
 def _on_gram_basis(rows: Rows) -> Solution | None:
@@ -63,22 +76,31 @@ def _on_gram_basis(rows: Rows) -> Solution | None:
     if factor is None:
         return None
     message = rank_remark(len(factor.basis), rows.X.shape)
-    solution, sound = solve_on_basis(rows, factor, route="gram", cond=factor.cond, message=message)
-    return solution if sound else None
+    solution, leak, cancelled = solve_on_basis(rows, factor, route="gram", cond=factor.cond, message=message)
+    return solution if leak < negligible(rows.cutoff) * factor.largest and not cancelled else None
 
 
 def _by_svd(rows: Rows) -> Solution:
+    """Refinement gains digits over the truncated SVD, but its answer must fit as well."""
+    truncated = TruncatedSvd(rows)
+    refined = _refined_at_rank(rows)
+    if refined and (refined.status is Status.REFUSED or truncated.keeps_fit(in_working_units(rows, refined))):
+        return refined
+    return truncated.solution(with_digits=True, route="svd")
+
+
+def _refined_at_rank(rows: Rows) -> Solution | None:
+    """None unless the dropped singular values stand for dependencies that hold to float64's rounding."""
     spectrum = rows.spectrum
+    if spectrum.rank == 0 or spectrum.discarded > negligible(RANK_CUTOFF) * spectrum.largest:
+        return None
     message = rank_remark(spectrum.rank, rows.X.shape, spectrum.ambiguous)
-    if spectrum.rank == 0:
-        zeros = np.zeros((rows.width - rows.cols, rows.cols))
-        return answer(rows, zeros, np.zeros(1), message=message, rank=0, route="svd")
     facts = {"route": "svd", "cond": spectrum.cond, "message": message}
-    return (
-        in_row_space(rows, **facts)
-        or (rows.count < rows.cols and by_basis_of_rows(rows, **facts))
-        or solve_on_basis(rows, qr_basis_factor(rows, svd_basis(rows)), **facts)[0]
-    )
+    if solution := in_row_space(rows, **facts) or (rows.count < rows.cols and by_basis_of_rows(rows, **facts)):
+        return solution
+    # An exact dependency leaves far less than the SVD's own rounding, so the gap is taken from the refined fits.
+    solution, leak, _ = solve_on_basis(rows, qr_basis_factor(rows, svd_basis(rows)), **facts)
+    return solution if leak <= GAP * spectrum.values[-1] or spectrum.has_gap else None
 
 
 def _without_factor(rows: SparseRows, *, only_if_need_be: bool) -> Solution | None:
@@ -96,7 +118,7 @@ def _without_factor(rows: SparseRows, *, only_if_need_be: bool) -> Solution | No
 
     most = min(60 * short, _MOST_ITERATIONS) * k
     if not can_factorise:
-        return with_known_rank(rows, most) or with_unknown_rank(rows, 3 * most)
+        return with_known_rank(rows, most, can_factorise=False) or with_unknown_rank(rows, 3 * most)
     solution = with_known_rank(rows, int(factor_cost / iteration_cost)) if worth_a_try else None
     if solution or can_be_dense:
         return solution

@@ -12,7 +12,7 @@ from .fingerprint import fingerprint
 from .kernels.doubled import Indices
 from .kernels.householder import merge_triangles
 from .lazy import cached_property
-from .rows import NOWHERE, Rows, merged_sums
+from .rows import NOWHERE, Rows, merged_ranges, merged_sums
 
 T = TypeVar("T")
 
@@ -36,6 +36,9 @@ class Block(Rows):
 
     def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         return super().gradient(_own(targets), _own(coef), exact, out)
+
+    def size_range(self, units: Array) -> tuple[float, float]:
+        return super().size_range(_own(units))
 
     def maxima(self) -> Array:
         return np.append(np.abs(self.X).max(axis=0), np.abs(self.y).max(axis=0))
@@ -107,6 +110,9 @@ class BlockRows(Rows):
 
     def gradient(self, targets: Indices, coef: Array, exact: int, out: Array = NOWHERE) -> Array:
         return _own(self._pass(methodcaller("gradient", targets, coef, exact), _added_in_doubled_precision))
+
+    def size_range(self, units: Array) -> tuple[float, float]:
+        return self._pass(methodcaller("size_range", units), merged_ranges)
 
     def largest(self, columns: Indices) -> Array:
         return self._maxima[columns]

@@ -7,6 +7,7 @@ from numpy.linalg import norm
 from scipy.linalg import eigvalsh_tridiagonal
 
 from .arrays import EPS, SIZE_FLOOR, Array
+from .kernels.correction import least_size
 from .kernels.doubled import NO_TARGET, Indices, merge_sums
 from .kernels.sparse import conjugate_step, gram_times_pair
 from .kernels.storage import compressed
@@ -71,7 +72,7 @@ class ConjugateGradients:
         targets, goals = np.append(NO_TARGET, targets), np.append(0, goals)
         coef, constants = np.zeros((2, 2, len(targets), rows.cols))
         coef[0, 0], constants[0, 1:] = self.probe(), 0 if wanted is None else wanted
-        errors, sizes, misfits = np.zeros((3, len(targets)))
+        errors, sizes, misfits, least = np.zeros((4, len(targets)))
         tolerances, live = np.full(len(targets), _TOLERANCE), np.arange(len(targets))
         for _ in range(_ROUNDS):
             part, preconditioner = coef.take(live, 1), self.free / units**2
@@ -86,17 +87,22 @@ class ConjugateGradients:
 
             misfits[live] = np.sqrt(sums[0, :, -1])
             sizes[live] = np.maximum(norm(part[0] * units, axis=1), SIZE_FLOOR * misfits[live])
+            least[live] = least_sizes((part[0] * units).compress(self.free, 1), misfits[live])
+            least = np.minimum(least, sizes)
             # What the step has left of the gradient bounds the error, so no further round is needed to confirm it.
             rounding = (16 + math.sqrt(rows.count) + self.iterations) * EPS * self.largest**2 * moved
             lasting = 16 * self.inverse**2 * EPS**2 * math.sqrt(rows.cols) * (sizes[live] + misfits[live])
             errors[live] = 4 * self.inverse**2 * (left + rounding) + lasting
             if found:
                 gain = 1 if wanted is None else self.largest * self.inverse
-                allowed = np.maximum(goals[live] * sizes[live] / gain, 2 * lasting)
+                # A small coefficient of y's fit should be right too, not only the norm.
+                scales = np.where(targets >= rows.cols, np.minimum(sizes, 16 * least), sizes)
+                allowed = np.maximum(goals[live] * scales[live] / gain, 2 * lasting)
                 tolerances[live] = np.clip(allowed / (4 * errors[live] + 1e-300), _TOLERANCE, 1e-2)
                 live = live[(errors[live] > allowed) & (live > 0)]
             if not len(live):
-                return Fits(coef[:, 1:].compress(self.free, 2), errors[1:], sizes[1:], misfits[1:], self.iterations)
+                fitted = coef[:, 1:].compress(self.free, 2)
+                return Fits(fitted, errors[1:], sizes[1:], misfits[1:], self.iterations, least[1:])
         return None
 
     def settle(self, start: Array, target: int, metric: Array | None = None) -> tuple[Array, float]:
@@ -169,3 +175,8 @@ class ConjugateGradients:
         )
         self.largest = max(self.largest, math.sqrt(most))
         self.inverse = max(self.inverse, 1 / math.sqrt(max(least, EPS * most)))
+
+
+def least_sizes(unit_coef: Array, residuals: Array) -> Array:
+    """`least_size` of each fit."""
+    return np.array([least_size(coef, residual) for coef, residual in zip(unit_coef, residuals, strict=True)])

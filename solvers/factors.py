@@ -5,8 +5,9 @@ import numpy as np
 from .arrays import Array
 from .kernels.basis import factorise_basis
 from .kernels.cholesky import factorise_in_threads
-from .kernels.correction import GRAM_CONTRACTION, SURELY_FULL_RANK, assess
+from .kernels.correction import GRAM_CONTRACTION, assess
 from .kernels.doubled import Indices
+from .rank import surely_full_rank
 from .rows import Rows, SparseRows
 
 # A dependency with a weight above this, for unit columns, shows that the SVD would find a better basis.
@@ -34,9 +35,9 @@ class Factor:
 
 
 def gram_factor(rows: Rows) -> Factor | None:
-    """Cholesky's factor of all columns, if refinement will converge quickly on it."""
+    """Cholesky's factor of all columns, if refinement will converge quickly on it and the rank is surely full."""
     factor = Factor(rows, factorise_in_threads(rows.products), from_gram=True)
-    return factor if factor.contraction < GRAM_CONTRACTION else None
+    return factor if factor.contraction < GRAM_CONTRACTION and factor.cond < surely_full_rank(rows.cutoff) else None
 
 
 def gram_basis_factor(rows: Rows) -> Factor | None:
@@ -49,13 +50,16 @@ def gram_basis_factor(rows: Rows) -> Factor | None:
     lower, order, heaviest = factorise_basis(rows.products, order, _terms(rows))
     if not heaviest < _HEAVIEST:
         return None
-    return Factor(rows, lower, from_gram=True, order=order)
+    factor = Factor(rows, lower, from_gram=True, order=order)
+    # The dependent columns add to the largest singular value, against which the cut-off is set.
+    cond = np.sqrt(factor.largest**2 + len(factor.dependent)) * factor.inverse
+    return factor if cond < surely_full_rank(rows.cutoff) else None
 
 
 def qr_factor(rows: Rows) -> Factor | None:
     """Householder's factor of all columns, if the rank is surely full."""
     factor = Factor(rows, rows.lower, from_gram=False)
-    return factor if factor.cond < SURELY_FULL_RANK else None
+    return factor if factor.cond < surely_full_rank(rows.cutoff) else None
 
 
 def qr_basis_factor(rows: Rows, basis: Indices) -> Factor:
@@ -75,9 +79,10 @@ def svd_basis(rows: Rows) -> Indices:
 
     The least-norm solution leans on those, so the step to it from such a basis cancels little.
     """
+    spectrum = rows.spectrum
     sizes = _log_sizes(rows)
-    leeway = np.log2(np.clip(1e11 / rows.spectrum.cond, 2, 1e6))
-    return pivots(rows.spectrum.right, np.exp2((sizes - sizes.max()) * min(1, leeway / max(np.ptp(sizes), 1))))
+    leeway = np.log2(np.clip(1e11 / spectrum.cond, 2, 1e6))
+    return pivots(spectrum.right, np.exp2((sizes - sizes.max()) * min(1, leeway / max(np.ptp(sizes), 1))))
 
 
 def pivots(vectors: Array, preferences: Array | float = 1.0) -> Indices:

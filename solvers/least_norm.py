@@ -1,7 +1,7 @@
 """From a solution on a basis of columns to the minimiser of least norm in the user's units."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.linalg import norm
@@ -9,7 +9,7 @@ from numpy.linalg import norm
 from .answers import answer, relative
 from .arrays import EPS, SIZE_FLOOR, Array
 from .factors import Factor, full_rank_factor
-from .kernels.basis import MOST_LEAK, tilt
+from .kernels.basis import tilt
 from .kernels.doubled import Indices
 from .refinement import Fits, doubled, refine, refine_wide
 from .rows import Rows
@@ -24,6 +24,7 @@ class Dependencies:
     """`X[:, dependent] = X[:, basis] @ weights.T`, in working units.
 
     Attributes:
+        weights: With zero for any that may be only noise, which a column in tiny units would magnify without bound.
         errors: For each dependent column, a bound on the error of its weights, for a basis of unit columns.
     """
 
@@ -33,32 +34,41 @@ class Dependencies:
     errors: Array
 
 
-def solve_on_basis(rows: Rows, factor: Factor, **facts: Any) -> tuple[Solution, bool]:
-    """The least-norm solution, and whether the factor's basis served: it spans the others, and little cancelled."""
-    fits = refine(rows, factor)
-    solution, leak = from_fits(rows, factor.basis, factor.dependent, fits, factor.inverse, **facts)
-    return solution, leak < MOST_LEAK * factor.largest
+class OnBasis(NamedTuple):
+    """A least-norm solution that was found through a basis of columns.
+
+    Attributes:
+        leak: A bound on the singular values that were taken for zero.
+        cancelled: The step to the least norm cancelled so much that another basis would do better.
+    """
+
+    solution: Solution
+    leak: float
+    cancelled: bool
 
 
-def from_fits(
-    rows: Rows, basis: Indices, dependent: Indices, fits: Fits, inverse: float, **facts: Any
-) -> tuple[Solution, float]:
-    """The least-norm solution, and a bound on the singular values taken for zero, which is inf if much cancelled.
+def solve_on_basis(rows: Rows, factor: Factor, **facts: Any) -> OnBasis:
+    return from_fits(rows, factor.basis, factor.dependent, refine(rows, factor), factor.inverse, **facts)
+
+
+def from_fits(rows: Rows, basis: Indices, dependent: Indices, fits: Fits, inverse: float, **facts: Any) -> OnBasis:
+    """Take refined fits of the basis, to each column of y and then to each dependent column, to the least norm.
 
     Args:
-        fits: Of the basis to each column of y, and then to each dependent column.
         inverse: The norm of the pseudo-inverse of the basis, for unit columns.
     """
     k = rows.width - rows.cols
-    known = Dependencies(basis, dependent, fits.coef[k:], fits.errors[k:])
+    is_clear = np.abs(fits.coef[k:]) * rows.norms[basis] > fits.errors[k:, None]
+    known = Dependencies(basis, dependent, np.where(is_clear, fits.coef[k:], 0), fits.errors[k:])
     leak = float(norm(fits.misfits[k:] / rows.units[dependent]))
     errors = fits.errors[:k] + tilt(leak, inverse, fits.sizes[:k], fits.misfits[:k])
     coef, errors = least_norm(rows, known, fits.coef[:k], errors)
     sizes = np.maximum(norm(coef * rows.norms[: rows.cols], axis=1), SIZE_FLOOR * rows.norms[rows.cols :])
     with np.errstate(over="ignore"):
         terms = np.sqrt(coef[:, dependent] ** 2 @ ((known.weights * rows.norms[basis]) ** 2).sum(axis=1))
-    solution = answer(rows, coef, relative(errors, sizes), rank=len(basis), iterations=fits.passes, **facts)
-    return solution, leak if (terms <= _MOST_CANCELLATION * sizes).all() else np.inf
+    errors = relative(errors, sizes if len(dependent) else fits.least_sizes)
+    solution = answer(rows, coef, errors, rank=len(basis), iterations=fits.passes, **facts)
+    return OnBasis(solution, leak, not (terms <= _MOST_CANCELLATION * sizes).all())
 
 
 def least_norm(rows: Rows, known: Dependencies, basic: Array, basic_errors: Array) -> tuple[Array, Array]:
@@ -67,9 +77,7 @@ def least_norm(rows: Rows, known: Dependencies, basic: Array, basic_errors: Arra
     Whatever is moved, the fit stays the same. Returns the coefficients, `(k, cols)`, and bounds on their errors for
     unit columns.
     """
-    norms = rows.norms[: rows.cols]
-    # A weight that is only noise would be magnified without bound by a column in tiny units.
-    weights = np.where(np.abs(known.weights) * norms[known.basis] > known.errors[:, None], known.weights, 0)
+    norms, weights = rows.norms[: rows.cols], known.weights
     used, using = weights.any(axis=0), weights.any(axis=1)
     coef = np.zeros((len(basic), rows.cols))
     coef[:, known.basis] = basic

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .answers import answer
-from .arrays import RANK_CUTOFF, Array, Matrix
+from .arrays import Array, Matrix
 from .kernels.triangular import substitute
 from .rows import Rows, rows_of
 from .solution import Solution, Status
@@ -12,16 +12,19 @@ from .wide import unrefined
 _SINGULAR = "R is singular to working precision. 'auto' and 'svd' handle dependent columns and rows."
 
 
-def qr(X: Matrix, y: Array) -> Solution:
+def qr(X: Matrix, y: Array, rcond: float | None = None) -> Solution:
     """Solve `R w = Q'y`, with R from a threaded tall-skinny QR that reads X once.
 
     Backward stable, at about twice the cost of `cholesky`. It does not pivot, so it refuses a deficient rank.
+
+    Args:
+        rcond: The rank's cut-off, as a share of the largest singular value. By default it follows X's type.
     """
-    rows = rows_of(X, y)
+    rows = rows_of(X, y, rcond)
     if rows.count < rows.cols:
         return _wide(rows)
     coef, cond = substitute(rows.lower)
-    if not cond < 1 / RANK_CUTOFF:
+    if not cond < 1 / rows.cutoff:
         return answer(rows, coef.T, status=Status.REFUSED, message=_SINGULAR)
     return answer(rows, coef.T, rank=rows.cols, cond=cond)
 
@@ -31,6 +34,6 @@ def _wide(rows: Rows) -> Solution:
     coef, factor = unrefined(rows.X, rows.y.T)
     with np.errstate(all="ignore"):
         misfit = np.abs(coef @ rows.X.T - rows.y.T).max(axis=1)
-    if not (factor.cond < 1 / RANK_CUTOFF and (misfit <= 1e-3 * np.abs(rows.y).max(axis=0)).all()):
+    if not (factor.cond < 1 / rows.cutoff and (misfit <= 1e-3 * np.abs(rows.y).max(axis=0)).all()):
         return answer(rows, coef, status=Status.REFUSED, message=_SINGULAR)
     return answer(rows, coef, rank=rows.count, cond=factor.cond)

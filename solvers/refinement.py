@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Array
 from .factors import Factor
-from .kernels.correction import ERROR, GOAL, MISFIT, MOST_PASSES, SIZE, begin, correct, dependency_goal
+from .kernels.correction import ERROR, GOAL, LEAST, MISFIT, MOST_PASSES, SIZE, begin, correct, dependency_goal
 from .kernels.doubled import NO_TARGET, Indices, merge_sums
 from .kernels.triangular import with_projections
 from .rows import Rows
@@ -21,6 +21,7 @@ class Fits:
         errors: Bounds on the norms of their errors.
         sizes: The norms that those errors are relative to.
         misfits: The norms of their residuals.
+        least_sizes: What an error is relative to for the digits of the worst coefficient: see `least_size`.
     """
 
     doubled: Array
@@ -28,6 +29,7 @@ class Fits:
     sizes: Array
     misfits: Array
     passes: int
+    least_sizes: Array
 
     @property
     def coef(self) -> Array:
@@ -53,7 +55,7 @@ def refine(rows: Rows, factor: Factor, goal: float = GOAL) -> Fits:
         weighted = np.abs(coef[0, k:][:, basis]) * factor.norms
         coef[:, k:, basis] *= weighted >= min(factor.contraction, 1e-6) * weighted.max(axis=1, keepdims=True)
     passes = _iterate(rows, factor, basis, targets, k, goals, coef, progress)
-    return Fits(coef.take(basis, 2), progress[ERROR], progress[SIZE], progress[MISFIT], passes)
+    return Fits(coef.take(basis, 2), progress[ERROR], progress[SIZE], progress[MISFIT], passes, progress[LEAST])
 
 
 def refine_wide(transposed: Rows, factor: Factor, y: Array, goal: float) -> Fits:
@@ -72,7 +74,7 @@ def refine_wide(transposed: Rows, factor: Factor, y: Array, goal: float) -> Fits
     coef = np.zeros((2, k, transposed.count))
     sizes = np.sqrt(transposed.gradient(targets, u, 0, coef[0])[0, :, -1])
     # The error of w is that of u in the norm of R, the one that refinement measures.
-    return Fits(coef, progress[ERROR] / factor.inverse, sizes, np.zeros(k), passes)
+    return Fits(coef, progress[ERROR] / factor.inverse, sizes, np.zeros(k), passes, sizes)
 
 
 def doubled(values: Array) -> Array:

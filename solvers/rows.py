@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Array, Matrix, Sparse, is_sparse, require_finite, require_memory, to_dense
+from .arrays import RANK_CUTOFF, Array, Matrix, Sparse, is_sparse, require_finite, require_memory, to_dense
 from .kernels.correction import SAFE_HIGH, SAFE_LOW, all_within
 from .kernels.doubled import Indices, gradient_of_rows, merge_sums
 from .kernels.gram import gram, mirror
 from .kernels.householder import merge_triangles, triangle
 from .kernels.norms import column_squares
 from .kernels.panel import HEIGHT, layout, unscaled
+from .kernels.row_sizes import size_range_of_rows
 from .kernels.sparse import add_products, gradient_of_sparse_rows
 from .kernels.storage import compressed
 from .kernels.threads import over_rows, thread_count
 from .lazy import cached_property
+from .rank import rank_cutoff
 from .spectrum import Spectrum
 
 NOWHERE = np.zeros((0, 0))
@@ -31,9 +33,11 @@ class Rows:
     Attributes:
         exponents: Column j is read as if multiplied by `2 ** exponents[j]`.
         norms: Of the columns of `[X y]`, known after the first pass.
+        cutoff: With unit columns, singular values up to this share of the largest do not count towards the rank.
     """
 
     norms: Array
+    cutoff = RANK_CUTOFF
 
     def __init__(self, X: Matrix | Sparse, y: Array) -> None:
         self.X, self.y = X, y[:, None] if y.ndim == 1 else y
@@ -73,7 +77,7 @@ class Rows:
     @cached_property
     def spectrum(self) -> Spectrum:
         """Of X with unit columns. Its left vectors are those of `reduced`."""
-        return Spectrum.of(self.reduced[:, : self.cols] / self.units)
+        return Spectrum.of(self.reduced[:, : self.cols] / self.units, self.cutoff)
 
     @cached_property
     def transposed(self) -> "Rows":
@@ -89,6 +93,17 @@ class Rows:
         work = self.count * self.cols * 2 * len(targets)
         arguments = layout(self.X), layout(self.y), self._scales, targets, coef, exact, out
         return merged_sums(over_rows(gradient_of_rows, self.count, work, *arguments, align=HEIGHT))
+
+    def row_size_range(self) -> tuple[float, float]:
+        """The least and the largest 1-norm of a row that is not zero, for unit columns."""
+        if self.count < self.cols:
+            return _range_of(np.abs(self.reduced[:, : self.cols]) @ (1 / self.units))
+        return self.size_range(self.units)
+
+    def size_range(self, units: Array) -> tuple[float, float]:
+        """The same, for columns divided by `units`."""
+        arguments = layout(self.X), self._scales, units
+        return merged_ranges(over_rows(size_range_of_rows, self.count, self.X.size, *arguments, align=HEIGHT))
 
     def require_finite(self) -> None:
         require_finite(self.X, self.y_as_given)
@@ -145,6 +160,9 @@ class SparseRows(Rows):
         arguments = compressed(X), y, targets, coef, out
         return merged_sums(over_rows(gradient_of_sparse_rows, self.count, 16 * X.nnz * len(targets), *arguments))
 
+    def row_size_range(self) -> tuple[float, float]:
+        return _range_of(abs(self.scaled()[0]) @ (1 / self.units))
+
     def _scaled_columns(self) -> Sparse:
         X = self.X.copy()
         X.data *= self._scales[X.indices]
@@ -186,10 +204,11 @@ class SparseRows(Rows):
         return maxima[columns]
 
 
-def rows_of(X: Matrix | Sparse | Rows, y: Array) -> Rows:
-    if isinstance(X, Rows):
-        return X
-    return SparseRows(X, y) if is_sparse(X) else Rows(X, y)
+def rows_of(X: Matrix | Sparse | Rows, y: Array, rcond: float | None = None) -> Rows:
+    """The passes for this kind of X, with the rank cut-off that `rcond` or else X's type calls for."""
+    rows = X if isinstance(X, Rows) else SparseRows(X, y) if is_sparse(X) else Rows(X, y)
+    rows.cutoff = rank_cutoff(rows.X, rcond)
+    return rows
 
 
 def transposed(X: Matrix) -> Rows:
@@ -202,3 +221,11 @@ def merged_sums(parts: list[Array]) -> Array:
     for part in parts[1:]:
         merge_sums(parts[0], part)
     return parts[0]
+
+
+def merged_ranges(parts: list[tuple[float, float]]) -> tuple[float, float]:
+    return min(least for least, _ in parts), max(most for _, most in parts)
+
+
+def _range_of(sizes: Array) -> tuple[float, float]:
+    return float(sizes.min(where=sizes > 0, initial=np.inf)), float(sizes.max())

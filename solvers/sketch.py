@@ -9,15 +9,15 @@ from operator import iadd
 
 import numpy as np
 
-from .arrays import Array, Callback, Matrix, Sparse, TooLargeError, is_sparse, to_dense
+from .arrays import Array, Callback, Matrix, Sparse, TooLargeError
 from .audit import Rank
-from .auto import auto
 from .bidiagonal import FULL_ACCURACY
 from .iteration import Allowance, Driver, Step, Stopping
 from .kernels.preconditioned import Preconditioner, backward_error, refine_in_basis
 from .kernels.sketching import BANDS, sketch_rows
 from .kernels.storage import storage_of
 from .kernels.threads import over_rows
+from .rank import rank_cutoff
 from .rows import Rows
 from .settings import generator
 from .solution import Solution
@@ -30,8 +30,6 @@ _LEAST_ROWS = 96
 # A taller sketch saves iterations, and costs little while its entries stay in cache.
 _CACHED_ENTRIES = 2**16
 _MOST_BYTES = 1.5e9
-# A sketch that is not this many times shorter than X costs more than it saves.
-_LEAST_SHRINKAGE = 2
 _ALLOWANCE = Allowance(200, 200)
 _REMEDY = "Raise max_iter, or use 'auto'."
 
@@ -44,6 +42,7 @@ def sketch(
     max_iter: int | None = None,
     seed: int | None = 0,
     callback: Callback | None = None,
+    rcond: float | None = None,
 ) -> Solution:
     """Factorise a small random mix of the rows, and precondition two passes of conjugate gradients with it.
 
@@ -52,14 +51,14 @@ def sketch(
     Args:
         tol: Stop when the backward error, estimated from the sketch, is below this.
         max_iter: The most steps of conjugate gradients, over all passes.
+        rcond: The rank's cut-off, as a share of the sketch's largest singular value. By default it follows X's type.
     """
     stopping, random = Stopping(tol, max_iter, callback), generator(seed)
-    height = _height(*X.shape)
-    if X.shape[0] <= _LEAST_SHRINKAGE * height:
-        return _unsketched(X, y, callback)
+    height, cutoff = _height(*X.shape), rank_cutoff(X, rcond)
     each_target = systems(X, y)
     first = next(each_target)
     sketched = _sketched(first, height, random)
+    first.given.cutoff = sketched.cutoff = cutoff
     spectrum = sketched.spectrum
     basis = np.ascontiguousarray(spectrum.right / spectrum.values[:, None] / (sketched.units * first.norms))
     starts = (spectrum.left.T @ sketched.reduced[:, first.cols :]).T @ basis
@@ -74,23 +73,13 @@ def sketch(
 
 
 def _height(rows: int, cols: int) -> int:
-    wanted = max(_ROWS_PER_COLUMN * cols, _LEAST_ROWS, min(rows // 32, 64 * cols, _CACHED_ENTRIES // cols))
-    if (size := 8 * min(wanted, rows) * cols) > _MOST_BYTES:
+    wanted = max(_ROWS_PER_COLUMN * min(rows, cols), _LEAST_ROWS, min(rows // 32, 64 * cols, _CACHED_ENTRIES // cols))
+    if (size := 8 * wanted * cols) > _MOST_BYTES:
         raise TooLargeError(
             f"A sketch of {cols:,} columns would take {size / 1e9:,.1f} GB, and the limit is "
             f"{_MOST_BYTES / 1e9} GB. Use 'lsqr' or 'auto'."
         )
     return BANDS * math.ceil(wanted / BANDS)
-
-
-def _unsketched(X: Matrix | Sparse, y: Array, callback: Callback | None) -> Solution:
-    """Factorise X itself. That counts as the one iteration."""
-    solution = auto(to_dense(X) if is_sparse(X) else X, y)
-    if callback:
-        for coef in solution.coef.reshape(X.shape[1], -1).T:
-            callback(coef.copy())
-    message = f"{solution.message} X has too few rows to sketch, so 'auto' solved it."
-    return replace(solution, message=message.lstrip(), iterations=1)
 
 
 def _sketched(system: System, height: int, random: np.random.Generator) -> Rows:

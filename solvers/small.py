@@ -6,8 +6,11 @@ from .answers import GOOD_ENOUGH, ROUTES, rank_remark, vouched
 from .arrays import Array, Matrix
 from .kernels.basis import factorise_basis, project_small
 from .kernels.correction import GOAL
-from .kernels.panel import layout
+from .kernels.panel import layout, unscaled
+from .kernels.row_sizes import size_range_of_rows
 from .kernels.small import BASIS, GRAM, QR, solve_small
+from .rank import negligible, surely_full_rank
+from .row_weights import MOST_ROW_SPREAD
 from .rows import NOWHERE
 from .solution import Solution, Status
 
@@ -16,7 +19,7 @@ _MOST_WORK = 1.5e7
 _IN_ORDER = np.arange(int(_MOST_WORK ** (1 / 3)) + 1)
 
 
-def solve_if_small(X: Matrix, y: Array) -> Solution | None:
+def solve_if_small(X: Matrix, y: Array, cutoff: float) -> Solution | None:
     """None for a problem that is large, or that needs the care of the general routes."""
     rows, cols = shape = X.shape
     k, wide = y.size // rows, rows < cols
@@ -24,19 +27,26 @@ def solve_if_small(X: Matrix, y: Array) -> Solution | None:
         X, rows, cols = X.T, cols, rows
     if rows * cols * (cols + 32 * k) > _MOST_WORK:
         return None
-    A, b = layout(X), layout(y)
-    passes, from_gram, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, GRAM, NOWHERE, _IN_ORDER)
+    A, b, most_cond = layout(X), layout(y), surely_full_rank(cutoff)
+    outcome = solve_small(A, b, rows, wide, GRAM, NOWHERE, _IN_ORDER, most_cond)
+    passes, from_gram, largest, inverse, error, fits, _ = outcome
     rank, message = cols, ""
     if not passes and len(products := fits):
         lower, order, heaviest = factorise_basis(products, _IN_ORDER, rows)
         if heaviest < np.inf:
-            passes, from_gram, largest, inverse, _, fits, progress = solve_small(A, b, rows, wide, BASIS, lower, order)
-            error = project_small(fits, progress, products, order, k, largest, inverse) if passes else np.inf
+            outcome = solve_small(A, b, rows, wide, BASIS, lower, order, most_cond)
+            passes, from_gram, largest, inverse, _, fits, progress = outcome
+            most_leak = negligible(cutoff) * largest
+            error = project_small(fits, progress, products, order, k, most_leak, inverse) if passes else np.inf
         if error < GOOD_ENOUGH:
+            lightest, heaviest = size_range_of_rows(A, unscaled(cols), np.sqrt(products.diagonal()), 0, rows)
+            if heaviest > MOST_ROW_SPREAD * lightest:
+                return None
             rank, fits = lower.shape[1], fits[:k]
             message = rank_remark(rank, shape)
         else:
-            passes, from_gram, largest, inverse, error, fits, _ = solve_small(A, b, rows, wide, QR, NOWHERE, _IN_ORDER)
+            outcome = solve_small(A, b, rows, wide, QR, NOWHERE, _IN_ORDER, most_cond)
+            passes, from_gram, largest, inverse, error, fits, _ = outcome
     # The general route bounds a wide problem's error more tightly.
     if not passes or (wide and not error < 4 * GOAL):
         return None

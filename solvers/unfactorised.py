@@ -5,18 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from .answers import GOOD_ENOUGH, answer, rank_remark, relative
-from .arrays import RANK_CUTOFF
-from .conjugate import ConjugateGradients
-from .kernels.basis import MOST_LEAK
-from .kernels.correction import GOAL, SURELY_FULL_RANK, dependency_goal, row_bound
+from .conjugate import ConjugateGradients, least_sizes
+from .kernels.correction import GOAL, dependency_goal, row_bound
 from .kernels.doubled import NO_TARGET
 from .least_norm import from_fits
+from .rank import negligible, surely_full_rank
+from .refinement import doubled
 from .rows import SparseRows
 from .solution import Solution, Status
 from .wide import in_moderate_units, relative_to_unit_columns
 
 # Each dependent column costs a probe to find and a fit to confirm.
 _MOST_DEPENDENT = 12
+# A column with less of a null vector than this would leave an ill-conditioned basis, or is there only by rounding.
+_LEAST_SHARE = 1e-3
 # Past this condition in the user's units, the step to the least norm can miss a direction.
 _MOST_COND = 1e6
 # With fewer digits than this for the least norm, a factor may do better.
@@ -25,8 +27,12 @@ _LEAST_DIGITS = 6
 _LAST_RESORT_ERROR = 1e-12
 
 
-def with_known_rank(rows: SparseRows, budget: int) -> Solution | None:
-    """The solution, if so many iterations reach it and find every dependency among the columns."""
+def with_known_rank(rows: SparseRows, budget: int, *, can_factorise: bool = True) -> Solution | None:
+    """The solution, if so many iterations reach it and find every dependency among the columns.
+
+    Args:
+        can_factorise: Leave to a factor what it may do better: a least norm that is vouched for to few digits.
+    """
     if rows.count < rows.cols:
         return _by_rows(rows, budget)
     rows.measure()
@@ -36,24 +42,37 @@ def with_known_rank(rows: SparseRows, budget: int) -> Solution | None:
     while fits is None:
         if cg.exhausted or len(dependent) == _MOST_DEPENDENT:
             return None
-        # Of the columns that weigh most in the null vector, drop one in small units: least norm leans on the rest.
-        dependent = np.append(dependent, np.argmax(np.abs(cg.hidden) / np.sqrt(rows.units)))
+        dependent = np.append(dependent, _column_to_drop(cg))
         cg.drop(dependent[-1])
         if cg.fit(targets[:0], goals[:0]):
             goal = 0 if rows.exponents.any() else dependency_goal(rows.units[cg.free])
             fits = cg.fit(np.append(targets, dependent), np.append(goals, np.full(len(dependent), goal)))
             if fits is None:
                 return None
+    cond = cg.largest * cg.inverse
+    if not (relative(fits.errors, fits.sizes).max() < GOOD_ENOUGH and cond < surely_full_rank(rows.cutoff)):
+        return None
     basis = np.flatnonzero(cg.free)
-    facts = {"route": "cg", "cond": cg.largest * cg.inverse, "message": rank_remark(len(basis), rows.X.shape)}
     if len(dependent):
         coef = np.zeros((2, len(dependent), rows.cols))
         coef[:, :, basis] = fits.doubled[:, len(targets) :]
         leaks = np.sqrt(rows.gradient(dependent, coef, 0)[0, :, -1])
-        fits = replace(fits, misfits=np.append(fits.misfits[: len(targets)], leaks))
-    solution, leak = from_fits(rows, basis, dependent, fits, cg.inverse, **facts)
-    sound = leak < MOST_LEAK * cg.largest and relative(fits.errors, fits.sizes).max() < GOOD_ENOUGH
-    return solution if sound and (solution.digits or 0) > _LEAST_DIGITS else None
+        # What a dependency leaves unexplained makes its weights uncertain by this much.
+        errors = fits.errors + np.append(np.zeros(len(targets)), cg.inverse * leaks)
+        fits = replace(fits, errors=errors, misfits=np.append(fits.misfits[: len(targets)], leaks))
+    facts = {"route": "cg", "cond": cond, "message": rank_remark(len(basis), rows.X.shape)}
+    solution, leak, cancelled = from_fits(rows, basis, dependent, fits, cg.inverse, **facts)
+    if can_factorise:
+        is_sound = leak < negligible(rows.cutoff) * cg.largest and (solution.digits or 0) > _LEAST_DIGITS
+    else:
+        is_sound = leak < rows.cutoff * cg.largest
+    return solution if is_sound and not cancelled else None
+
+
+def _column_to_drop(cg: ConjugateGradients) -> int:
+    """Of the columns that plainly take part in the null vector, one in small units: least norm leans on the rest."""
+    shares = np.abs(cg.hidden) / np.abs(cg.hidden).max()
+    return int(np.argmax(np.where(shares > _LEAST_SHARE, shares / cg.units, 0)))
 
 
 def with_unknown_rank(rows: SparseRows, budget: int) -> Solution:
@@ -64,7 +83,7 @@ def with_unknown_rank(rows: SparseRows, budget: int) -> Solution:
     involved = np.abs(hidden * cg.units) > 1e-10
     full_rank = cg.free.all() and not involved.any()
     # What survives the probe is a true null vector, or else a direction too weak for conjugate gradients to reach.
-    understood = not involved.any() or cg.leak(hidden) <= RANK_CUTOFF
+    understood = not involved.any() or cg.leak(hidden) <= rows.cutoff
 
     coef, errors, least = np.zeros((rows.width - rows.cols, rows.cols)), np.zeros(rows.width - rows.cols), True
     targets = list(enumerate(range(rows.cols, rows.width)))
@@ -84,8 +103,14 @@ def with_unknown_rank(rows: SparseRows, budget: int) -> Solution:
     if not (understood and errors.max() < _LAST_RESORT_ERROR):
         message = "X is too ill-conditioned for conjugate gradients and has too many columns to factorise."
         return answer(rows, coef, None, status=Status.NOT_CONVERGED, message=message, **facts)
+    if cg.largest * cg.inverse * rows.cutoff > 1:
+        message = "X has singular values under the cut-off, and too many columns to factorise. Pass a smaller rcond."
+        return answer(rows, coef, None, status=Status.REFUSED, message=message, **facts)
     if full_rank:
-        return answer(rows, coef, errors + _LAST_RESORT_ERROR, rank=rows.cols, **facts)
+        misfits = np.sqrt(rows.gradient(np.arange(rows.cols, rows.width), doubled(coef), 0)[0, :, -1])
+        worst = np.linalg.norm(coef * rows.units, axis=1) / least_sizes(coef * rows.units, misfits)
+        errors = (errors + _LAST_RESORT_ERROR) * np.maximum(worst, 1)
+        return answer(rows, coef, errors, rank=rows.cols, **facts)
     found = "the one of least norm" if least else "not shown to be the one of least norm"
     message = f"The columns are dependent, so many solutions fit equally well; this is {found}."
     return answer(rows, coef, None, message=message, **facts)
@@ -97,7 +122,7 @@ def _by_rows(rows: SparseRows, budget: int) -> Solution | None:
         return None
     cg, targets = ConjugateGradients(rows.transposed, budget), np.full(rows.width - rows.cols, NO_TARGET)
     u = cg.fit(targets, np.full(len(targets), GOAL / 8), rows.y.T) if cg.free.all() else None
-    if u is None or not row_bound(cg.units, rows.units.max(), cg.inverse, rows.cols) < SURELY_FULL_RANK:
+    if u is None or not row_bound(cg.units, rows.units.max(), cg.inverse, rows.cols) < surely_full_rank(rows.cutoff):
         return None
     coef = np.empty((len(targets), rows.cols))
     rows.transposed.gradient(targets, u.doubled, 0, coef)

@@ -9,9 +9,10 @@ from .answers import GOOD_ENOUGH, ROUTES, answer, relative
 from .arrays import EPS, Array, Matrix
 from .factors import Factor, full_rank_factor, pivots, qr_basis_factor
 from .kernels.basis import tilt
-from .kernels.correction import GOAL, SURELY_FULL_RANK, row_bound
+from .kernels.correction import GOAL, row_bound
 from .kernels.doubled import NO_TARGET
 from .kernels.triangular import backward, forward
+from .rank import surely_full_rank
 from .refinement import doubled, refine, refine_wide
 from .rows import Rows, transposed
 from .solution import Solution
@@ -29,7 +30,7 @@ def by_independent_rows(rows: Rows) -> Solution | None:
     if not ((factor := full_rank_factor(rows.transposed)) and in_moderate_units(rows)):
         return None
     amplified = row_bound(factor.norms, rows.units.max(), factor.inverse, rows.cols)
-    if not amplified < SURELY_FULL_RANK:
+    if not amplified < surely_full_rank(rows.cutoff):
         return None
     facts = {"rank": rows.count, "route": ROUTES[factor.from_gram], "cond": factor.cond}
     return _matching(rows, factor, GOAL / amplified, **facts)
@@ -58,6 +59,8 @@ def by_basis_of_rows(rows: Rows, **facts: Any) -> Solution | None:
     leak = float(norm(ties.misfits))
     allowed = np.full(len(slips), GOOD_ENOUGH)
     if leak > _EXACT * factor.norms.min():
+        if not spectrum.has_gap:
+            return None
         # Where dependencies hold only to rounding, no route can say exactly where truncation leads.
         discarded, sizes = spectrum.discarded + EPS * spectrum.values[0], norm(fits.coef * rows.units, axis=1)
         allowed += _OVERSTATED * relative(tilt(discarded, 1 / spectrum.values[-1], sizes, reachable.misfits), sizes)

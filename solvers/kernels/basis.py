@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numba.extending import register_jitable
 
-from ..arrays import EPS, RANK_CUTOFF, SIZE_FLOOR, Array
+from ..arrays import EPS, SIZE_FLOOR, Array
 from .cholesky import factorise
 from .correction import ERROR, GRAM_CONTRACTION, MISFIT, SIZE, assess, begin
 from .doubled import Indices
@@ -15,8 +15,6 @@ from .triangular import backward, forward, norm
 
 T = TypeVar("T", float, Array)
 
-# The singular values that are taken for zero may add up to this share of the largest.
-MOST_LEAK = RANK_CUTOFF / 3
 # The rounding noise in a dependent column's pivot stays below this even for a rare category of a long table.
 _DEPENDENT_PIVOT = 1e-8
 # Null vectors whose squares add up to more than this are too close to parallel for their Gram matrix.
@@ -81,11 +79,12 @@ def factorise_basis(products: Array, order: Indices, rows: int) -> tuple[Array, 
 
 @kernel()
 def project_small(
-    fits: Array, progress: Array, products: Array, order: Indices, k: int, largest: float, inverse: float
+    fits: Array, progress: Array, products: Array, order: Indices, k: int, most_leak: float, inverse: float
 ) -> float:
     """`least_norm` for moderate units: take from each of the first k fits its part along the null vectors.
 
-    The other fits are those of the dependent columns, and become the null vectors.
+    The other fits are those of the dependent columns, and become the null vectors. The singular values that are taken
+    for zero may add up to `most_leak`.
 
     Returns:
         A bound on the relative error, which is inf if the basis does not span the other columns or is a poor one.
@@ -110,7 +109,7 @@ def project_small(
                 fits[a, j] = 0.0
             if fits[a, j] != 0:
                 involved[j], nearest, length = 1.0, max(nearest, norms[j]), length + fits[a, j] * fits[a, j]
-    if not (leak < MOST_LEAK * largest and length < _LONGEST_NULL):
+    if not (leak < most_leak and length < _LONGEST_NULL):
         return math.inf
 
     gram, amounts, x = np.zeros((count, count)), np.zeros(count), np.zeros(cols)

@@ -20,14 +20,14 @@ from .triangular import backward, extremes, forward, norm
 Quality: TypeAlias = tuple[float, float, float, float]
 
 # The rows of a progress table, which has a column a fit.
-STEP, ERROR, SIZE, MISFIT = 0, 1, 2, 3
+STEP, ERROR, SIZE, MISFIT, LEAST = range(5)
 # The relative error, as bounded here, at which refinement stops.
 GOAL = 4 * EPS
 MOST_PASSES = 40
 # Past this contraction, QR is cheaper than the passes that the Gram matrix would need.
 GRAM_CONTRACTION = 1e-2
-# The estimate of the condition is from below, so past this one the singular values decide the rank.
-SURELY_FULL_RANK = 3e12
+# A residual or a coefficient up to this share of the solution's norm is zero but for rounding.
+ZERO_SHARE = 32 * EPS
 # Sums of squares in this range leave room for every product that refinement forms.
 SAFE_LOW, SAFE_HIGH = 2.0**-400, 2.0**400
 
@@ -48,7 +48,7 @@ def begin(lower: Array, basis: Indices, cols: int) -> tuple[Array, Array]:
     """Back-substitute for each row of L below its triangle. Returns doubled coefficients and a progress table."""
     rank = len(basis)
     fits = len(lower) - rank
-    coef, progress, x = np.zeros((2, fits, cols)), np.zeros((4, fits)), np.zeros(rank)
+    coef, progress, x = np.zeros((2, fits, cols)), np.zeros((5, fits)), np.zeros(rank)
     for t in range(fits):
         for j in range(rank):
             x[j] = lower[rank + t, j]
@@ -87,11 +87,9 @@ def correct(
             x[j] = sums[0, t, basis[j]]
         step = forward(lower, x)
         backward(lower, x)
-        least = math.inf
         for j in range(rank):
             add_to(coef, t, basis[j], x[j], 0.0)
             x[j] = coef[0, t, basis[j]] * norms[j]
-            least = min(least, abs(x[j]))
         residual = math.sqrt(sums[0, t, cols])
         size = max(norm(x), SIZE_FLOOR * residual)
 
@@ -101,9 +99,10 @@ def correct(
         # What the rounding of r and of X'r leaves, however many steps are taken.
         rounding = 4 * EPS * EPS * size + 4 * inverse * residual * (EPS * EPS if t < exact else EPS)
         lasting = inverse * math.sqrt(rank) * rounding
-        # A small coefficient should be right too, not only the norm.
-        goal = goals[t] * size if t >= exact else goals[t] * min(size, margin * max(least, 1e-8 * size))
         outside = max((residual - step) * (residual + step), 0.0)
+        # A small coefficient should be right too, not only the norm.
+        least = min(least_size(x, math.sqrt(outside)), size)
+        goal = goals[t] * size if t >= exact else goals[t] * min(size, margin * least)
         if t >= exact and outside > step * step / 64:
             # This dependency is not exact, and what it leaves blurs its weights far more than refinement could mend.
             goal = max(goal, 1e-8 * inverse * math.sqrt(outside))
@@ -114,8 +113,23 @@ def correct(
         progress[STEP, t] = step
         progress[ERROR, t] = removable + lasting
         progress[SIZE, t] = size
+        progress[LEAST, t] = least
         progress[MISFIT, t] = math.sqrt(outside + shrinking * step * step)
     return finished
+
+
+@kernel()
+def least_size(coef: Array, residual: float) -> float:
+    """The least that any coefficient's error is relative to when digits are counted, for unit columns.
+
+    That is the larger of its own size and the residual's norm. Without a residual, zero coefficients are passed over.
+    """
+    zero = ZERO_SHARE * norm(coef)
+    least = math.inf
+    for value in coef:
+        if residual > zero or abs(value) > zero:
+            least = min(least, abs(value))
+    return max(least, residual)
 
 
 @kernel()

@@ -14,11 +14,10 @@ from .correction import (
     ERROR,
     GOAL,
     GRAM_CONTRACTION,
+    LEAST,
     MOST_PASSES,
     SAFE_HIGH,
     SAFE_LOW,
-    SIZE,
-    SURELY_FULL_RANK,
     all_within,
     assess,
     begin,
@@ -44,13 +43,16 @@ _WEAK_PIVOTS = 1e-12, 1e-8
 
 
 @kernel()
-def solve_small(X: Layout, y: Layout, rows: int, wide: bool, by: int, lower: Array, order: Indices) -> Outcome:
+def solve_small(
+    X: Layout, y: Layout, rows: int, wide: bool, by: int, lower: Array, order: Indices, most_cond: float
+) -> Outcome:
     """Factorise and refine. For a wide problem, X and `rows` are those of the transpose.
 
     It makes no passes if it cannot solve the problem. Where a basis might, the place of the fits has `[X y]' X`.
 
     Args:
         lower: For `BASIS`, what `factorise_basis` gave with `order`.
+        most_cond: Past this condition the rank is in doubt.
     """
     cols, k = X[1], y[1]
     beside = (y[0], 0 if wide else k, y[2], y[3], y[4])
@@ -84,7 +86,7 @@ def solve_small(X: Layout, y: Layout, rows: int, wide: bool, by: int, lower: Arr
             return ZERO, False, math.inf, math.inf, math.inf, products, nothing
         by = QR
     amplified = row_bound(norms, norm(norms), inverse, rows) if wide else 1.0
-    if not max(largest * inverse, amplified) < SURELY_FULL_RANK:
+    if not max(math.sqrt(largest * largest + cols - rank) * inverse, amplified) < most_cond:
         return failed
 
     doubled, progress = begin(with_projections(lower, wanted) if wide else lower, basis, cols)
@@ -106,6 +108,6 @@ def solve_small(X: Layout, y: Layout, rows: int, wide: bool, by: int, lower: Arr
         sums = gradient_of_rows(X, beside, scales, targets, doubled, ZERO, fits, ZERO, rows)
     error = 0.0
     for t in range(k):
-        size = inverse * math.sqrt(sums[0, t, cols]) if wide else progress[SIZE, t]
+        size = inverse * math.sqrt(sums[0, t, cols]) if wide else progress[LEAST, t]
         error = max(error, amplified * progress[ERROR, t] / size)
     return passes, by != QR, largest, inverse, error, fits, progress

@@ -32,3 +32,24 @@ def one_hot(rng, rows, categories, numbers=2):
 
 def scaled_cond(X):
     return np.linalg.cond(X / np.linalg.norm(X, axis=0))
+
+
+def smooth(rng, family, rows, cols):
+    """A matrix whose singular values fall through the rank's cut-off with no gap, given 20 rows and cols or more."""
+    s = np.sort(rng.random(rows))[:, None] if rng.integers(2) else np.linspace(0, 1, rows)[:, None]
+    t = np.linspace(0, 1, cols)
+    match family:
+        case "polynomial":
+            return (s * rng.choice([1, 1, 10, 0.1])) ** np.arange(cols)
+        case "gaussian":
+            return np.exp(-(((s - t) / rng.uniform(0.15, 0.8)) ** 2))
+        case "hilbert":
+            return 1 / (np.arange(rows)[:, None] + np.arange(cols) + 1)
+        case "laplace":
+            return np.exp(-rng.uniform(5, 100) * s * t)
+        case "gravity":
+            return (rng.uniform(1, 3) ** 2 + (s - t) ** 2) ** -1.5
+    return conditioned(rng, rows, cols, 10 ** rng.uniform(15, 22))[0]
+
+
+SMOOTH_FAMILIES = ["polynomial", "gaussian", "hilbert", "laplace", "gravity", "random"]
