@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 import reprlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from numbers import Integral, Number, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from lsqbench.solvers import Solution, Status
-from lsqbench.solvers.arrays import EPS, Array
+from lsqbench.solvers.arrays import EPS, SIZE_FLOOR, Array
 
-from .geometry import lengths_of, norms, relative
+from .accuracy.geometry import Factorised
+from .accuracy.norms import lengths_of, norms, relative
+from .accuracy.residuals import Residual, Residuals
 
 if TYPE_CHECKING:
     from lsqbench.datasets import Problem
@@ -24,6 +26,8 @@ WRONG, INACCURATE, UNVERIFIED = "wrong", "inaccurate", "unverified"
 # Digits compare only under one measure. 1 was the norm of the error; 2 is the error of the worst coefficient.
 DIGITS_MEASURE = 2
 MOST_DIGITS = 16.0
+# Records of the first measure may also say "fitted".
+_BASIS = "coefficients"
 _FEWEST_DIGITS = 2.0
 _CERTIFIED_DIGITS = 15.0
 _WRONG_SHARE = 0.1
@@ -71,11 +75,10 @@ def score(reference: Reference, iterate: object) -> Score:
     except _UnusableError:
         return Score(0.0, math.inf)
     with np.errstate(all="ignore"):
-        error = reference.weights * (coef - reference.coef.reshape(coef.shape))
-        misfit = lengths_of(reference.geometry.factor @ error)
-        digits = _digits((lengths_of(error) if reference.full_rank else misfit) / reference.size)
-        excess_cost = reference.cost_of(misfit)
-    return Score(min(digits, reference.digits), math.inf if math.isnan(excess_cost) else excess_cost)
+        difference = reference.weights * (coef - reference.coef.reshape(coef.shape))
+        digits = _digits_against(reference, _estimated_error(reference, difference), reference.scales)
+        excess_cost = reference.cost_of(reference.geometry.lengths(difference))
+    return Score(digits, math.inf if math.isnan(excess_cost) else excess_cost)
 
 
 def judge(problem: Problem, reference: Reference, answer: object) -> Judgement:
@@ -85,13 +88,13 @@ def judge(problem: Problem, reference: Reference, answer: object) -> Judgement:
         claim, message, answer = str(answer.status), str(answer.message), answer.coef
     if claim not in tuple(Status):
         message = f"Its status, {reprlib.repr(claim)}, is not one of: {', '.join(Status)}."
-        return Judgement(WRONG, message, 0.0, reference.basis)
+        return Judgement(WRONG, message, 0.0, _BASIS)
     try:
         coef = _coefficients(answer, reference)
     except _UnusableError as flaw:
         if claim == Status.OK:
-            return Judgement(WRONG, str(flaw), 0.0, reference.basis)
-        return Judgement(claim, message or str(flaw), 0.0, reference.basis)
+            return Judgement(WRONG, str(flaw), 0.0, _BASIS)
+        return Judgement(claim, message or str(flaw), 0.0, _BASIS)
     with np.errstate(all="ignore"):
         return _measure(problem, reference, coef, claim, message)
 
@@ -111,7 +114,11 @@ def case_columns(problem: Problem, reference: Reference, answer: object) -> dict
 
 def problem_columns(problem: Problem, reference: Reference) -> dict[str, Any]:
     """What the reference knows of a problem, as columns of a run's table of problems."""
-    ambiguity = ["A singular value lies near the cut-off, so the rank is ambiguous."]
+    notes = list(problem.notes)
+    if reference.rank_ambiguous:
+        notes.append("A singular value lies near the cut-off, so the rank is ambiguous.")
+    if reference.doubt:
+        notes.append(reference.doubt)
     return {
         "rows": problem.rows,
         "cols": problem.cols,
@@ -119,46 +126,68 @@ def problem_columns(problem: Problem, reference: Reference) -> dict[str, Any]:
         "cond": problem.cond,
         "scaled_cond": reference.cond,
         "rank": reference.rank,
+        "rcond": reference.cutoff,
         "sure_digits": reference.digits,
-        "digits_basis": reference.basis,
+        "digits_basis": _BASIS,
         "best_cost": _finite(reference.cost),
-        "notes": [*problem.notes, *(ambiguity if reference.rank_ambiguous else [])],
+        "notes": notes,
     }
 
 
 def _measure(problem: Problem, reference: Reference, coef: Array, claim: str, message: str) -> Judgement:
-    best = reference.coef.reshape(coef.shape)
-    error = reference.weights * (coef - best)
-    if reference.full_rank:
-        misfit = norms(reference.geometry.factor @ error)
-        digits = _digits(norms(error) / reference.size)
-    else:
-        # The factor's rounding would pass a share of a harmless null vector for a misfit.
-        misfit = norms(problem.X @ (coef - best)) / reference.y_norm
-        digits = _digits(misfit / reference.size)
-    # Expanded around w*, because y - X w in float64 is all rounding where the fit is close.
-    change = misfit**2 - 2 * (error * reference.gradient).sum(axis=0)
-    residual = np.sqrt(np.maximum(reference.residual**2 + change, 0))
-    if claim == Status.OK and (objection := _objection(reference, misfit, change, digits)):
-        claim, message = objection[0], f"{objection[1]} {message}".strip()
+    residuals, best = Residuals(problem.X, problem.y), reference.coef.reshape(coef.shape)
+    residual = residuals.at(coef)
     test_cost, test_r2 = _on_test_rows(problem, coef)
-    return Judgement(
+    # These need no reference.
+    judgement = Judgement(
         status=claim,
         message=message,
-        digits=min(digits, reference.digits),
-        digits_basis=reference.basis,
-        worst_digits=_worst_digits(reference, error) if reference.full_rank else None,
-        backward_error=_finite(_backward_error(reference, reference.weights * coef, error, residual)),
-        least_norm_distance=None if reference.full_rank else _finite(relative(norms(coef - best), norms(best)).max()),
+        digits=0.0,
+        digits_basis=_BASIS,
+        backward_error=_finite(_backward_error(reference, reference.weights * coef, residual)),
         certified_digits=_certified_digits(problem, coef),
-        excess_cost=_finite(reference.cost_of(misfit)),
         test_cost=test_cost,
         test_r2=test_r2,
-        forward_error=_finite((norms(error) / reference.size).max()),
-        fitted_error=_finite(
-            (misfit / np.maximum(norms(reference.geometry.factor @ (reference.weights * best)), 1e-6)).max()
-        ),
     )
+    if reference.doubt:
+        return _overruled(judgement, (UNVERIFIED, reference.doubt))
+
+    difference = reference.weights * (coef - best)
+    if reference.full_rank:
+        error, misfit = difference, reference.geometry.lengths(difference)
+    else:
+        # The factor's rounding would pass a share of a harmless null vector for an error.
+        guess = reference.geometry.identifiable(difference) + reference.own_error
+        error = residuals.refine_error(reference.geometry, coef, guess).error
+        misfit = norms(problem.X @ (coef - best)) / reference.y_norm
+    digits = _digits_against(reference, error, reference.scales)
+    judgement = replace(
+        judgement,
+        digits=digits,
+        worst_digits=_worst_digits(reference, error),
+        forward_error=_finite((norms(error) / reference.size).max()),
+        fitted_error=_finite((misfit / np.maximum(reference.geometry.lengths(reference.z), SIZE_FLOOR)).max()),
+        least_norm_distance=None if reference.full_rank else _finite(relative(norms(coef - best), norms(best)).max()),
+        excess_cost=_finite(reference.cost_of(misfit)),
+    )
+    return _overruled(judgement, _objection(reference, misfit, residual.length, digits))
+
+
+def _overruled(judgement: Judgement, objection: tuple[str, str] | None) -> Judgement:
+    """Only a claim of "ok" is overruled. The solver's own message is kept, as it may name the cause."""
+    if objection is None or judgement.status != Status.OK:
+        return judgement
+    status, reason = objection
+    return replace(judgement, status=status, message=f"{reason} {judgement.message}".strip())
+
+
+def _estimated_error(reference: Reference, difference: Array) -> Array:
+    """The error of the identifiable coefficients, from `z - z*`, without a pass over X."""
+    if reference.full_rank or isinstance(reference.geometry, Factorised):
+        return reference.geometry.identifiable(difference) + reference.own_error
+    # A projection would cost a solve. Iterates head for the least norm, in the user's units or for unit columns.
+    from_projection = difference + (reference.z - reference.identifiable)
+    return np.where(lengths_of(difference) < lengths_of(from_projection), difference, from_projection)
 
 
 def _coefficients(answer: Any, reference: Reference) -> Array:
@@ -187,28 +216,33 @@ def _not_numbers(answer: object) -> _UnusableError:
     return _UnusableError(f"It returned {what}, not an array of real numbers. Return the coefficients or a Solution.")
 
 
-def _objection(reference: Reference, misfit: Array, change: Array, digits: float) -> tuple[str, str] | None:
+def _objection(reference: Reference, misfit: Array, residual: Array, digits: float) -> tuple[str, str] | None:
     """The status and the reason that overrule a claim of "ok", if any does."""
-    rounding = _ROUNDING * (1 + norms(reference.weights * reference.coef.reshape(reference.weights.shape)))
+    rounding = _ROUNDING * (1 + norms(reference.z))
     # A constant y has no spread to take a share of.
     spread = np.where(reference.spread > _ROUNDING, reference.spread, 1.0)
     # A fit that uses directions below the rank cut-off can be far from the reference's and yet no worse.
-    acceptable = (misfit <= _WRONG_SHARE * spread + rounding) | (change <= 0)
+    acceptable = (misfit <= _WRONG_SHARE * spread + rounding) | (residual < (1 - _ROUNDING) * reference.residual)
     if not acceptable.all():
         share = (misfit / spread)[~acceptable].max()
         distance = f"by {share:.2g} times the spread of y" if np.isfinite(share) else "beyond float64's range"
         return WRONG, f"Its fitted values miss the best ones {distance}."
-    if digits < min(_FEWEST_DIGITS, reference.digits):
-        counted = "coefficients" if reference.full_rank else "fitted values"
-        return INACCURATE, f"The fit is sound, but its {counted} have {math.floor(10 * digits) / 10} correct digits."
+    if reference.digits < _FEWEST_DIGITS:
+        return INACCURATE, f"The fit is sound, but the data do not fix the coefficients to {_FEWEST_DIGITS:g} digits."
+    if digits < _FEWEST_DIGITS:
+        return INACCURATE, f"The fit is sound, but its coefficients have {math.floor(10 * digits) / 10} correct digits."
     return None
 
 
 def _worst_digits(reference: Reference, error: Array) -> float:
-    sizes = np.abs(reference.weights * reference.coef.reshape(error.shape))
+    sizes = np.abs(reference.identifiable)
     # A coefficient that the reference cannot tell from zero has no relative error.
-    sizes = np.where(sizes > 10**-reference.digits * reference.size, sizes, reference.size)
-    return min(_digits(np.abs(error) / sizes), reference.digits)
+    sizes = np.where(sizes > 10**-reference.digits * reference.scales, sizes, reference.scales)
+    return _digits_against(reference, error, sizes)
+
+
+def _digits_against(reference: Reference, error: Array, sizes: Array) -> float:
+    return min(_digits(np.maximum(np.abs(error) - reference.allowance, 0) / sizes), reference.digits)
 
 
 def _certified_digits(problem: Problem, coef: Array) -> float | None:
@@ -218,14 +252,13 @@ def _certified_digits(problem: Problem, coef: Array) -> float | None:
     return min(_digits(relative(np.abs(coef - certified), np.abs(certified))), _CERTIFIED_DIGITS)
 
 
-def _backward_error(reference: Reference, z: Array, error: Array, residual: Array) -> float:
-    """The Karlson-Waldén estimate over `|A|_F`. In the unit problem `|b| = 1`."""
+def _backward_error(reference: Reference, z: Array, residual: Residual) -> float:
+    """The Karlson-Waldén estimate over `|A|_F`, for the stored matrix at any cut-off. In the unit problem `|b| = 1`."""
     geometry = reference.geometry
     if geometry.frobenius == 0:
         return 0.0
     c = 1 / np.hypot(1 / geometry.frobenius, norms(z))
-    gradient = reference.gradient - geometry.factor.T @ (geometry.factor @ error)
-    return float((c * geometry.damped(gradient, c * residual)).max() / geometry.frobenius)
+    return float((c * geometry.damped(residual.gradient, c * residual.length)).max() / geometry.frobenius)
 
 
 def _on_test_rows(problem: Problem, coef: Array) -> tuple[float | None, float | None]:
@@ -237,7 +270,7 @@ def _on_test_rows(problem: Problem, coef: Array) -> tuple[float | None, float | 
 
 
 def _digits(relative_errors: Array) -> float:
-    worst = float(relative_errors.max())
+    worst = float(relative_errors.max(initial=0))
     return -math.log10(max(worst, 10**-MOST_DIGITS)) if worst < 1 else 0.0
 
 

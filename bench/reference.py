@@ -1,5 +1,6 @@
-"""The exact solution of the stored data, and all that is needed to score an answer without reading X again."""
+"""The exact solution of the stored data, verified by SciPy, and all that is needed to score an answer against it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,15 +8,22 @@ import numpy as np
 
 from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.answers import vouched
-from lsqbench.solvers.arrays import SIZE_FLOOR, Array, as_arrays
-from lsqbench.solvers.auto import auto, _by_qr as solve_by_qr
-from lsqbench.solvers.refinement import doubled
-from lsqbench.solvers.rows import Rows, SparseRows, rows_of
+from lsqbench.solvers.arrays import EPS, SIZE_FLOOR, Array, as_arrays, is_sparse
+from lsqbench.solvers.auto import auto
+from lsqbench.solvers.rank import rank_cutoff
 
-from .geometry import Factorised, Geometry, Unfactorised, lengths_of
+from .accuracy.geometry import Geometry
+from .accuracy.norms import lengths_of
+from .accuracy.residuals import Refined, Residuals
+from .accuracy.unit_problem import UnitProblem
+from .accuracy.verification import Check, check_by_gram, check_by_lsqr, check_by_qr
 
-# Up to this condition the eigenvalues of A'A give the singular values to six digits, in a third of the SVD's time.
-_MOST_COND_FOR_GRAM = 1e5
+# A residual up to this share of the solution's norm is only the rounding of data in float64, or in float32.
+_ROUNDING, _FLOAT32_ROUNDING = 64 * EPS, 2 * 2.0**-23
+# The step to the least norm rounds each coefficient several times.
+_ROUNDINGS = 8
+# A sparse X is checked as a dense one while that takes no more than this many multiplications.
+_MOST_DENSE_WORK = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,26 +35,34 @@ class Reference:
 
     Attributes:
         coef: `w*` in the user's units and shape; of least norm where the rank falls short.
-        digits: How many digits are sure, counted on `basis`.
+        digits: How many digits are sure.
+        doubt: Why the reference could not be verified, as a sentence; empty if it was.
+        cutoff: With unit columns, singular values up to this share of the largest do not count towards the rank.
         rank: None for a large sparse X with many dependent columns.
         cond: Of X with unit columns, over the singular values that count towards the rank.
         weights: `z = weights * w`.
-        gradient: `A'(b - A z*)`, which the rounding of `w*` keeps from being zero.
-        size: What an error on `basis` is relative to.
+        identifiable: The coefficients that digits are counted on: see `Geometry`. At full rank they are `z*`.
+        own_error: The error that rounding has left in those of `coef`. Zero at full rank, where `digits` allows for it.
+        allowance: The error in each that even the solution of least norm may have, once it is rounded to float64.
+        scales: What the error of each is relative to.
         residual: `|b - A z*|`.
         spread: `|b - mean(b)|`.
     """
 
     coef: Array
     digits: float
+    doubt: str
+    cutoff: float
     rank: int | None
     rank_ambiguous: bool
     cond: float | None
     rows: int
     geometry: Geometry
     weights: Array
-    gradient: Array
-    size: Array
+    identifiable: Array
+    own_error: Array
+    allowance: Array
+    scales: Array
     residual: Array
     spread: Array
     y_norm: Array
@@ -56,9 +72,13 @@ class Reference:
         return self.rank == len(self.coef)
 
     @property
-    def basis(self) -> str:
-        """What digits are counted on. Where the rank falls short every minimiser is right, so it is the fit."""
-        return "coefficients" if self.full_rank else "fitted"
+    def z(self) -> Array:
+        return self.weights * self.coef.reshape(self.weights.shape)
+
+    @property
+    def size(self) -> Array:
+        """What the norm of an error is relative to."""
+        return np.maximum(lengths_of(self.identifiable), SIZE_FLOOR)
 
     @property
     def cost(self) -> float:
@@ -71,78 +91,102 @@ class Reference:
             return float(np.square(lengths * self.y_norm).sum()) / (2 * self.rows)
 
 
-def make_reference(X: Any, y: Any) -> Reference:
-    """Solve by QR and refinement in doubled precision; a wide or a sparse X, by whichever route `auto` takes.
+def make_reference(X: Any, y: Any, rcond: float | None = None) -> Reference:
+    """Solve by `auto`, with refinement in doubled precision, and verify the answer by SciPy.
+
+    Args:
+        rcond: The rank's cut-off for unit columns. By default it follows the rounding of X's type.
 
     Raises:
         ValueError: For input that `solve` would refuse, or a solution that float64 cannot hold.
     """
+    is_float32 = any(getattr(values, "dtype", None) == np.float32 for values in (X, y))
     X, y = as_arrays(X, y)
-    rows = rows_of(X, y)
-    solution = auto(rows, y) if isinstance(rows, SparseRows) or rows.count < rows.cols else solve_by_qr(rows)
-    rows.measure()
-    geometry = _geometry(rows, solution)
-    if isinstance(geometry, Factorised):
-        spectrum = geometry.spectrum
-        return _assemble(rows, solution, geometry, spectrum.rank, spectrum.cond, spectrum.ambiguous)
-    # For a wide X, `auto` knows only the condition with unit rows.
-    return _assemble(rows, solution, geometry, solution.rank, solution.cond if rows.count >= rows.cols else None, False)
-
-
-def _geometry(rows: Rows, solution: Solution) -> Geometry:
-    """The cheapest that is accurate enough. It makes a sparse X dense only where `auto` has had to."""
-    wide, units = rows.count < rows.cols, rows.units
-    if isinstance(rows, SparseRows) and solution.route != "svd":
-        unit = rows.scaled()[0].multiply(1 / units).tocsr()
-        if wide or solution.route == "cg":
-            return Unfactorised(unit)
-        if solution.route == "gram":
-            return Factorised.of_gram(unit, rows.products[: rows.cols] / units / units[:, None], solution.rank)
-    factor = rows.reduced[:, : rows.cols] / units
-    if solution.rank == rows.cols and solution.cond is not None and solution.cond < _MOST_COND_FOR_GRAM:
-        return Factorised.of_gram(factor, factor.T @ factor, rows.cols)
-    return Factorised(factor, rows.spectrum)
-
-
-def _assemble(
-    rows: Rows, solution: Solution, geometry: Geometry, rank: int | None, cond: float | None, ambiguous: bool
-) -> Reference:
-    cols, coef = rows.cols, solution.coef.reshape(rows.cols, -1)
-    # `rows` works in units that differ from the user's by these powers of two.
-    shifts = rows.exponents[cols:] - rows.exponents[:cols, None]
-    y_unit = np.where(rows.norms[cols:] > 0, rows.norms[cols:], 1.0)
-    with np.errstate(over="ignore"):
-        weights = np.ldexp(rows.norms[:cols, None] / y_unit, shifts)
-        y_norm = np.ldexp(y_unit, -rows.exponents[cols:])
-    if solution.status is Status.REFUSED or not (np.isfinite(weights).all() and np.isfinite(y_norm).all()):
+    # QR where it is cheap, so that the route which `auto` usually takes is not judged by its own answer.
+    solution = auto(X, y, None if is_sparse(X) or X.shape[0] < X.shape[1] else "qr", rcond)
+    problem, cutoff = UnitProblem(X, y), rank_cutoff(X, rcond)
+    is_out_of_range = solution.status is Status.REFUSED and solution.route != "cg"
+    if is_out_of_range or not (np.isfinite(problem.weights).all() and np.isfinite(problem.y_norm).all()):
         raise ValueError("The solution or the norm of y is at the edge of float64's range. Change the units of X or y.")
 
-    sums = rows.gradient(np.arange(cols, rows.width), doubled(np.ldexp(coef, shifts).T), rows.width - cols)[0].T
-    gradient = sums[:cols] / rows.units[:, None] / y_unit
-    z, residual = weights * coef, np.sqrt(sums[-1]) / y_unit
-    deviations = rows.y / y_norm
-    deviations -= deviations.mean(axis=0)
-    size = np.maximum(lengths_of(z if rank == cols else geometry.factor @ z), SIZE_FLOOR)
-    if solution.status is not Status.OK:
-        digits = 0.0
-    elif rank == cols:
-        digits = solution.digits or 0.0
-    else:
-        # The error of the fit is the part of the residual that lies in the range of X, and that can be measured.
-        error = residual if rank == rows.count else geometry.in_range(gradient)
-        digits = vouched(2 * float((error / size).max()))
+    coef = solution.coef.reshape(problem.weights.shape)
+    with np.errstate(all="ignore"):
+        z = problem.weights * coef
+        check = _check(problem, z, solution, cutoff)
+        geometry, residuals, is_full_rank = check.geometry, Residuals(X, y), check.rank == len(coef)
+        identifiable = geometry.identifiable(z)
+        refined = residuals.refine_error(geometry, coef, np.zeros(identifiable.shape))
+        own_error = np.zeros(identifiable.shape) if is_full_rank else refined.error
+        residual = residuals.at(coef).length
+        rounding = (_FLOAT32_ROUNDING if is_float32 else _ROUNDING) * lengths_of(z)
+        scales = _scales(identifiable - own_error, residual, rounding, geometry)
+        digits = _sure_digits(check, refined, refined.error - own_error, scales, z)
+        if is_full_rank:
+            digits = max(digits, _vouched_digits(solution, refined, scales))
+    objection = check.objection if solution.status is Status.OK else f"its solver ended as {solution.status}"
     return Reference(
         coef=solution.coef,
-        digits=digits,
-        rank=rank,
-        rank_ambiguous=ambiguous,
-        cond=cond,
-        rows=rows.count,
+        digits=0.0 if objection else digits,
+        doubt=f"The reference could not be verified: {objection}." if objection else "",
+        cutoff=cutoff,
+        rank=check.rank,
+        rank_ambiguous=check.is_ambiguous,
+        cond=check.cond,
+        rows=X.shape[0],
         geometry=geometry,
-        weights=weights,
-        gradient=gradient,
-        size=size,
+        weights=problem.weights,
+        identifiable=identifiable - own_error,
+        own_error=own_error,
+        allowance=_ROUNDINGS * geometry.spacing(z),
+        scales=scales,
         residual=residual,
-        spread=lengths_of(deviations),
-        y_norm=y_norm,
+        spread=lengths_of(problem.b - problem.b.mean(axis=0)),
+        y_norm=problem.y_norm,
     )
+
+
+def _check(problem: UnitProblem, z: Array, solution: Solution, cutoff: float) -> Check:
+    """By the most exact way that is affordable. A sparse X is made dense if it is small, or if `auto` has had to."""
+    rows, cols = problem.shape
+    is_large_sparse = problem.is_sparse and rows * cols * min(rows, cols) > _MOST_DENSE_WORK
+    if is_large_sparse and (solution.route == "cg" or (solution.route == "gram" and rows < cols)):
+        # For a wide X, `auto` knows only the condition with unit rows.
+        return check_by_lsqr(problem, z, solution.rank, solution.cond if rows >= cols else None)
+    if is_large_sparse and solution.route == "gram" and (check := check_by_gram(problem, z, solution.rank, cutoff)):
+        return check
+    return check_by_qr(problem, z, solution.rank, cutoff)
+
+
+def _scales(coef: Array, residual: Array, rounding: Array, geometry: Geometry) -> Array:
+    """Each coefficient's size, or the residual's norm if that is larger.
+
+    Without a residual, a coefficient that rounding the data could explain is zero, and has no relative error. It is
+    measured against the smallest of the others.
+    """
+    sizes = np.abs(coef)
+    has_residual = residual > rounding
+    if has_residual.all():
+        return np.maximum(sizes, residual)
+    is_zero = sizes <= rounding * geometry.sensitivities
+    smallest = sizes.min(axis=0, where=~is_zero, initial=math.inf)
+    whole = lengths_of(coef)
+    floor = np.where(smallest < math.inf, smallest, np.where(whole > 0, whole, 1.0))
+    return np.maximum(sizes, np.where(has_residual, residual, floor))
+
+
+def _sure_digits(check: Check, refined: Refined, uncorrected: Array, scales: Array, z: Array) -> float:
+    """How well an error can be measured, by refining the reference with SciPy's factor. It owes nothing to `auto`."""
+    inverse, residual = check.geometry.inverse, refined.residual
+    unsettled = 4 * np.abs(refined.correction)
+    # The rounding of the passes in doubled precision.
+    rounding = 16 * EPS**2 * inverse * (lengths_of(z) + inverse * residual.length)
+    # An inexact dependency leaves a gradient, which the rounding of the singular vectors takes for an error.
+    inexact = EPS * inverse**3 * lengths_of(residual.gradient)
+    error = np.abs(uncorrected) + unsettled + rounding + inexact + check.truncation_error
+    return vouched(float((error / scales).max(initial=0)))
+
+
+def _vouched_digits(solution: Solution, refined: Refined, scales: Array) -> float:
+    """By `auto`'s own bound, which is tighter at high condition, unless refining has shown a larger error."""
+    shown = np.nan_to_num(np.abs(refined.error) - 8 * lengths_of(refined.correction)) / scales
+    return min(solution.digits or 0.0, -math.log10(np.clip(shown.max(), EPS, 1)))

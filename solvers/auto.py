@@ -6,6 +6,7 @@ from .answers import ROUTES, answer, in_working_units, rank_remark, relative
 from .arrays import RANK_CUTOFF, Array, Matrix, Sparse
 from .catalogue import unknown
 from .factors import Factor, gram_basis_factor, gram_factor, qr_basis_factor, qr_factor, svd_basis
+from .forks import IMPORTING
 from .least_norm import solve_on_basis
 from .rank import negligible, rank_cutoff
 from .refinement import refine
@@ -114,7 +115,8 @@ def _without_factor(rows: SparseRows, *, only_if_need_be: bool) -> Solution | No
     worth_a_try = factor_cost > _LEAST_ITERATIONS * k * iteration_cost and not only_if_need_be
     if can_factorise and can_be_dense and not worth_a_try:
         return None
-    from .unfactorised import with_known_rank, with_unknown_rank
+    with IMPORTING:
+        from .unfactorised import with_known_rank, with_unknown_rank
 
     most = min(60 * short, _MOST_ITERATIONS) * k
     if not can_factorise:

@@ -24,14 +24,16 @@ class Dependencies:
     """`X[:, dependent] = X[:, basis] @ weights.T`, in working units.
 
     Attributes:
-        weights: With zero for any that may be only noise, which a column in tiny units would magnify without bound.
         errors: For each dependent column, a bound on the error of its weights, for a basis of unit columns.
+        noise: In the same terms, the size up to which a weight may be only rounding: for each dependent column, shaped
+            `(dependent, 1)`, or for each weight.
     """
 
     basis: Indices
     dependent: Indices
     weights: Array
     errors: Array
+    noise: Array
 
 
 class OnBasis(NamedTuple):
@@ -58,17 +60,20 @@ def from_fits(rows: Rows, basis: Indices, dependent: Indices, fits: Fits, invers
         inverse: The norm of the pseudo-inverse of the basis, for unit columns.
     """
     k = rows.width - rows.cols
-    is_clear = np.abs(fits.coef[k:]) * rows.norms[basis] > fits.errors[k:, None]
-    known = Dependencies(basis, dependent, np.where(is_clear, fits.coef[k:], 0), fits.errors[k:])
+    # What a dependency leaves unexplained could move its weights by that much times `inverse`.
+    noise = fits.errors[k:] + inverse * fits.misfits[k:]
+    known = Dependencies(basis, dependent, fits.coef[k:], fits.errors[k:], noise[:, None])
     leak = float(norm(fits.misfits[k:] / rows.units[dependent]))
     errors = fits.errors[:k] + tilt(leak, inverse, fits.sizes[:k], fits.misfits[:k])
     coef, errors = least_norm(rows, known, fits.coef[:k], errors)
     sizes = np.maximum(norm(coef * rows.norms[: rows.cols], axis=1), SIZE_FLOOR * rows.norms[rows.cols :])
     with np.errstate(over="ignore"):
         terms = np.sqrt(coef[:, dependent] ** 2 @ ((known.weights * rows.norms[basis]) ** 2).sum(axis=1))
+    basic_sizes = np.maximum(fits.sizes[:k], SIZE_FLOOR * rows.norms[rows.cols :])
+    is_mild = terms <= _MOST_CANCELLATION * np.minimum(sizes, basic_sizes)
     errors = relative(errors, sizes if len(dependent) else fits.least_sizes)
     solution = answer(rows, coef, errors, rank=len(basis), iterations=fits.passes, **facts)
-    return OnBasis(solution, leak, not (terms <= _MOST_CANCELLATION * sizes).all())
+    return OnBasis(solution, leak, not is_mild.all())
 
 
 def least_norm(rows: Rows, known: Dependencies, basic: Array, basic_errors: Array) -> tuple[Array, Array]:
@@ -77,7 +82,10 @@ def least_norm(rows: Rows, known: Dependencies, basic: Array, basic_errors: Arra
     Whatever is moved, the fit stays the same. Returns the coefficients, `(k, cols)`, and bounds on their errors for
     unit columns.
     """
-    norms, weights = rows.norms[: rows.cols], known.weights
+    norms = rows.norms[: rows.cols]
+    # A weight that is only noise would be magnified without bound by a column in tiny units.
+    unclear = np.where(np.abs(known.weights) * norms[known.basis] <= known.noise, known.weights, 0)
+    weights = known.weights - unclear
     used, using = weights.any(axis=0), weights.any(axis=1)
     coef = np.zeros((len(basic), rows.cols))
     coef[:, known.basis] = basic
@@ -93,10 +101,12 @@ def least_norm(rows: Rows, known: Dependencies, basic: Array, basic_errors: Arra
         moved, slips = _amounts_to_move(users_weights, users_coef[:, sources])
         moved = np.ldexp(moved, -exponents[sinks])
         coef[:, sinks] = moved
-        coef[:, sources] -= moved @ weights
+        # By all the weights, so that leaving out the unclear ones costs only the least norm, and never the fit.
+        coef[:, known.basis] -= moved @ known.weights[using]
 
         # In the user's units the move is an orthogonal projection, which does not magnify errors.
-        doubt, size = 2 * norm(known.errors), norm(users_coef[:, sources], axis=1)
+        doubt = 2 * norm(known.errors) + norm(unclear * norms[known.basis])
+        size = norm(users_coef[:, sources], axis=1)
         slips += (basic_errors + 2 * doubt * size) / users_norms[sources].min() + EPS * size
         slips += EPS * norm(users_weights) * norm(np.ldexp(coef, exponents)[:, np.append(sources, sinks)], axis=1)
         slips += doubt * norm(users_coef[:, known.basis] / users_norms[known.basis], axis=1)

@@ -12,6 +12,7 @@ import numpy as np
 from .answers import answer
 from .arrays import Array, is_sparse
 from .factors import svd_basis
+from .forks import IMPORTING
 from .rows import Rows, SparseRows, rows_of
 from .solution import Solution
 from .truncation import TruncatedSvd
@@ -62,7 +63,8 @@ def allow_for_row_weights(rows: Rows, solution: Solution, solve: Callable[[Rows]
 
 def _by_pivoted_qr(X: Array, y: Array) -> Array:
     """With rows sorted by size and columns pivoted, Householder QR is stable row by row (Cox and Higham, 1998)."""
-    from scipy.linalg import qr_multiply, solve_triangular
+    with IMPORTING:
+        from scipy.linalg import qr_multiply, solve_triangular
 
     projected, triangle, order = qr_multiply(X, y.T, pivoting=True)
     coef = np.empty((X.shape[1], y.shape[1]))

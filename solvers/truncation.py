@@ -78,7 +78,9 @@ class TruncatedSvd:
         distance = 32 * EPS * (spectrum.largest + np.sqrt(self.rows.cols))
         gap = max(spectrum.values[-1] - spectrum.discarded, EPS**2)
         y_norms = self.rows.norms[self.rows.cols :]
-        return tilt(distance, 1 / gap, self._sizes + y_norms, self._residuals + 1e-6 * y_norms)
+        # The residuals are known from below, to within this.
+        bounds: Array = tilt(distance, 1 / gap, self._sizes + y_norms, self._residuals + 1e-6 * y_norms)
+        return bounds
 
     def _least_norm(self, errors: Array) -> tuple[Array, Array]:
         """The shortest minimiser in the user's units, and bounds on its errors from those of `self.coef`."""
@@ -89,17 +91,12 @@ class TruncatedSvd:
             if np.sqrt(np.mean(rows.units**2)) * factor.inverse / factor.norms.min() < _MOST_MAGNIFIED:
                 # Once into the user's units and once back.
                 return coef, errors * (norms.max() / norms[norms > 0].min()) ** 2
-        weights, clear = self._dependencies()
-        basic = self.coef[:, clear.basis] + self.coef[:, clear.dependent] @ weights
-        coef, errors = least_norm(
-            rows, clear, basic, errors * (1 + norm(self.spectrum.right[:, clear.basis], -2) ** -1)
-        )
-        # By all the weights, so that leaving out the unclear ones costs only the least norm, and never the fit.
-        coef[:, clear.basis] = basic - coef[:, clear.dependent] @ weights
-        return coef, errors
+        known = self._dependencies()
+        basic = self.coef[:, known.basis] + self.coef[:, known.dependent] @ known.weights
+        growth = 1 + norm(known.weights * rows.units[known.basis] / rows.units[known.dependent, None])
+        return least_norm(rows, known, basic, errors * growth)
 
-    def _dependencies(self) -> tuple[Array, Dependencies]:
-        """The weights of each dependent column on a basis; and the same without those that may be only rounding."""
+    def _dependencies(self) -> Dependencies:
         rows, spectrum = self.rows, self.spectrum
         basis = svd_basis(rows)
         dependent = others(basis, rows.cols)
@@ -107,7 +104,6 @@ class TruncatedSvd:
         # A change of X moves a column's weight by its size times that column's row of the pseudo-inverse.
         change = (4 * spectrum.discarded + 16 * EPS) * np.hypot(1, norm(unit_weights, axis=1))
         noise = np.outer(change, norm(spectrum.right[:, basis] / spectrum.values[:, None], axis=0))
-        to_working = rows.norms[dependent, None] / rows.units[basis]
-        clear = np.where(np.abs(unit_weights) > noise, unit_weights, 0) * to_working
-        errors = 2 * norm(noise, axis=1) * rows.norms[dependent]
-        return unit_weights * to_working, Dependencies(basis, dependent, clear, errors)
+        norms = rows.norms[dependent, None]
+        weights = unit_weights * norms / rows.units[basis]
+        return Dependencies(basis, dependent, weights, norm(noise * norms, axis=1), noise * norms)

@@ -57,9 +57,7 @@ def with_known_rank(rows: SparseRows, budget: int, *, can_factorise: bool = True
         coef = np.zeros((2, len(dependent), rows.cols))
         coef[:, :, basis] = fits.doubled[:, len(targets) :]
         leaks = np.sqrt(rows.gradient(dependent, coef, 0)[0, :, -1])
-        # What a dependency leaves unexplained makes its weights uncertain by this much.
-        errors = fits.errors + np.append(np.zeros(len(targets)), cg.inverse * leaks)
-        fits = replace(fits, errors=errors, misfits=np.append(fits.misfits[: len(targets)], leaks))
+        fits = replace(fits, misfits=np.append(fits.misfits[: len(targets)], leaks))
     facts = {"route": "cg", "cond": cond, "message": rank_remark(len(basis), rows.X.shape)}
     solution, leak, cancelled = from_fits(rows, basis, dependent, fits, cg.inverse, **facts)
     if can_factorise:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from exact import digits, exact_solution, rational
+from exact import coefficient_digits, digits, exact_solution, rational
 
 import lsqbench
 from lsqbench import Problem, Solution, Status
@@ -53,7 +53,8 @@ def test_digits_and_excess_cost_match_exact_arithmetic(cond, error):
     exact = exact_solution(X, y)
     coef = exact * (1 + error * np.array([1, -2, 0.5, 0.1]))
     judgement, quick = judged(X, y, coef), score(make_reference(X, y), coef)
-    assert judgement.digits == pytest.approx(digits(X, coef, exact), abs=0.01)
+    assert judgement.digits == pytest.approx(coefficient_digits(X, y, coef), abs=0.01)
+    assert -np.log10(judgement.forward_error) == pytest.approx(digits(X, coef, exact), abs=0.01)
     assert judgement.worst_digits == pytest.approx(-np.log10(2 * error), abs=0.01)
     assert judgement.excess_cost == pytest.approx(exact_excess_cost(X, coef, exact), rel=0.01, abs=0)
     assert quick == pytest.approx((judgement.digits, judgement.excess_cost), rel=1e-9, abs=0)
@@ -74,6 +75,7 @@ def test_backward_error_matches_its_definition(solver, rows, cols, cond, noise):
 @pytest.mark.parametrize("error", [1e-10, 1e-2, 1e3])
 def test_backward_error_for_other_kinds_of_matrix(monkeypatch, kind, error):
     monkeypatch.setattr("lsqbench.solvers.auto._MOST_SPARSE_COLS", 1 if kind == "large sparse" else 100)
+    monkeypatch.setattr("lsqbench.reference._MOST_DENSE_WORK", 0)
     X = {"wide": X3.T[:, :6], "deficient": GROUPS}.get(kind.removeprefix("sparse "), X3)
     y = np.cos(np.arange(len(X)))
     coef = exact_solution(X, y) * (1 + error * np.sin(1 + np.arange(X.shape[1])))
@@ -93,8 +95,8 @@ def test_a_large_intercept_does_not_hide_the_slope():
     x = np.arange(10.0)
     X, y = np.column_stack([np.ones(10), x]), 1e12 + 2 * x
     judgement = judged(X, y, [1e12, 2.002])
-    assert judgement.digits > 13
-    assert judgement.worst_digits == pytest.approx(3)
+    assert judgement.forward_error < 1e-13
+    assert (judgement.digits, judgement.worst_digits) == pytest.approx((3, 3))
     assert judged(X, y, [1e12 + 9, 0]).status == "wrong"
 
 
@@ -120,11 +122,11 @@ def test_a_fit_better_than_the_truncated_one_is_not_wrong():
 def test_every_minimiser_is_right_where_the_rank_falls_short():
     y = 1.0 + np.arange(30) % 3
     least, other = judged(GROUPS, y, [1.5, -0.5, 0.5, 1.5]), judged(GROUPS, y, [0, 1, 2, 3])
-    assert (other.status, other.digits_basis, other.worst_digits) == ("ok", "fitted", None)
+    assert (other.status, other.digits_basis) == ("ok", "coefficients")
     assert min(least.digits, other.digits) > 15
     assert least.least_norm_distance < 1e-15
     assert other.least_norm_distance == pytest.approx(3 / np.sqrt(5))
-    assert judged(GROUPS, y, [1e-6, 1, 2, 3]).digits == pytest.approx(-np.log10(1e-6 * np.sqrt(3 / 14)))
+    assert judged(GROUPS, y, [1e-6, 1, 2, 3]).fitted_error == pytest.approx(1e-6 * np.sqrt(3 / 14))
 
 
 def test_degenerate_problems_accept_the_right_answer_and_no_other():
@@ -161,10 +163,11 @@ def test_the_worst_of_many_targets_counts_however_small_it_is():
 
 
 def test_nobody_gets_more_digits_than_the_reference_is_sure_of():
-    reference = replace(make_reference(X3, Y3), digits=1.5)
-    judgement = judge(Problem("test", X3, Y3), reference, W3 * 1.02)
-    assert (judgement.status, judgement.digits, judgement.worst_digits) == ("ok", 1.5, 1.5)
-    assert score(reference, W3).digits == 1.5
+    reference = replace(make_reference(X3, Y3), digits=2.5)
+    judgement = judge(Problem("test", X3, Y3), reference, W3 * 1.002)
+    assert (judgement.status, judgement.digits, judgement.worst_digits) == ("ok", 2.5, 2.5)
+    assert score(reference, W3).digits == 2.5
+    assert judge(Problem("test", X3, Y3), replace(reference, digits=1.5), W3).status == "inaccurate"
 
 
 def test_held_out_rows_give_the_cost_and_r2():

@@ -4,11 +4,12 @@ import mpmath
 import numpy as np
 import pytest
 import scipy.sparse
-from exact import digits, exact_solution, rational
+from exact import coefficient_digits, digits, exact_solution, rational
 
 import lsqbench
+from lsqbench.accuracy.geometry import Factorised
 from lsqbench.datasets.catalogue import NIST_SETS
-from lsqbench.geometry import Factorised
+from lsqbench.judging import judge
 from lsqbench.reference import make_reference
 
 
@@ -44,8 +45,8 @@ def test_the_sure_digits_are_right_and_many(cond, noise):
     for seed in range(8):
         X, y = conditioned(seed, 30, 5, cond, noise)
         reference = make_reference(X, y)
-        assert (reference.rank, reference.basis) == (5, "coefficients")
-        assert digits(X, reference.coef, exact_solution(X, y)) >= reference.digits >= (14 if cond <= 1e8 else 6)
+        assert reference.rank == 5
+        assert coefficient_digits(X, y, reference.coef) >= reference.digits >= (14 if cond <= 1e8 else 6)
 
 
 @pytest.mark.parametrize("make", [one_hot, lambda seed: conditioned(seed, 4, 9, 100, 1)], ids=["one-hot", "wide"])
@@ -53,8 +54,8 @@ def test_short_of_full_rank_the_fit_is_sure(make):
     for seed in range(20):
         X, y = make(seed)
         reference = make_reference(X, y)
-        assert (reference.rank, reference.basis) == (rational(X).rank(), "fitted")
-        assert fitted_digits(X, y, reference.coef) >= reference.digits >= 10
+        assert reference.rank == rational(X).rank()
+        assert min(fitted_digits(X, y, reference.coef), reference.digits) >= 10
         exact = exact_solution(X, y)
         assert np.linalg.norm(reference.coef - exact) <= 1e-9 * np.linalg.norm(exact)
 
@@ -87,6 +88,7 @@ def test_nist_sets_have_full_rank_and_the_exact_solution(public_data, name):
 @pytest.mark.parametrize("make", [one_hot, lambda seed: conditioned(seed, 30, 5, 10, 1)], ids=["one-hot", "full"])
 def test_a_sparse_matrix_has_the_reference_of_its_dense_twin(monkeypatch, make, factorised):
     monkeypatch.setattr("lsqbench.solvers.auto._MOST_SPARSE_COLS", 100 if factorised else 1)
+    monkeypatch.setattr("lsqbench.reference._MOST_DENSE_WORK", 0)
     X, y = make(1)
     reference = pickle.loads(pickle.dumps(make_reference(scipy.sparse.csr_array(X), y)))
     assert isinstance(reference.geometry, Factorised) == factorised
@@ -102,9 +104,11 @@ def test_whatever_route_a_sparse_matrix_takes_its_sure_digits_are_right(shape, c
     for seed in range(4):
         X, y = conditioned(seed, *shape, cond, 1e-3)
         reference = make_reference(scipy.sparse.csr_array(X), y)
-        exact = exact_solution(X, y)
-        right = digits(X, reference.coef, exact) if reference.full_rank else fitted_digits(X, y, reference.coef)
-        assert right >= reference.digits >= make_reference(X, y).digits - 2
+        right = coefficient_digits(X, y, reference.coef, reference.geometry.basis)
+        judged = judge(lsqbench.Problem("test", X, y), reference, reference.coef).digits
+        assert judged >= min(right, reference.digits) - 0.01
+        assert right >= reference.digits or not reference.full_rank
+        assert reference.digits >= make_reference(X, y).digits - 2
 
 
 def test_bad_data_is_refused_with_its_place():

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse
-from exact import digits, exact_solution
+from exact import coefficient_digits, digits, exact_solution
 from problems import conditioned, one_hot, scaled_cond
 from vouching import vouching_is_honest
 
@@ -33,8 +33,10 @@ def test_tall_problems_get_their_digits_and_never_fewer_than_vouched(seed):
         solution, exact, achieved = vouching_is_honest(X, y, route="qr" if trial % 5 == 0 else None)
         assert solution.rank == cols
         assert cond / 3 < solution.cond < cond * 1.1
+        worst = coefficient_digits(X, y, solution.coef)
+        assert solution.digits <= max(worst, 0)
         if cond <= 1e8:
-            assert achieved >= 14
+            assert min(achieved, worst) >= 14
             assert solution.digits >= 13
         elif cond <= 1e12:
             assert achieved >= min(14, digits(X, lapack_qr(X, y), exact) + 2)

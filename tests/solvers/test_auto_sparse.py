@@ -167,3 +167,19 @@ def test_conjugate_gradients_do_not_vouch_for_a_direction_that_they_cannot_see()
     twin.data *= 1 + 1e-11 * rng.standard_normal(twin.nnz)
     with pytest.warns(lsqbench.SolverWarning, match="ill-conditioned"):
         solve(scipy.sparse.hstack([X, twin]), rng.standard_normal(30_000))
+
+
+@pytest.mark.parametrize("spread", [25, 40, 100])
+def test_dependent_columns_in_very_unlike_units_get_the_least_norm_without_a_factor(spread):
+    rng = np.random.default_rng(spread)
+    basis, planted = tall_sparse(rng, 30_000, 5208), rng.integers(1, 99, 5208) * 1.0
+    mixing = np.array([[1, 0], [1, 1], [0, -1], [0, 2.0]])
+    units = 2.0 ** rng.integers(-spread, spread + 1, 5210)
+    X = scipy.sparse.hstack([basis, basis[:, :4] @ mixing]) @ scipy.sparse.diags_array(units)
+    involved = [0, 1, 2, 3, 5208, 5209]
+    expected = np.append(planted, [0, 0]) / units
+    expected[involved] = exact_solution(np.c_[np.eye(4), mixing] * units[involved], planted[:4])
+    solution = solve(X, basis @ planted)
+    assert (solution.status, solution.rank) == ("ok", 5208)
+    np.testing.assert_allclose(solution.coef[4:-2], expected[4:-2], rtol=1e-13)
+    np.testing.assert_allclose(solution.coef[involved], expected[involved], atol=1e-13 * abs(expected[involved]).max())

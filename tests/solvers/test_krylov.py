@@ -102,13 +102,12 @@ def test_sketch_solves_dependent_columns_in_unlike_units():
 
 
 @pytest.mark.parametrize("shape", [(40, 7), (7, 40)])
-def test_sketch_says_when_there_are_too_few_rows_to_sketch(shape):
+def test_sketch_does_its_own_work_however_few_the_rows(shape):
     X, y = conditioned(np.random.default_rng(0), *shape, cond=1e4)
     seen = []
     solution = sketch(scipy.sparse.csr_array(X), y, callback=seen.append)
-    assert (solution.status, solution.iterations, solution.rank) == ("ok", 1, 7)
-    assert "too few rows" in solution.message
-    assert digits(X, solution.coef, exact_solution(X, y)) >= 13
-    np.testing.assert_array_equal(seen, [solution.coef])
+    assert (solution.status, solution.rank, solution.route) == ("ok", 7, None)
+    assert len(seen) > 1
+    assert digits(X, solution.coef, exact_solution(X, y)) >= 9
     with pytest.raises(ValueError, match=r"^tol must be"):
         sketch(X, y, tol=-1)

@@ -1,0 +1,72 @@
+"""The unit problem `A z = b`: X and y with columns of norm 1, in which nothing overflows and no unit matters."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from .norms import Array, relative
+
+_BLOCK_ENTRIES = 2**17
+
+
+class _Norms(NamedTuple):
+    """Column j has the norm `mantissas[j] * 2 ** exponents[j]`, which float64 might not hold."""
+
+    mantissas: Array
+    exponents: NDArray[np.int32]
+
+    def divide(self, block: Any) -> Array:
+        return relative(np.ldexp(block, -self.exponents, dtype=np.float64), self.mantissas)
+
+
+class UnitProblem:
+    """A dense X is scaled a block of rows at a time, and so is never copied whole.
+
+    Attributes:
+        b: `(rows, k)`.
+        y_norm: Of each right-hand side, or 1 where it is zero.
+        weights: `(cols, k)`, such that `z = weights * w`.
+    """
+
+    def __init__(self, X: Any, y: Array) -> None:
+        self._X, self.shape, self.is_sparse = X, X.shape, issparse(X)
+        y = y.reshape(len(y), -1)
+        self._x_norms, y_norms = _sparse_norms(X) if self.is_sparse else _dense_norms(X), _dense_norms(y)
+        self.b = y_norms.divide(y)
+        y_mantissas = np.where(y_norms.mantissas > 0, y_norms.mantissas, 1.0)
+        shifts = self._x_norms.exponents[:, None] - y_norms.exponents
+        with np.errstate(over="ignore"):
+            self.y_norm: Array = np.ldexp(y_mantissas, y_norms.exponents)
+            self.weights: Array = np.ldexp(self._x_norms.mantissas[:, None] / y_mantissas, shifts)
+
+    def dense_blocks(self, height: int) -> Iterator[tuple[Array, Array]]:
+        """A and b, so many rows at a time."""
+        for top in range(0, self.shape[0], height):
+            block = self._X[top : top + height]
+            yield self._x_norms.divide(block.toarray() if self.is_sparse else block), self.b[top : top + height]
+
+    def sparse(self) -> Any:
+        """A, for a sparse X."""
+        A, (mantissas, exponents) = self._X.copy(), self._x_norms
+        A.data = _Norms(mantissas[A.indices], exponents[A.indices]).divide(A.data)
+        return A
+
+
+def _dense_norms(X: Any) -> _Norms:
+    height = max(_BLOCK_ENTRIES // X.shape[1], 1)
+    blocks = [X[top : top + height] for top in range(0, len(X), height)]
+    exponents = np.frexp(np.max([np.abs(block).max(axis=0) for block in blocks], axis=0))[1]
+    scaled = (np.ldexp(block, -exponents, dtype=np.float64) for block in blocks)
+    return _Norms(np.sqrt(sum(np.einsum("ij,ij->j", block, block) for block in scaled)), exponents)
+
+
+def _sparse_norms(X: Any) -> _Norms:
+    largest = np.zeros(X.shape[1])
+    np.maximum.at(largest, X.indices, np.abs(X.data))
+    exponents = np.frexp(largest)[1]
+    return _Norms(
+        np.sqrt(np.bincount(X.indices, np.ldexp(X.data, -exponents[X.indices]) ** 2, len(largest))), exponents
+    )

@@ -1,0 +1,131 @@
+"""What counts towards the rank, and that dropping the rest never spoils the fit."""
+
+import warnings
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse
+from exact import digits, exact_solution, rational, rounded
+from problems import SMOOTH_FAMILIES, conditioned, smooth
+
+import lsqbench
+from lsqbench import solve
+
+EPS = np.finfo(float).eps
+
+
+def residual(X, y, coef):
+    return np.linalg.norm(rounded(rational(X) * rational(coef) - rational(y)))
+
+
+def allowed_residual(X, y, cutoff):
+    """A tenth more than LAPACK's at this cut-off for unit columns, and the rounding of its coefficients."""
+    norms = np.linalg.norm(X.astype(float), axis=0)
+    z, _, _, values = scipy.linalg.lstsq(X / norms, y, cond=cutoff)
+    return 1.1 * residual(X, y, z / norms) + 16 * EPS * (np.linalg.norm(y) + values[0] * np.linalg.norm(z))
+
+
+@pytest.mark.parametrize("solver", ["auto", "svd", "sketch"])
+def test_a_polynomial_of_high_degree_fits_as_numpy_does(solver):
+    X, y = np.vander(np.linspace(0, 1, 30), 20, increasing=True), np.arange(30.0) % 3
+    solution = solve(X, y, solver)
+    assert solution.status == "ok"
+    assert residual(X, y, solution.coef) == pytest.approx(3.634, abs=1e-3)
+
+
+@pytest.mark.parametrize("family", SMOOTH_FAMILIES)
+@pytest.mark.parametrize("solver", ["auto", "svd", "sketch"])
+def test_a_spectrum_without_a_gap_fits_as_lapack_does(family, solver):
+    rng = np.random.default_rng(SMOOTH_FAMILIES.index(family))
+    for trial in range(24 if solver == "auto" else 6):
+        rows, cols = rng.choice([20, 30, 150]), rng.choice([20, 25, 60])
+        X = smooth(rng, family, rows, cols) * 10 ** (rng.uniform(-6, 6, cols) * (trial % 3 == 0))
+        points = np.linspace(0, 1, rows)
+        targets = [np.arange(rows) % 3.0, np.sin(9 * points), 1e6 + abs(points - 0.3), X @ (1 / abs(X).max(axis=0))]
+        y = targets[rng.integers(4)]
+        rcond = 10 ** rng.uniform(-15, -3) if trial % 5 == 4 and solver != "sketch" else None
+        with warnings.catch_warnings(action="ignore", category=lsqbench.SolverWarning):
+            solution = solve(scipy.sparse.csr_array(X) if trial % 4 == 1 else X, y, solver, rcond=rcond)
+        if solver != "sketch" or solution.status == "ok":
+            assert solution.status == "ok", trial
+            assert residual(X, y, solution.coef) <= allowed_residual(X, y, rcond or 3e-14), trial
+
+
+@pytest.mark.parametrize("solver", ["auto", "svd"])
+@pytest.mark.parametrize("unit", [1e-3, 1e-10, 1e-15, 1e-20, 1e-25, 1e-200])
+def test_a_dependency_that_holds_to_rounding_is_not_used_to_shrink_a_column_in_tiny_units(solver, unit):
+    a, b, c, noise = np.random.default_rng(1).standard_normal((4, 200))
+    X, y = np.c_[a, b, a + b, unit * c], 3 * a + c + 0.1 * noise
+    solution = solve(X, y, solver)
+    assert residual(X, y, solution.coef) <= np.linalg.norm(0.1 * noise)
+    np.testing.assert_allclose(solution.coef * [1, 1, 1, unit], [2, -1, 1, 1], atol=0.05)
+
+
+@pytest.mark.parametrize("solver", ["auto", "svd", "sketch"])
+@pytest.mark.parametrize("rows", [50, 300_000])
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_a_dependency_in_float32_is_found_as_in_float64(solver, rows, unit):
+    a, b, c, noise = np.random.default_rng(2).standard_normal((4, rows)).astype(np.float32)
+    y, c = 2 * a + b + c + noise, c * np.float32(unit)
+    single = solve(np.c_[a, b, a + b, c], y, solver)
+    double = solve(np.c_[a, b, a.astype(float) + b, c], y)
+    assert (single.status, single.rank) == ("ok", 3)
+    np.testing.assert_allclose(single.coef, double.coef, atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("solver", ["auto", "svd", "sketch"])
+@pytest.mark.parametrize(("rows", "cols"), [(40, 6), (6, 40), (60_000, 12)])
+def test_rcond_is_the_cut_off_for_unit_columns(solver, rows, cols):
+    X, y = conditioned(np.random.default_rng(3), rows, cols, 1e4, spectrum="one small")
+    X /= np.linalg.norm(X, axis=0)
+    full = min(rows, cols)
+    assert solve(X * 10.0 ** np.arange(cols), y, rcond=1e-2).rank == full - 1
+    assert solve(X, y, solver, rcond=1e-6).rank == full
+    if solver != "sketch":
+        solution = solve(X, y, solver, rcond=1e-2)
+        assert digits(X, solution.coef, scipy.linalg.lstsq(X, y, cond=1e-2)[0]) >= max(13, solution.digits or 0)
+
+
+def test_a_small_rcond_keeps_a_direction_that_the_default_drops():
+    X, y = conditioned(np.random.default_rng(4), 100, 4, 3e14, residual=1e-12, spectrum="one small")
+    solution = solve(X, y, rcond=0)
+    assert (solve(X, y).rank, solution.rank) == (3, 4)
+    assert digits(X, solution.coef, exact_solution(X, y)) >= solution.digits >= 10
+    assert solve(X, y, "qr", rcond=0).status == "ok"
+
+
+@pytest.mark.parametrize("rcond", [-1, 1, np.nan, "small", True])
+def test_a_bad_rcond_is_refused(rcond):
+    with pytest.raises(ValueError, match="rcond"):
+        solve(np.eye(2), [1, 2], rcond=rcond)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize(("heavy_rows", "dependent"), [(1, False), (2, False), (1, True)])
+@pytest.mark.parametrize(("rows", "heavy"), [(100, 1e12), (100, 1e30), (60_000, 1e14)])
+def test_heavy_rows_do_not_hide_what_the_light_ones_determine(form, heavy_rows, dependent, rows, heavy):
+    rng = np.random.default_rng(5)
+    weights = np.full(rows, 1e-4)
+    weights[rng.choice(rows, heavy_rows, replace=False)] = heavy
+    X, y = rng.standard_normal((rows, 3)) * weights[:, None], rng.standard_normal(rows) * weights
+    X = np.c_[X, 2 * X[:, 0]] if dependent else X
+    solution = solve(form(X), y)
+    assert (solution.status, solution.rank, solution.digits) == ("ok", 3, None)
+    assert digits(X, solution.coef, exact_solution(X, y)) >= 11
+
+
+def test_heavy_rows_in_a_memory_map_withdraw_the_claim_of_digits(tmp_path):
+    X = np.lib.format.open_memmap(tmp_path / "X.npy", "w+", shape=(100, 3), dtype=float)
+    X[:] = np.random.default_rng(6).standard_normal((100, 3)) * np.where(np.arange(100) == 7, 1e12, 1e-4)[:, None]
+    solution = solve(X, X.sum(axis=1))
+    assert solution.digits is None
+    assert "differ greatly in size" in solution.message
+
+
+def test_unlike_rows_leave_a_true_dependency_its_digits():
+    rng = np.random.default_rng(7)
+    X = rng.integers(1, 9, (50, 3)) @ [[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0]] * 2.0 ** rng.integers(-20, 1, (50, 1))
+    y = rng.standard_normal(50)
+    solution = solve(X, y)
+    assert digits(X, solution.coef, exact_solution(X, y)) >= solution.digits >= 12
