@@ -1,18 +1,21 @@
 """Measure the harness itself: `python bench/speed/timing.py [CHECK]...`. docs/timing.md holds the figures."""
 
 import ctypes
+import math
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import ExitStack
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from gaps import LSQBENCH
@@ -23,9 +26,12 @@ from lsqbench.reports import wording
 from lsqbench.results import Run
 from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.solvers.dispatch import bind
+from lsqbench.worker import quiet
+from lsqbench.worker.remote import Worker
 
 # X takes 1, 3, 10, 16, 30 and 100 MB. Up to 32 MiB a copy of it comes from malloc's heap.
 SHAPES = ((4_200, 30), (12_000, 30), (40_000, 30), (100_000, 20), (37_000, 100), (250_000, 50))
+PLAIN_BATCH = 0.02
 
 
 def timed_run(*study: str, **options: Any) -> tuple[Run, float]:
@@ -50,33 +56,53 @@ def careful_timeit(call: Callable[[], object]) -> float:
     return median(timer.repeat(7 if once < 0.3 else 3, number)) / number
 
 
-def timeit_alone(solver: str, rows: float, cols: int) -> float:
+@cache
+def plain_timer(solver: str, rows: int, cols: int) -> timeit.Timer:
     problem = lsqbench.load("synthetic", rows=rows, cols=cols)
-    return careful_timeit(partial(bind(solver), problem.X, problem.y))
+    timer = timeit.Timer(partial(bind(solver), problem.X, problem.y))
+    timer.timeit(2)
+    return timer
 
 
-def over_timeit(solvers: list[str], rows: int, cols: int) -> dict[str, float]:
-    """The median in one run of all the solvers, over timeit's in a new process for each, with default settings."""
-    table = timed_run(solvers=solvers, rows=rows, cols=cols, sampling=0.6)[0].table
-    ratios = {}
-    for solver, seconds in zip(solvers, table["seconds"], strict=True):
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            ratios[solver] = seconds / process.submit(timeit_alone, solver, rows, cols).result()
+def plain_sample(solver: str, rows: int, cols: int, guess: float) -> float:
+    """One warm batch of timeit, in a process that runs nothing but this solver."""
+    timer, number = plain_timer(solver, rows, cols), max(1, round(PLAIN_BATCH / guess))
+    if guess < 5 * PLAIN_BATCH:
+        timer.timeit(number)
+    seconds = timer.timeit(number) / number
+    quiet.settle()
+    return seconds
+
+
+def over_timeit(solvers: list[str], rows: int, cols: int) -> dict[str, list[float]]:
+    """Each sample of a run over one of timeit's, taken right after it, since a shared machine drifts within seconds."""
+    ratios: dict[str, list[float]] = {solver: [] for solver in solvers}
+    ask = Worker.ask
+
+    def ask_both(worker: Worker, method: str, *arguments: Any, **options: Any) -> Any:
+        turn = ask(worker, method, *arguments, **options)
+        if method == "sample":
+            solver = arguments[0]
+            ratios[solver].append(
+                turn.seconds / scripts[solver].submit(plain_sample, solver, rows, cols, turn.seconds).result()
+            )
+        return turn
+
+    with ExitStack() as stack:
+        scripts = {solver: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for solver in solvers}
+        wait([script.submit(plain_sample, solver, rows, cols, math.inf) for solver, script in scripts.items()])
+        with mock.patch.object(Worker, "ask", ask_both):
+            timed_run(solvers=solvers, rows=rows, cols=cols, rounds=5, digits=16)
     return ratios
 
 
 def agreement(shapes: Sequence[tuple[int, int]] = SHAPES) -> None:
-    """Every installed peer, auto and cholesky, over timeit. One that is 10% off gets the median of three readings."""
+    """Every installed peer, auto and cholesky in one run, over timeit in a process for each."""
     solvers = ["auto", "cholesky", *(name for name, entry in SOLVERS.items() if entry.bare and not entry.missing)]
     for rows, cols in shapes:
-        readings = {solver: [ratio] for solver, ratio in over_timeit(solvers, rows, cols).items()}
-        off = [solver for solver, (ratio,) in readings.items() if abs(ratio - 1) > 0.1]
-        for _ in range(2 if off else 0):
-            for solver, ratio in over_timeit(off, rows, cols).items():
-                readings[solver].append(ratio)
-        for solver, ratios in readings.items():
-            each = ", ".join(f"{ratio:.2f}" for ratio in ratios)
-            print(f"{solver:13} {rows:9,} x {cols:<4} {median(ratios):.2f}  ({each})", flush=True)
+        for solver, ratios in over_timeit(solvers, rows, cols).items():
+            spread = f"{min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} pairs"
+            print(f"{solver:13} {rows:9,} x {cols:<4} {median(ratios):.2f}  ({spread})", flush=True)
 
 
 def repeated(X: Any, y: Any, times: int) -> Any:
