@@ -16,7 +16,8 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_info
 
-from lsqbench.solvers.kernels.threads import available_cores, thread_count
+from lsqbench.common.host import available_cores
+from lsqbench.solvers.kernels.threads import thread_count
 
 _LIBRARIES = (
     "lsqbench",

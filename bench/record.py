@@ -15,7 +15,7 @@ from .store import schema
 NOT_REACHED = "The run ended before this case. The same command with the same --out and with --resume continues it."
 _TEXT = (
     *("solver", "dataset", "source", "status", "message", "digits_basis", "problem", "route"),
-    *("machine", "worker", "measured_at", "series", "control"),
+    *("machine", "worker", "measured_at", "series", "control", "call"),
 )
 _FLAGS = ("own", "reused", "sparse", "threaded")
 _JSON = ("settings", "groups", "sweeps", "notes")

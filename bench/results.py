@@ -23,7 +23,7 @@ TABLE_COLUMNS = [
     *("least_norm_distance", "certified_digits", "excess_cost", "test_cost", "test_r2"),
     *("rank", "route", "vouched_digits", "samples", "noise", "other_load", "compile_seconds", "spent_seconds"),
     *("threaded", "own", "machine", "worker", "measured_at", "reused"),
-    *("forward_error", "fitted_error", "digits_measure", "running_seconds"),
+    *("forward_error", "fitted_error", "digits_measure", "running_seconds", "call"),
 ]
 SAMPLE_COLUMNS = [*CASE_KEY, "series", "process", "round", "calls", "seconds"]
 TRACE_COLUMNS = [*CASE_KEY, "iteration", "passes", "seconds", "digits", "excess_cost"]
@@ -86,6 +86,13 @@ class Run:
         """The cases in which a solver that the user supplied gave no answer, or a wrong one."""
         return self.table[self.table["own"].astype(bool) & self.table["status"].isin([*FAULTS, "wrong"])]
 
+    @property
+    def own_unverified(self) -> pd.DataFrame:
+        """The cases of the user's solvers, or on the user's data, whose answers could not be judged."""
+        own_data = self.problems.loc[self.problems["own"].astype(bool), "problem"]
+        is_own = self.table["own"].astype(bool) | self.table["problem"].isin(own_data)
+        return self.table[is_own & (self.table["status"] == "unverified")]
+
     def verdicts(self, digits: float | None = None) -> list[Verdict]:
         """One for each problem and thread count, at `digits` or else at the study's threshold."""
         threshold = self.study.get("digits", 8) if digits is None else digits
@@ -101,9 +108,9 @@ class Run:
         for *series, process, round_, _, seconds in self.samples[SAMPLE_COLUMNS].itertuples(index=False):
             samples[tuple(series)][process, round_] = seconds
         contenders = defaultdict(list)
-        cases = self.table[[*CASE_KEY, "status", "digits"]]
-        for problem, threads, solver, status, digits in cases.itertuples(index=False):
+        cases = self.table[[*CASE_KEY, "status", "digits", "message"]]
+        for problem, threads, solver, status, digits, message in cases.itertuples(index=False):
             contenders[problem, threads].append(
-                Contender(solver, status, digits, samples[problem, threads, solver, "call"])
+                Contender(solver, status, digits, samples[problem, threads, solver, "call"], message)
             )
         return contenders

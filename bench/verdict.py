@@ -23,6 +23,7 @@ class Contender:
     status: str
     digits: float
     samples: Samples
+    message: str = ""
     # Every digit threshold asks for the same ratios again.
     _ratios: dict[str, Estimate] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -63,6 +64,7 @@ class Verdict:
         fast_but_wrong: Solvers that took less time than the winner and lack the digits, fastest first. One that
             refused its own answer misleads nobody, and is not among them.
         note: Why the ranking is empty.
+        cannot_tell: The reference is too unsure to tell who has the digits, so the problem counts against nobody.
     """
 
     problem: str
@@ -71,6 +73,7 @@ class Verdict:
     ranking: tuple[Standing, ...] = ()
     fast_but_wrong: tuple[str, ...] = ()
     note: str = ""
+    cannot_tell: bool = False
 
     @property
     def winner(self) -> str | None:
@@ -94,10 +97,8 @@ class Verdict:
 
 def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: float, sure_digits: float) -> Verdict:
     """Rank the contenders that reach `digits`. `sure_digits` is how many the reference itself is sure of."""
-    if sure_digits < digits:
-        sure = wording.digits(sure_digits)
-        note = f"the reference is sure of only {sure} digits, too few to tell who has {digits:g}"
-        return Verdict(problem, threads, digits, note=note)
+    if doubt := _doubt(contenders, digits, sure_digits):
+        return Verdict(problem, threads, digits, note=doubt, cannot_tell=True)
     timed = sorted((each for each in contenders if each.samples), key=lambda each: each.seconds)
     qualified = [each for each in timed if qualifies(each.status, each.digits, digits)]
     if not qualified:
@@ -118,6 +119,18 @@ def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: 
 
 def qualifies(status: str, digits: float, required: float) -> bool:
     return status == "ok" and digits >= required
+
+
+def _doubt(contenders: Sequence[Contender], digits: float, sure_digits: float) -> str:
+    # The judge's reason comes first in each message, and the solver's own remarks may follow.
+    if reasons := [contender.message for contender in contenders if contender.status == "unverified"]:
+        reason = min(reasons, key=len).removesuffix(".") or "the reference could not be verified"
+        return reason[0].lower() + reason[1:]
+    if sure_digits == 0:
+        return "the reference is sure of no digit"
+    if sure_digits < digits:
+        return f"the reference is sure of only {wording.digits(sure_digits)} digits, and {digits:g} are required"
+    return ""
 
 
 def _why_nobody(contenders: Sequence[Contender], digits: float) -> str:

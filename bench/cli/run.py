@@ -6,7 +6,7 @@ import shlex
 
 from .data_options import add_data_options, data_settings
 
-OWN_SOLVER_FAILED = 1
+OWN_SOLVER_FAILED, COULD_NOT_JUDGE = 1, 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +63,9 @@ def main(args: argparse.Namespace) -> int:
     from .closing import print_closing
 
     print_closing(run, not args.no_report)
-    return OWN_SOLVER_FAILED if len(run.own_failures) else 0
+    if len(run.own_failures):
+        return OWN_SOLVER_FAILED
+    return COULD_NOT_JUDGE if len(run.own_unverified) else 0
 
 
 def _numbers(text: str) -> list[float]:

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lsqbench.common.host import free_memory
 from lsqbench.datasets import identity
-from lsqbench.datasets.limits import free_memory
 
 from .. import machine
 from ..plan.entrants import Entrant

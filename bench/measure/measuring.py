@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, TypeAlias
 
@@ -215,12 +215,13 @@ class _Measurement:
         """The current process, with the solver and the problem, even if another solver has just killed it."""
         worker = self.crew.worker_with(self.index, case.entrant)
         if worker.holding is not self:
-            problem = self.problem
-            arrays = problem.X, problem.y, problem.X_test, problem.y_test
-            bare = Problem(problem.name, *arrays, certified=problem.certified)
-            outline, pieces = parcels.pack((bare, self.reference))
+            # Only reports need the units, and a worker would have to import the readers of tables for them.
+            outline, pieces = parcels.pack((replace(self.problem, units=None), self.reference))
             worker.ask("receive", outline, any(entrant.own for entrant in self.job.entrants), then_send=pieces)
             worker.holding = self
+        if not case.entrant.own and self.acquainted.get(case) is not worker:
+            case.columns["call"] = worker.ask("adapt", case.entrant)
+            self.acquainted[case] = worker
         return worker
 
     def _release(self) -> None:

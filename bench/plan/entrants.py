@@ -126,7 +126,7 @@ def _one(solver: Any, settings: dict[str, Any], label: str | None, folder: Path)
 
 
 def _require_honest(label: str, built_in: str) -> None:
-    """The report writes the call of a built-in winner from its label."""
+    """A reader of the report takes a built-in name at its word."""
     if label.partition("[")[0] in SOLVERS and parse_label(label) != parse_label(built_in):
         raise ValueError(f"The label '{label}' names another solver than {built_in}. Choose another label, or none.")
 

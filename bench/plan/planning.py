@@ -136,7 +136,9 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
         raise ValueError(f"{block.label}: {error}") from error
     problem = replace(problem, X=X, y=y)
     size = catalogue.Size(problem.rows, problem.cols, stored_bytes(problem), is_sparse(X))
-    shown = {key: _short(value) for key, value in settings.items() if key in (*sweeps, "target", "rows", "sheet")}
+    shown = {
+        key: _short(value) for key, value in settings.items() if key in (*sweeps, "target", "rows", "sheet", "rcond")
+    }
     origin = source.as_posix() if isinstance(source, Path) else None
     if catalogue.is_named(origin):
         origin = f"./{origin}"

@@ -12,6 +12,7 @@ _STEPS = {
         "ALTER TABLE cases ADD COLUMN fitted_error REAL",
         "ALTER TABLE cases ADD COLUMN digits_measure INTEGER",
         "ALTER TABLE cases ADD COLUMN running_seconds REAL",
+        "ALTER TABLE cases ADD COLUMN call TEXT",
         "UPDATE cases SET digits_measure = 1 WHERE digits NOT NULL",
         "UPDATE cases SET forward_error = error_of(digits) WHERE digits > 0 AND digits_basis = 'coefficients'",
         "UPDATE cases SET fitted_error = error_of(digits) WHERE digits > 0 AND digits_basis = 'fitted'",

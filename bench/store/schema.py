@@ -38,7 +38,7 @@ CREATE TABLE cases (
     rank INTEGER, route TEXT, vouched_digits REAL,
     samples INTEGER, noise REAL, other_load REAL, threaded INTEGER, compile_seconds REAL, spent_seconds REAL,
     machine TEXT, worker TEXT, measured_at TEXT, fingerprint TEXT,
-    forward_error REAL, fitted_error REAL, digits_measure INTEGER, running_seconds REAL,
+    forward_error REAL, fitted_error REAL, digits_measure INTEGER, running_seconds REAL, call TEXT,
     PRIMARY KEY (problem, threads, solver)
 );
 CREATE TABLE samples ({_CASE}, series TEXT, process INTEGER, round INTEGER, calls INTEGER, seconds REAL);

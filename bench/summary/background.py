@@ -14,12 +14,20 @@ _TIME = (
     f"{strong('Time')} is wall time for all that a caller pays, from the arrays to the answer, once compiled. Rounds "
     "are shuffled and interleaved across solvers, in several processes."
 )
-_METHOD = (
+_INTERVALS = (
     f"{strong('Intervals')} surround the median at {CONFIDENCE:.0%}. A solver ties with the fastest when the interval "
-    f"of their ratio holds 1, or the ratio is within {TIE_MARGIN:.0%}.",
-    f"{strong('Digits')} are \N{MINUS SIGN}log₁₀ of the relative error of the coefficients, with the columns scaled to "
-    "unit length, against the exact solution of the stored data. Where the rank falls short they are counted on the "
-    "fitted values.",
+    f"of their ratio holds 1, or the ratio is within {TIE_MARGIN:.0%}."
+)
+# By the record's `digits_measure`.
+_DIGITS = {
+    1: f"{strong('Digits')} in a record of format 1 are \N{MINUS SIGN}log₁₀ of the relative error of the "
+    "coefficients, with the columns scaled to unit length, against the exact solution of the stored data. Where the "
+    "rank falls short they are counted on the fitted values.",
+    2: f"{strong('Digits')} are \N{MINUS SIGN}log₁₀ of the worst coefficient's error against the exact solution of "
+    "the stored data, relative to its own size or to the residual's norm if that is larger, with the columns scaled to "
+    "unit length. Where the rank falls short, an error that leaves the fit unchanged does not count.",
+}
+_JUDGING = (
     f"{strong('The winner')} is the fastest whole call whose answer has the digits required and the status "
     f"{code('ok')}. An iterative solver stops by its own tolerance, as it would for a caller.",
     f"{strong('Backward error')} is Karlson and Waldén's estimate; about 1e-16 is stable. {strong('Cost')} is half the "
@@ -36,11 +44,14 @@ def background(findings: Findings) -> list[Section]:
         workers = sorted(run.table.loc[run.table["machine"] == name, "worker"].dropna().unique())
         machines.append(Facts(_facts(machine) | ({"Workers": printable(", ".join(workers))} if workers else {})))
     # pytest-benchmark times in its own way, which the run's notes describe.
-    method = _METHOD if "test" in run.table else (_TIME, *_METHOD)
+    method = [_INTERVALS] if "test" in run.table else [_TIME, _INTERVALS]
+    if findings.judged:
+        measures = set(run.table["digits_measure"].dropna())
+        method += [*(text for measure, text in _DIGITS.items() if measure in measures), *_JUDGING]
     command = [Listing(run.command.splitlines(), "sh")] if run.command else []
     return [
         Section("Machine", machines),
-        Section("Method", [Bullets(method if findings.judged else method[:1])]),
+        Section("Method", [Bullets(method)]),
         Section("To repeat this run", command),
     ]
 

@@ -1,13 +1,13 @@
-"""The Python that calls a winner."""
+"""The Python that makes a winner's timed call."""
 
 from typing import Any
 
-from lsqbench.solvers.catalogue import SOLVERS
+from lsqbench.reports import wording
+from lsqbench.solvers.catalogue import SOLVERS, Entry
 from lsqbench.solvers.labels import format_label, parse_label
 
-from ..verdict import Verdict
 from .contests import Contest
-from .findings import Findings, Verdicts
+from .findings import Case, Findings, Verdicts
 
 _MOST_CALLS = 3
 
@@ -15,37 +15,70 @@ _MOST_CALLS = 3
 def calls(findings: Findings, verdicts: Verdicts) -> list[str]:
     """Lines that solve the largest of each of the user's own problems with its winner."""
     own = [contest for contest, verdict in verdicts.items() if verdict.winner and contest.facts.get("own") is True]
-    largest = {contest.family: contest for contest in sorted(own, key=lambda contest: contest.cells)}
+    largest = {contest.family: contest for contest in sorted(own, key=lambda each: (each.cells, each.threads))}
     lines = []
     for contest in list(largest.values())[-_MOST_CALLS:]:
-        if call := _call(findings, contest, verdicts[contest]):
+        if call := _call(findings, contest, findings.cases[contest][verdicts[contest].ranking[0].solver]):
             lines += [f"# {contest.title}"] * (len(verdicts) > 1) + call
     return lines and ["import lsqbench", *lines]
 
 
-def _call(findings: Findings, contest: Contest, verdict: Verdict) -> list[str]:
-    """Nothing for the user's own solver, nor for a label that is no solver's name."""
-    winner = verdict.ranking[0]
-    case = findings.cases[contest][winner.solver]
-    label, _ = findings.run.study.get("overlaid", {}).get(winner.solver, (winner.solver, None))
+def _call(findings: Findings, contest: Contest, case: Case) -> list[str]:
+    """Nothing for the user's own solver."""
+    label = case.get("call")
+    if not isinstance(label, str):
+        # Older records have only the label, which need not be a solver's name.
+        label, _ = findings.run.study.get("overlaid", {}).get(case["solver"], (case["solver"], None))
     name, settings = parse_label(label) if label.partition("[")[0] in SOLVERS else (label, {})
     if case["own"] is True or name not in SOLVERS:
         return []
-    return _solving(findings, contest, name, settings)
+    reading = contest.facts.get("settings")
+    reading = reading if isinstance(reading, dict) else {}
+    lines = _on_rows(findings, contest, reading)
+    if SOLVERS[name].bare:
+        lines.append("# lsqbench first looks for NaN and inf in one pass, which was not timed.")
+    *loading, solving = _solving(findings, contest, reading, name, settings)
+    if contest.threads == findings.run.machines.get(case["machine"], {}).get("cores", contest.threads):
+        return [*lines, *loading, solving]
+    return [*lines, *loading, *_limiting_threads(SOLVERS[name], contest.threads), f"    {solving}"]
 
 
-def _solving(findings: Findings, contest: Contest, name: str, settings: dict[str, Any]) -> list[str]:
+def _on_rows(findings: Findings, contest: Contest, reading: dict[str, Any]) -> list[str]:
+    """A comment, if the timed call had only some of the rows."""
+    ways = []
+    if reading.get("test_size") or findings.run.fits.get(contest.problem, {}).get("held_out"):
+        ways.append("with test_size=0")
+    if reading.get("rows"):
+        ways.append("without rows=")
+    rows = wording.whole(contest.number("rows"))
+    return (
+        [f"# As timed, this trains on {rows} rows. For all rows, load the data {' and '.join(ways)}."] if ways else []
+    )
+
+
+def _solving(
+    findings: Findings, contest: Contest, reading: dict[str, Any], name: str, settings: dict[str, Any]
+) -> list[str]:
     """A table is fitted, which gives coefficients in its own units; a matrix is solved as it is."""
-    source, reading = contest.facts.get("source"), contest.facts.get("settings")
-    from_file, reading = isinstance(source, str) and source, reading if isinstance(reading, dict) else {}
+    source = contest.facts.get("source")
+    file = repr(source) if isinstance(source, str) and source else ""
     if contest.problem in findings.run.fits:
-        arguments = _arguments(
-            repr(source) if from_file else "table", reading | {"solver": format_label(name, settings)}
-        )
+        data = file or ("(X, y)" if contest.facts["dataset"] == "arrays" else "table")
+        arguments = _arguments(data, reading | {"solver": format_label(name, settings)})
         return [f"coefficients = lsqbench.fit({arguments}).coefficients"]
-    loading = [f"problem = lsqbench.load({_arguments(repr(source), reading)})"] if from_file else []
-    arguments = _arguments("problem.X, problem.y" if from_file else "X, y", {"solver": name, **settings})
+    loading = [f"problem = lsqbench.load({_arguments(file or '(X, y)', reading)})"] if file or reading else []
+    arguments = _arguments("problem.X, problem.y" if loading else "X, y", {"solver": name, **settings})
     return [*loading, f"solution = lsqbench.solve({arguments})"]
+
+
+def _limiting_threads(entry: Entry, threads: int) -> list[str]:
+    """Lines that open a block. threadpoolctl reaches only libraries that are loaded, and not those written in Rust."""
+    if entry.requires == "polars_ds":
+        rust = ["import os", f"os.environ.update(POLARS_MAX_THREADS='{threads}', RAYON_NUM_THREADS='{threads}')"]
+    else:
+        rust = []
+    modules = ", ".join(filter(None, ["threadpoolctl", "scipy.linalg", entry.requires]))
+    return [*rust, f"import {modules}", f"with threadpoolctl.threadpool_limits({threads}):"]
 
 
 def _arguments(positional: str, keywords: dict[str, Any]) -> str:

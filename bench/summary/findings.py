@@ -45,6 +45,9 @@ class Findings:
         unjudged = ~scored & (self._table["status"] == "ok")
         self.unjudged = set(self._table.loc[unjudged, "problem"])
         self.judged = bool(scored.any()) or not self.unjudged
+        # Against a reference that is sure of nothing, 0 digits would read as a wrong answer.
+        unsure = run.problems.loc[run.problems["sure_digits"] == 0, "problem"]
+        self._table.loc[self._table["problem"].isin(unsure), ["digits", "worst_digits"]] = math.nan
         self._ranked = replace(run, table=self._table.assign(digits=self._table["digits"].mask(unjudged, math.inf)))
         offered = {self.digits, *map(float, range(1, 17) if selectable and self.judged else ())}
         self.thresholds = Thresholds(self.digits, tuple(sorted(offered)))

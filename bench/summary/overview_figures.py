@@ -69,12 +69,14 @@ def _winner_map(findings: Findings) -> Iterator[Chart]:
     for contest, digits in product(mapped, findings.thresholds.offered):
         verdict = findings.verdicts(digits)[contest]
         lead = verdict.runner_up.ratio.value if verdict.runner_up else math.nan
-        cells.append((contest.shape, contest.place["cond"], digits, verdict.winner or "", bool(verdict.ties), lead))
-    grid = pd.DataFrame(cells, columns=["shape", "cond", "required", "winner", "tied", "lead"])
+        outcome = verdict.winner or "", bool(verdict.ties), lead, verdict.cannot_tell
+        cells.append((contest.shape, contest.place["cond"], digits, *outcome))
+    grid = pd.DataFrame(cells, columns=["shape", "cond", "required", "winner", "tied", "lead", "cannot_tell"])
     yield chart(
         "winners",
         "The winner by size and condition",
-        "Each cell has the winner's marker and its lead over the next solver that is right. Blanks were not run.",
+        "Each cell has the winner's marker and its lead over the next solver that is right. Blanks were not run. "
+        "At a question mark the run cannot tell who is right.",
         overview.winner_map,
         *(family, grid, findings.looks, findings.thresholds),
     )

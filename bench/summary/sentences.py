@@ -1,5 +1,6 @@
 """The verdict in sentences. They put `verdict.decide`'s rankings into words, and decide nothing themselves."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from statistics import geometric_mean
@@ -26,10 +27,21 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
         return [Paragraph("No case has finished yet.", prominent=True)]
     condition = f" with {counted(digits, 'correct digit')}" if findings.judged else ""
     held = {contest: verdict for contest, verdict in verdicts.items() if findings.entered[contest]} or verdicts
+    told = {contest: verdict for contest, verdict in held.items() if not verdict.cannot_tell}
     if len(held) == 1:
         headline, details = _one_contest(*next(iter(held.items())), condition), []
+    elif not told:
+        headline = f"Cannot tell who is right on any of the {len(held):,} problems."
+        details = [_cannot_tell(findings, held)]
     else:
-        headline, details = _overall(findings, held, condition), list(by_region(findings, verdicts))
+        headline = (
+            _one_contest(*next(iter(told.items())), condition)
+            if len(told) == 1
+            else _overall(findings, told, condition)
+        )
+        if len(told) < len(held):
+            headline += f" On {counted(len(held) - len(told), 'other problem')} the run cannot tell who is right."
+        details = [*by_region(findings, verdicts), _cannot_tell(findings, held)]
     details += [_against_baseline(findings, held), _fast_but_wrong(findings, held)]
     details += [_refusals(findings), _failures(findings), _absences(findings)]
     if unrun := [contest for contest in verdicts if contest not in held]:
@@ -45,6 +57,8 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
 
 
 def _one_contest(contest: Contest, verdict: Verdict, condition: str) -> str:
+    if verdict.cannot_tell:
+        return f"Cannot tell who is right on {contest.title}: {printable(verdict.note)}."
     if not verdict.ranking:
         return f"No winner on {contest.title}: {printable(verdict.note)}."
     winner, runner_up = verdict.ranking[0], verdict.runner_up
@@ -86,6 +100,15 @@ def _share(count: int, met: int, total: int) -> str:
         return "the one problem that it was run on"
     some = f"{count:,} of {'the ' * (met < total)}{met:,}" if count < met else "both" if met == 2 else f"all {met:,}"
     return f"{some} problems{' that it was run on' * (met < total)}"
+
+
+def _cannot_tell(findings: Findings, verdicts: Verdicts) -> str:
+    by_reason = defaultdict(list)
+    for contest, verdict in verdicts.items():
+        if verdict.cannot_tell:
+            by_reason[printable(verdict.note)].append(contest)
+    groups = [f"on {region(contests, findings.contests)} ({reason})" for reason, contests in by_reason.items()]
+    return f"{strong('Cannot tell')} {listed(groups, _MOST_GROUPS)}." if groups else ""
 
 
 def _against_baseline(findings: Findings, verdicts: Verdicts) -> str:
@@ -148,7 +171,8 @@ def _culprits(findings: Findings, cases: Sequence[Case], describe: Callable[[Seq
 
 
 def _digits(cases: Sequence[Case]) -> str:
-    return f"{span((max(0.0, case['digits']) for case in cases), wording.digits)} digits"
+    known = [case["digits"] for case in cases if not math.isnan(case["digits"])]
+    return f"{span(known, wording.digits)} digits" if known else "digits unknown"
 
 
 def _statuses(cases: Sequence[Case]) -> str:

@@ -48,7 +48,9 @@ def scorecard(findings: Findings) -> Table:
 
     def rows_at(digits: float) -> list[list[Value]]:
         standings: dict[str, list[Standing]] = {solver: [] for solver in findings.solvers}
-        for verdict in findings.verdicts(digits).values():
+        untold: Counter[str] = Counter()
+        for contest, verdict in findings.verdicts(digits).items():
+            untold.update(findings.entered[contest] if verdict.cannot_tell else ())
             for standing in verdict.ranking:
                 standings[standing.solver].append(standing)
         rows: list[list[Value]] = []
@@ -56,10 +58,10 @@ def scorecard(findings: Findings) -> Table:
             counts = met[solver], len(own), sum(standing.tied for standing in own)
             ratios = [max(1.0, standing.ratio.value) for standing in own] or [math.nan]
             factors = (Number(wording.factor(ratio), ratio) for ratio in (geometric_mean(ratios), max(ratios)))
-            rows.append([code(solver), *map(_count, counts), *factors])
+            rows.append([code(solver), *map(_count, counts), _count(untold[solver]) if untold else "", *factors])
         return rows
 
-    headers = ["Solver", "Run on", "Right on", "Fastest on", "Against the best", "At worst"]
+    headers = ["Solver", "Run on", "Right on", "Fastest on", "Cannot tell on", "Against the best", "At worst"]
     caption = "Each solver's problems, and its time over the best where it is right: the geometric mean and the worst."
     return _following_digits(findings, headers, rows_at, caption)
 
@@ -69,8 +71,9 @@ def by_solver(findings: Findings, contest: Contest, measures: Sequence[str]) -> 
     cases = list(findings.cases[contest].values())
     measures = _present(cases, measures)
     rows = [[code(case["solver"]), case["status"], *_measured(case, measures)] for case in cases]
-    rank, cols = contest.number("rank"), contest.number("cols")
-    basis = f", has rank {wording.whole(rank)}, so digits are counted on the fitted values" if rank < cols else ""
+    basis = ""
+    if contest.facts.get("digits_basis") == "fitted":
+        basis = f", has rank {wording.whole(contest.number('rank'))}, so digits are counted on the fitted values"
     return Table(["Solver", "Status", *_headings(measures)], rows, f"{contest.title}{basis}.")
 
 
@@ -121,7 +124,9 @@ def ranking(findings: Findings, contest: Contest) -> Table:
             rows.append(row(places[standing.solver], case, _time_and_digits(standing), against, case["status"]))
         for solver, case in cases.items():
             if solver not in places:
-                status = "too few digits" if case["status"] == "ok" and verdict.ranking else case["status"]
+                status = case["status"]
+                if status == "ok":
+                    status = "cannot tell" if verdict.cannot_tell else "too few digits"
                 rows.append(row("", case, _measured(case, ["seconds", "digits"]), "", status))
         return rows
 
@@ -155,7 +160,7 @@ def _required(findings: Findings) -> str:
 
 def _outcome(verdict: Verdict) -> list[Value]:
     if not verdict.ranking:
-        return ["none", "", "", "", "", ""]
+        return ["cannot tell" if verdict.cannot_tell else "none", "", "", "", "", ""]
     winner, runner_up = verdict.ranking[0], verdict.runner_up
     behind = f"{code(runner_up.solver)} {wording.factor(runner_up.ratio.value)}" if runner_up else ""
     ties, wrong = (wording.listed(map(code, solvers), 4) for solvers in (verdict.ties, verdict.fast_but_wrong))

@@ -17,15 +17,16 @@ from threadpoolctl import ThreadpoolController
 from lsqbench.datasets import Problem
 from lsqbench.solvers import Solution
 from lsqbench.solvers.dispatch import bind
+from lsqbench.solvers.labels import format_label
 
 from .. import judging, machine
 from ..measure import controls
 from ..plan.entrants import Entrant
 from ..reference import Reference
-from . import heap, linux, own, parcels, quiet
+from . import built_in, heap, linux, own, parcels, quiet
 from .eager import eager
 from .inputs import Inputs
-from .messages import BadRequestError, Trace, Turn
+from .messages import Trace, Turn
 from .processes import Channel
 from .spaces import Space, space_of
 from .stopwatch import Batch, Tracer, time_batch
@@ -68,7 +69,7 @@ class Desk:
                 call = own.load(entrant, space)
             solver, traceable = _Solver(eager(call), space), own.takes_callback(call)
         else:
-            solver, traceable = _Solver(_load_built_in(entrant), None), entrant.entry.iterative
+            solver, traceable = _Solver(built_in.load(entrant), None), entrant.entry.iterative
         self._solvers[entrant.label] = solver
         self._pools = ThreadpoolController()
         self._reset_pools()
@@ -86,6 +87,12 @@ class Desk:
         problem, reference = parcels.unpack(outline, self._source)
         self._held = Inputs(problem.X, problem.y, guarded), problem, reference
         heap.reuse_memory()
+
+    def adapt(self, entrant: Entrant) -> str:
+        """Give a built-in solver its settings for the problem in hand, and return its name with those."""
+        settings = built_in.settings_on(entrant, self._problem()[1].rcond)
+        self._solvers[entrant.label].call = bind(entrant.attribute, **settings)
+        return format_label(entrant.attribute, settings)
 
     def release(self) -> None:
         self._held = None
@@ -214,19 +221,6 @@ class Desk:
     def _problem(self) -> tuple[Inputs, Problem, Reference]:
         assert self._held is not None
         return self._held
-
-
-def _load_built_in(entrant: Entrant) -> Callable[..., Any]:
-    """Bind it, and call it on a toy problem so that its imports and most of its compiling are done."""
-    random = np.random.default_rng(0)
-    try:
-        call = bind(entrant.attribute, **entrant.settings)
-        call(random.standard_normal((64, 4)), random.standard_normal(64))
-    except (ValueError, TypeError) as error:
-        if not entrant.settings:
-            raise
-        raise BadRequestError(f"{entrant.label}: {error}") from error
-    return call
 
 
 def _coef(answer: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from lsqbench.datasets.limits import free_memory
+from lsqbench.common.host import free_memory
 from lsqbench.reports import wording
 
 from .kept import Kept

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lsqbench.datasets.limits import free_memory
+from lsqbench.common.host import free_memory
 
 from ..cluster.luggage import Luggage, Mirror
 from ..measure.cases import skipped

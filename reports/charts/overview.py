@@ -46,14 +46,14 @@ def performance_profile(title: str, cases: pd.DataFrame, looks: Looks, digits: T
 
 
 def winner_map(title: str, cells: pd.DataFrame, looks: Looks, digits: Thresholds) -> Drawing:
-    """`cells` has the problems, smallest first: `shape`, `cond`, `winner` (empty if none), `tied` and `lead`."""
+    """`cells` has the problems, smallest first: `shape`, `cond`, `winner` (or ""), `tied`, `lead`, `cannot_tell`."""
     shapes, conds = list(cells["shape"].unique()), sorted(cells["cond"].unique())
     x = scales.categories(scales.alike(conds).values(), "condition number", downwards=False)
     grid = _Grid(title, x, scales.categories(shapes, f"rows {wording.TIMES} columns"), digits, 40, 19)
     for cell in cells.to_dict("records"):
         place, winner, at = (conds.index(cell["cond"]), shapes.index(cell["shape"])), cell["winner"], [cell["required"]]
         if not winner:
-            grid.cell(*place, "none", MUTED, 0.2, at)
+            grid.cell(*place, "?" if cell["cannot_tell"] else "none", MUTED, 0.2, at)
             continue
         lead = "tie" if cell["tied"] else wording.factor(cell["lead"]) if cell["lead"] > 0 else "only"
         grid.cell(*place, lead, looks[winner].colour, 0.2, at, indent=5)

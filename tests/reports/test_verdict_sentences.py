@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from made_up import case, failed, field, run_of, sweeps
 
-from lsqbench.reporting import notebook_html, verdict_lines
+from lsqbench.reporting import notebook_html, verdict_lines, write_report
 
 
 def verdict(run):
@@ -45,13 +45,41 @@ def test_digits_just_short_of_the_threshold_do_not_read_as_enough():
     assert "inv (7.9 digits)" in verdict(run_of([case("inv", 1e-4, 7.97), case("qr", 1e-3)]))
 
 
+DOUBT = "The reference could not be verified: SciPy's answer fits better."
+
+
+def test_no_winner_comes_with_its_reason():
+    assert verdict(run_of([case("inv", 1e-4, 3.0)])).startswith(
+        "No winner on synthetic, 1,000 x 10, cond 10: no solver q"
+    )
+
+
 @pytest.mark.parametrize(
-    ("facts", "reason"), [({}, "no solver qualifies at 8 digits"), ({"sure_digits": 5.0}, "the reference is sure of")]
+    ("columns", "sure", "reason"),
+    [
+        ({"digits": 5.0}, 5.0, "the reference is sure of only 5.0 digits, and 8 are required."),
+        ({"digits": 0.0, "status": "inaccurate"}, 0.0, "the reference is sure of no digit."),
+        ({"digits": 0.0, "status": "unverified", "message": DOUBT}, 0.0, f"the{DOUBT[3:]}"),
+    ],
 )
-def test_no_winner_comes_with_its_reason(facts, reason):
-    text = verdict(run_of([case("inv", 1e-4, 3.0)], facts))
-    assert text.startswith("No winner")
-    assert reason in text
+def test_an_unsure_reference_means_that_the_run_cannot_tell(columns, sure, reason):
+    run = run_of([case("qr", 1e-4, **columns)], {"sure_digits": sure})
+    assert verdict(run) == f"Cannot tell who is right on synthetic, 1,000 x 10, cond 10: {reason}"
+    assert ">ok<" not in notebook_html(run)
+    assert ">0.0<" not in notebook_html(run)
+
+
+def test_a_problem_that_cannot_be_judged_is_named_and_counts_for_and_against_nobody(tmp_path):
+    unverified = case("qr", 1e-3, 0.0, dataset="kahan", status="unverified", message=DOUBT)
+    run = run_of([case("qr", 1e-3, rows=10), case("qr", 1e-3, rows=20), unverified])
+    run = replace(run, problems=run.problems.assign(sure_digits=[16, 16, 0]))
+    text = verdict(run)
+    assert "on both problems. On 1 other problem the run cannot tell who is right." in text
+    assert f"Cannot tell on kahan (the{DOUBT[3:-1]})." in text
+    report = (write_report(run, tmp_path).parent / "report.md").read_text("utf-8")
+    assert "| cannot tell |" in report
+    assert "Cannot tell on |" in report
+    assert run.verdicts(0)[2].cannot_tell
 
 
 def test_a_failure_is_on_the_first_screen():

@@ -60,4 +60,4 @@ def _ranges(cases: pd.DataFrame) -> Table:
         ends = (Number(fixed(value, 6), value) for value in (own["test_r2"].min(), own["test_r2"].max()))
         digits = Number(span(own["digits"], wording.digits), own["digits"].min())
         rows.append([code(solver), ", ".join(own["status"].unique()), *ends, digits])
-    return Table(["Solver", "Status", "Least test R²", "Greatest", "Digits of the fitted values"], rows)
+    return Table(["Solver", "Status", "Least test R²", "Greatest", "Digits"], rows)
