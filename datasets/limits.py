@@ -1,6 +1,6 @@
 """How large data may be."""
 
-from lsqbench.common.host import free_memory as free_memory
+from lsqbench.common.host import free_memory
 
 MOST_COLUMNS = 50_000
 # Leaves room to centre a column.

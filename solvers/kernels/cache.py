@@ -85,7 +85,9 @@ def _spelt(key: Any) -> str:
 def _module_digest(name: str) -> str:
     """Of a module's source and of all that it has imported from this package."""
     module = sys.modules[name]
-    imported = [_described(value, name) for key, value in vars(module).items() if not key.startswith("__")]
+    # Python adds names such as `__file__`, and pytest such as `@pytest_ar`. Neither kind is compiled in.
+    names = [key for key in vars(module) if key.isidentifier() and not key.startswith("__")]
+    imported = [_described(getattr(module, key), name) for key in names]
     return _digest(Path(str(module.__file__)).read_bytes() + repr(imported).encode())
 
 

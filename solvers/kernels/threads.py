@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from lsqbench.common.host import available_cores as available_cores
+from lsqbench.common.host import available_cores
 
 T = TypeVar("T")
 

@@ -1,7 +1,10 @@
 """Stored machine code is used only if it is whole and was compiled from the same source for the same CPU."""
 
+import numpy as np
 import pytest
 from fresh import run_python
+
+from lsqbench.solvers.kernels.correction import all_within
 
 # The answer, and whether its code came from the disk.
 CALL = """
@@ -46,6 +49,12 @@ def test_each_cpu_keeps_its_own_code_and_never_loads_the_others(tmp_path):
     first.write_bytes(other)
     second.write_bytes(one)
     assert on_both() == [COMPILED, COMPILED]
+
+
+def test_pytest_and_plain_python_share_the_code():
+    """pytest rewrites the modules of a package that has a plugin."""
+    assert all_within(np.array([1.0, 2, 3]), 0.0, 4.0)
+    assert run_python(CALL) == LOADED
 
 
 KERNEL = """
