@@ -13,6 +13,7 @@ import pytest
 from manual import PAGES, ROOT, blocks, spans
 
 from lsqbench import cli
+from lsqbench.solvers.catalogue import SOLVERS
 
 
 def exit_status(program):
@@ -34,6 +35,8 @@ def check_make(words):
 
 
 def check_pip(words):
+    if " ".join(["run pip", *words]) in {entry.install for entry in SOLVERS.values()}:
+        return
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = re.fullmatch(r"install \.(?:\[(.+)\])?", " ".join(words))[1]
     assert set(extras.split(",") if extras else []) <= set(project["optional-dependencies"])

@@ -126,7 +126,7 @@ def test_what_would_not_fit_in_memory_is_refused_with_its_size(solver):
         ("cholseky", {}, "Did you mean 'cholesky'"),
         ("gd[tols=1]", {}, "Did you mean 'tol'"),
         ("gd", {"maxiter": 3}, "Did you mean 'max_iter'"),
-        ("qr", {"tol": 1}, "It has none"),
+        ("cholesky", {"tol": 1}, "It has none"),
         ("gd[tol]", {}, "not a setting"),
         ("gd[tol=1,tol=2]", {}, "set twice"),
         ("auto[route=lu]", {}, "Choose from: qr"),
