@@ -249,7 +249,7 @@ def _make(recipe: Recipe) -> tuple[Problem, Reference]:
     limit = partial(_pools().limit, limits=1) if recipe.size.bytes < _SMALL_PROBLEM_BYTES else nullcontext
     with limit():
         problem = recipe.source if recipe.own else load(recipe.source, **recipe.settings)
-        return problem, make_reference(problem.X, problem.y)
+        return problem, make_reference(problem.X, problem.y, problem.rcond)
 
 
 @cache

@@ -2,14 +2,15 @@
 
 import ctypes
 import math
+import os
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -18,6 +19,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+import psutil
 from gaps import LSQBENCH
 
 import lsqbench
@@ -26,7 +28,6 @@ from lsqbench.reports import wording
 from lsqbench.results import Run
 from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.solvers.dispatch import bind
-from lsqbench.worker import quiet
 from lsqbench.worker.remote import Worker
 
 # X takes 1, 3, 10, 16, 30 and 100 MB. Up to 32 MiB a copy of it comes from malloc's heap.
@@ -60,7 +61,7 @@ def careful_timeit(call: Callable[[], object]) -> float:
 def plain_timer(solver: str, rows: int, cols: int) -> timeit.Timer:
     problem = lsqbench.load("synthetic", rows=rows, cols=cols)
     timer = timeit.Timer(partial(bind(solver), problem.X, problem.y))
-    timer.timeit(2)
+    timer.timeit(1)
     return timer
 
 
@@ -69,40 +70,53 @@ def plain_sample(solver: str, rows: int, cols: int, guess: float) -> float:
     timer, number = plain_timer(solver, rows, cols), max(1, round(PLAIN_BATCH / guess))
     if guess < 5 * PLAIN_BATCH:
         timer.timeit(number)
-    seconds = timer.timeit(number) / number
-    quiet.settle()
-    return seconds
+    return timer.timeit(number) / number
 
 
-def over_timeit(solvers: list[str], rows: int, cols: int) -> dict[str, list[float]]:
-    """Each sample of a run over one of timeit's, taken right after it, since a shared machine drifts within seconds."""
-    ratios: dict[str, list[float]] = {solver: [] for solver in solvers}
+@contextmanager
+def plain_script(solver: str, rows: int, cols: int) -> Iterator[Callable[[float], float]]:
+    """A way to take a `plain_sample`. Between samples the process is stopped, or its idle threads would spin on."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as script:
+        process = psutil.Process(script.submit(os.getpid).result())
+
+        def sample(guess: float) -> float:
+            process.resume()
+            seconds = script.submit(plain_sample, solver, rows, cols, guess).result()
+            process.suspend()
+            return seconds
+
+        try:
+            sample(math.inf)
+            yield sample
+        finally:
+            process.resume()
+
+
+def beside_timeit(solvers: list[str], rows: int, cols: int) -> dict[str, list[tuple[float, float]]]:
+    """Each sample of a run, with one of timeit's taken right after it, since a shared machine drifts within seconds."""
+    pairs: dict[str, list[tuple[float, float]]] = {solver: [] for solver in solvers}
     ask = Worker.ask
 
     def ask_both(worker: Worker, method: str, *arguments: Any, **options: Any) -> Any:
         turn = ask(worker, method, *arguments, **options)
         if method == "sample":
-            solver = arguments[0]
-            ratios[solver].append(
-                turn.seconds / scripts[solver].submit(plain_sample, solver, rows, cols, turn.seconds).result()
-            )
+            pairs[arguments[0]].append((turn.seconds, scripts[arguments[0]](turn.seconds)))
         return turn
 
     with ExitStack() as stack:
-        scripts = {solver: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for solver in solvers}
-        wait([script.submit(plain_sample, solver, rows, cols, math.inf) for solver, script in scripts.items()])
+        scripts = {solver: stack.enter_context(plain_script(solver, rows, cols)) for solver in solvers}
         with mock.patch.object(Worker, "ask", ask_both):
-            timed_run(solvers=solvers, rows=rows, cols=cols, rounds=5, digits=16)
-    return ratios
+            timed_run(solvers=solvers, rows=rows, cols=cols, sampling=3)
+    return pairs
 
 
 def agreement(shapes: Sequence[tuple[int, int]] = SHAPES) -> None:
     """Every installed peer, auto and cholesky in one run, over timeit in a process for each."""
     solvers = ["auto", "cholesky", *(name for name, entry in SOLVERS.items() if entry.bare and not entry.missing)]
     for rows, cols in shapes:
-        for solver, ratios in over_timeit(solvers, rows, cols).items():
-            spread = f"{min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} pairs"
-            print(f"{solver:13} {rows:9,} x {cols:<4} {median(ratios):.2f}  ({spread})", flush=True)
+        for solver, pairs in beside_timeit(solvers, rows, cols).items():
+            seconds, ratio = median(plain for _, plain in pairs), median(ours / plain for ours, plain in pairs)
+            print(f"{solver:13} {rows:9,} x {cols:<4} {wording.seconds(seconds):>8}  {ratio:.2f} in {len(pairs)} pairs")
 
 
 def repeated(X: Any, y: Any, times: int) -> Any:

@@ -29,7 +29,7 @@ from .inputs import Inputs
 from .messages import Trace, Turn
 from .processes import Channel
 from .spaces import Space, space_of
-from .stopwatch import Batch, Tracer, time_batch
+from .stopwatch import Batch, Tracer, time_batch, warm_up
 from .waiting import watch_waiting
 
 _WARM_UP_SHARE = 0.25
@@ -164,7 +164,7 @@ class Desk:
             # Watched from before the warm-up, since a pause after it would let idle threads fall asleep.
             with self._calling(solver) as (X, y), watch_waiting() as waiting:
                 if warm:
-                    warm_calls, untimed = time_batch(call, X, y, _WARM_UP_SHARE * least)[:2]
+                    warm_calls, untimed = warm_up(call, X, y, _WARM_UP_SHARE * least)[:2]
                 batch = time_batch(call, X, y, least)
                 solver.answer = _kept(batch.answer)
             running = waiting.running_seconds(untimed + batch.seconds, warm_calls + batch.calls)

@@ -13,6 +13,8 @@ Clock: TypeAlias = Callable[[], float]
 _SCORED_SHARE = 50
 _FEWEST_ITERATIONS = 10
 _STALLED_DIGITS = 0.5
+# After other work or a pause, a call takes up to twice its time until it has run for this long, or this often.
+_WARM_UP_SECONDS, _WARM_UP_CALLS = 0.01, 30
 
 
 class Batch(NamedTuple):
@@ -37,6 +39,17 @@ def time_batch(call: Callable[..., Any], X: Any, y: Any, least: float, clock: Cl
         answer = call(X, y)
         calls += 1
         if (seconds := clock() - start) >= least:
+            return Batch(calls, seconds, answer)
+
+
+def warm_up(call: Callable[..., Any], X: Any, y: Any, least: float, clock: Clock = perf_counter) -> Batch:
+    """Call for `least` seconds, and until the caches and the processor are as in a loop of these calls."""
+    calls, start = 0, clock()
+    while True:
+        answer = call(X, y)
+        calls += 1
+        seconds = clock() - start
+        if seconds >= least and (seconds >= _WARM_UP_SECONDS or calls >= _WARM_UP_CALLS):
             return Batch(calls, seconds, answer)
 
 

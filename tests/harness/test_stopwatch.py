@@ -5,7 +5,7 @@ import pytest
 from lsqbench.measure.cases import Case
 from lsqbench.measure.rounds import Series
 from lsqbench.plan.entrants import Entrant
-from lsqbench.worker.stopwatch import Point, Tracer, time_batch
+from lsqbench.worker.stopwatch import Point, Tracer, time_batch, warm_up
 
 
 class FakeClock:
@@ -35,6 +35,12 @@ def test_short_calls_are_batched_and_long_ones_are_not(seconds, calls):
     clock = FakeClock()
     batch = time_batch(lambda X, y: clock.spend(seconds, "answer"), None, None, 1e-3, clock)
     assert batch == (calls, calls * seconds, "answer")
+
+
+@pytest.mark.parametrize(("seconds", "calls"), [(2**-20, 263), (2**-13, 30), (2**-9, 6), (0.5, 1)])
+def test_warming_up_takes_thirty_calls_or_ten_milliseconds_and_at_least_the_time_given(seconds, calls):
+    clock = FakeClock()
+    assert warm_up(lambda X, y: clock.spend(seconds), None, None, 2.5e-4, clock).calls == calls
 
 
 def test_the_clock_stops_while_an_iterate_is_scored():
