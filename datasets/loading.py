@@ -58,5 +58,5 @@ def _make(name: str, settings: Settings) -> Problem:
     limits.require_memory(size.bytes, f"'{name}' at {size.rows:,} x {size.cols:,}")
     module, function = dataset.maker.split(":")
     make = getattr(import_module(f".{module}", __package__), function)
-    problem: Problem = make(**{key: settings[key] for key in dataset.settings})
+    problem: Problem = asking_at_once(lambda own: make(**own), {key: settings[key] for key in dataset.settings})
     return problem

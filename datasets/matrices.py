@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from lsqbench.common.inputs import first_masked, is_real, require_same_order, require_valid_sparse
+
 from . import limits
 from .arrays import Matrix
 from .matrix_files import read_pair
@@ -22,6 +24,7 @@ def load_matrix(source: Any, settings: Settings) -> Problem:
         name, (X, y, found) = source.name, read_pair(source, settings["rhs"])
     else:
         name, (X, y), found = "arrays", source, []
+    require_same_order(X, y)
     columns = tuple(map(str, getattr(X, "columns", ())))
     X = _checked(X, f"{name}: X", (2,))
     kind = "dense" if isinstance(X, np.ndarray) else f"sparse with {X.nnz:,} entries"
@@ -29,7 +32,8 @@ def load_matrix(source: Any, settings: Settings) -> Problem:
     if y is None:
         y = planted(X, 0.1, np.random.default_rng(settings["seed"]))
         notes.append(f"It has no right-hand side, so y is Xw plus 10% noise, for a random w (seed {settings['seed']}).")
-    y = _checked(y.toarray() if hasattr(y, "toarray") else y, f"{name}: y", (1, 2))
+    y = _checked(y, f"{name}: y", (1, 2))
+    y = y.toarray() if hasattr(y, "toarray") else y
     if y.ndim == 2 and (y.shape[1] == 1 or y.shape == (1, X.shape[0])):
         y = y.ravel()
     if len(y) != X.shape[0]:
@@ -66,12 +70,13 @@ def _checked(values: Any, what: str, dimensions: tuple[int, ...]) -> Matrix:
     if hasattr(values, "tocsr"):
         from scipy.sparse import csr_array
 
+        require_valid_sparse(values, what)
         array = csr_array(values, copy=True)
         array.sum_duplicates()
     else:
         try:
-            array = np.ma.filled(values.astype(float), np.nan) if np.ma.is_masked(values) else np.asarray(values)
-            if array.dtype.kind == "O" and not any(isinstance(cell, str | bytes) for cell in array.flat):
+            array = np.asarray(values) if first_masked(values) is None else np.ma.array(values, float).filled(np.nan)
+            if array.dtype.kind == "O" and all(cell is None or is_real(type(cell)) for cell in array.flat):
                 array = array.astype(np.float64)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{what} is not a rectangular array of real numbers: {error}") from error

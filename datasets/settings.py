@@ -27,6 +27,7 @@ TABLE: Settings = {
     "drop": (),
     "categorical": (),
     "numeric": (),
+    "ignore_case": (),
     "na": (),
 }
 TABLE_FILE: Settings = {**TABLE, **dict.fromkeys(("sheet", "encoding", "separator", "header", "decimal", "dates"))}
@@ -48,7 +49,7 @@ CHOICES: Settings = {
     "decimal": (".", ","),
     "dates": ("dmy", "mdy", "ymd"),
 }
-COLUMN_LISTS = ("drop", "categorical", "numeric")
+COLUMN_LISTS = ("drop", "categorical", "numeric", "ignore_case")
 LISTS = (*COLUMN_LISTS, "na")
 
 

@@ -8,8 +8,13 @@ from lsqbench.datasets.settings import CHOICES
 _OPTIONS: dict[str, dict[str, Any]] = {
     "target": {"metavar": "COLUMN", "help": "the column to predict: its name, or its number from 1"},
     "drop": {"action": "append", "metavar": "COLUMN", "help": "leave a column out (repeatable)"},
-    "categorical": {"action": "append", "metavar": "COLUMN", "help": "read a column as labels (repeatable)"},
+    "categorical": {
+        "action": "append",
+        "metavar": "COLUMN",
+        "help": "read a column as labels, as written (repeatable)",
+    },
     "numeric": {"action": "append", "metavar": "COLUMN", "help": "read cells like 0420 as numbers (repeatable)"},
+    "ignore_case": {"action": "append", "metavar": "COLUMN", "help": "read LYON and Lyon as one label (repeatable)"},
     "na": {"action": "append", "metavar": "MARK", "help": "one more mark for a gap, such as -200 (repeatable)"},
     "test_size": {"type": float, "metavar": "SHARE", "help": "the share of rows held out (tables: 0.3); 0 fits all"},
     "scale": {"action": BooleanOptionalAction, "help": "standardise the columns and the target (tables: yes)"},

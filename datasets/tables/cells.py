@@ -1,45 +1,22 @@
-"""A first look at single cells, enough to find a table's header and its decimal mark."""
+"""What single cells look like, which is enough to find a table's header and its decimal mark."""
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .numerals import NUMERAL
+from .dates import is_date_or_time
+from .numerals import find_numeral
 
 # In lower case. They mark a gap among numbers and dates only: among labels they are labels.
 GAP_MARKS = frozenset(
-    {
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "<na>",
-        "nan",
-        "-nan",
-        "nat",
-        "null",
-        "none",
-        "\\n",
-        "?",
-        "-",
-        "--",
-        "\u2013",
-        "\u2014",
-        ".",
-        "..",
-    }
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "none", "\\n", "?"}
+    | {"-", "--", "\u2013", "\u2014", ".", "..", "...", "\u2026", ":"}  # as statistics offices print them
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-
-_VALUE = re.compile(
-    r"[-+(\u2212 ]*[$€£¥₹]?[-+ ]*[.,]?\d[-+\d\s.,':/etz]*\S{0,4}"
-    rf"|(\d\d?[-. ]*)?({'|'.join(MONTHS)})[a-z]*[-.,\d: ]*\d\d.{{0,3}}"
-    r"|true|false|[-+]?inf"
-)
-_NUMERALS = {mark: re.compile(pattern) for mark, pattern in NUMERAL.items()}
+TRUTHS = ("true", "false")
 TOTALS = (
     "totals?|totale|totaal|sum|summe|zwischensumme|gesamt|gesamtsumme|insgesamt|somme|suma|合计|总计|小计|合計|итого"
 )
@@ -47,20 +24,22 @@ _SUMMARY = re.compile(rf"(grand |sub-?)?({TOTALS}|average|avg|mean|median|mittel
 _STATISTIC = re.compile(r"(min|max|minimum|maximum|count|n|sd|se|std|std?\.? ?dev|standard deviation|variance)\W*")
 # 01.2024 is a month, though it reads as a number.
 DOTTED_MONTH = r"^(0[1-9]|1[0-2])\.((?:19|20)[0-9]{2})$"
-_DOTTED_MONTH = re.compile(DOTTED_MONTH)
-_CORE = re.compile(r"[-+($€£¥₹ ]*(\d(?:[\d.,]|[ '\xa0\u202f](?=\d))*(?:[eE][-+]?\d+)?) ?[^\d\s,;|\"]{0,4}")
-# The mark itself, or the other one twice in a number.
-_COULD_SHOW = {".": re.compile(r"\.|,\d+,"), ",": re.compile(r",|\.\d+\.")}
-_ZEROS = str.maketrans("123456789", "0" * 9)
+# With fewer digits the cells of a table have few forms, so each is parsed once.
+_ONES = str.maketrans("23456789", "1" * 8)
 
 
 def is_gap(cell: str) -> bool:
     return cell.strip().lower() in GAP_MARKS
 
 
-def is_value(cell: str) -> bool:
-    """Whether a cell looks like a number, a date or a truth value."""
-    return len(cell) < 80 and bool(_VALUE.fullmatch(cell.strip().lower()))
+@lru_cache(4096)
+def is_value(cell: str, longest_unit: int = 4) -> bool:
+    """Whether a cell looks like a number, a date or a truth value. With a longer unit, "2019 sales" would be one."""
+    cell = cell.strip()
+    if len(cell) > 80 or not re.search(r"\d", cell):
+        return cell.lower().lstrip("+-") in (*TRUTHS, "inf")
+    numeral = find_numeral(cell)
+    return (numeral is not None and len(numeral.suffix.strip()) <= longest_unit) or is_date_or_time(cell)
 
 
 def is_word(cell: str) -> bool:
@@ -79,30 +58,17 @@ def is_statistic(cell: str) -> bool:
 
 def natures(row: Sequence[str]) -> NDArray[np.int8]:
     """1 for each value, -1 for each word and 0 for each gap."""
-    # Without their digits the cells of a table are few, so each is looked at once.
-    shapes = "\n".join(row).translate(_ZEROS).split("\n")
-    shapes = shapes if len(shapes) == len(row) else list(row)
-    known = {shape: is_value(shape) - is_word(shape) for shape in set(shapes)}
-    return np.fromiter(map(known.__getitem__, shapes), np.int8, len(row))
-
-
-def are_dotted_months(cells: Iterable[str]) -> bool:
-    return all(_DOTTED_MONTH.match(cell.strip()) for cell in cells if not is_gap(cell))
+    forms = [cell.translate(_ONES) for cell in row]
+    known = {form: is_value(form) - is_word(form) for form in set(forms)}
+    return np.fromiter(map(known.__getitem__, forms), np.int8, len(row))
 
 
 def decimal_marks(columns: Iterable[Sequence[str]]) -> set[str]:
     """The marks that some number can only be read with. A "1,5" among remarks or addresses shows nothing."""
     marks: set[str] = set()
     for column in columns:
-        text = "\n".join(column)
-        if not any(mark not in marks and sign.search(text) for mark, sign in _COULD_SHOW.items()):
-            continue
-        readings = [_readings(cell) for cell in set(column) if not is_gap(cell)]
-        if 2 * sum(map(bool, readings)) >= len(readings) and not are_dotted_months(column):
-            marks.update(reading[0] for reading in readings if len(reading) == 1)
+        texts = [cell.strip() for cell in column if not is_gap(cell)]
+        numerals = [find_numeral(form) for form in {text.translate(_ONES) for text in texts}]
+        if 2 * numerals.count(None) <= len(numerals) and not all(re.match(DOTTED_MONTH, text) for text in texts):
+            marks.update(numeral.marks for numeral in numerals if numeral and len(numeral.marks) == 1)
     return marks
-
-
-def _readings(cell: str) -> list[str]:
-    number = _CORE.fullmatch(cell.strip())
-    return [mark for mark, pattern in _NUMERALS.items() if number and pattern.fullmatch(" ".join(number[1].split()))]

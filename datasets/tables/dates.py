@@ -1,13 +1,14 @@
 """Dates and times of day, in their usual spellings."""
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import polars as pl
 
-from ..arrays import Array, Mask
+from ..arrays import Array
+from .numerals import to_floats
+from .shapes import Shapes
 
 # In English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTH_NAMES = (
@@ -24,133 +25,131 @@ _MONTH_NAMES = (
     "nov november novembre noviembre novembro",
     "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
 )
-_MONTHS = {name: str(number) for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_MONTH = "|".join(_MONTHS)
-_DAY, _YEAR = r"(?<d>[0-9]{1,2})(?:st|nd|rd|th)?", r"(?<y>[0-9]{4}|[0-9]{2})"
-_CLOCK = (
-    r"(?<hour>[0-9]{1,3})[:.](?<minute>[0-5][0-9])(?:[:.](?<second>[0-5][0-9](?:[.,][0-9]+)?))? ?(?<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?<sign>[-+])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?"
-)
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_WORDS: dict[Any, int] = {**_MONTHS, "am": 0, "pm": 12, "+": 1, "-": -1, "": 1}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-DATE_START = rf"{_WEEKDAY}(?:[0-9]|(?:{_MONTH})(?![a-z]))"
-# Spellings that can be read in one way only.
-_PLAIN = (
-    r"(?<y>[0-9]{4})(?:[-/.]|年)(?<m>[0-9]{1,2})(?:[-/.]|月)(?<d>[0-9]{1,2})日?",
-    r"(?<y>[12][0-9]{3})(?:[-/]|年)(?<m>0?[1-9]|1[0-2])月?(?<d>)",
-    r"(?<m>0?[1-9]|1[0-2])/(?<y>[12][0-9]{3})(?<d>)",
-    rf"{_DAY}[-./ ]*(?:de )?(?<m>{_MONTH})[-.,/ ]*(?:de )?{_YEAR}",
-    rf"(?<m>{_MONTH})[-./ ]+{_DAY}[-,/ ]+{_YEAR}",
-    rf"(?<m>{_MONTH})[-., ]+(?<y>[0-9]{{4}})(?<d>)",
-    rf"(?<y>[0-9]{{4}})[-/ ](?<m>{_MONTH})(?:[-/ ]{_DAY})?",
+_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>\d\d?)", r"(?P<year>\d{4}|\d\d)"
+_NAME, _LONG_YEAR, _SECOND = r"(?P<name>[^\W\d]{3,10})", r"(?P<year>\d{4})", r"(?P<second>\d\d(?:[.,]\d+)?)"
+_ZONE = r" ?(?:z|utc|gmt)? ?(?:(?P<zone>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+_CLOCK = rf"(?P<hour>\d{{1,3}})[:.](?P<minute>\d\d)(?:[:.]{_SECOND})? ?(?P<half>[ap]m)?{_ZONE}"
+# An empty group marks a form that has another reading.
+_DAYS = (
+    f"{_LONG_YEAR}[-/.年]{_MONTH}[-/.月]{_DAY}日?",
+    f"{_LONG_YEAR}[-/年]{_MONTH}月?",
+    f"{_MONTH}/{_LONG_YEAR}",
+    f"{_DAY}[-./ ]*(?:de )?{_NAME}[-.,/ ]*(?:de )?{_YEAR}",
+    f"{_NAME}[-./ ]+{_DAY}[-,/ ]+{_YEAR}",
+    f"{_NAME}[-., ]+{_LONG_YEAR}",
+    f"{_LONG_YEAR}[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
+    rf"{_NAME}[-.' ]+(?P<year>\d\d)(?P<maybe_day>)",
+    rf"(?P<maybe_mdy>)(?P<maybe_ymd>(?=\d\d.\d\d.\d\d(?!\d)))?{_DAY}[-/.] ?{_MONTH}[-/.] ?{_YEAR}",
 )
-_MONTH_AND_SHORT_YEAR = rf"(?<m>{_MONTH})[-.' ]+(?<y>[0-9]{{2}})(?<d>)"
-_RESPELLINGS = {
-    # Mon Jan 31 10:00:00 2022
-    r"^([a-z]{3} [a-z]{3}) +([0-9]{1,2}) ([0-9:]{8})(?: utc| gmt)?((?: [-+][0-9]{4})?) ([0-9]{4})$": "$1 $2 $5 $3$4",
-    # 20220131T100000
-    r"^([0-9]{4})([0-9]{2})([0-9]{2})[t ]([0-9]{2}):?([0-9]{2}):?([0-9]{2})": "$1-$2-$3 $4:$5:$6",
-}
+_DATES = (
+    *(f"{_WEEKDAY}{day}(?:(?:t|,? +){_CLOCK})?" for day in _DAYS),
+    f"{_WEEKDAY}{_NAME} +{_DAY} {_CLOCK} {_LONG_YEAR}",
+    rf"{_LONG_YEAR}(?P<month>\d\d)(?P<day>\d\d)[t ](?P<hour>\d\d):?(?P<minute>\d\d):?{_SECOND}{_ZONE}",
+)
+# 18.00 is a number, but 18.00.00 is a time.
+_TIME = rf"(?P<sign>-)?(?=.*:|\d\d?\.\d\d\.\d\d$){_CLOCK}"
+_STOPWATCH = rf"(?P<minute>\d\d?):{_SECOND}"
 # As whole numbers, the first and the last date that is taken for one.
-COMPACT_RANGE = 19000101, 21001231
+_FIRST_COMPACT, _LAST_COMPACT = 19000101, 21001231
 # Years of two digits run from 1945 to 2044, unless that would cut through a column's own years.
 _FIRST_YEAR, _CLEAR_YEARS = 45, 5
-_ORDERS = {
-    "dmy": rf"{_DAY}[-/.] ?(?<m>[0-9]{{1,2}})[-/.] ?{_YEAR}",
-    "mdy": rf"(?<m>[0-9]{{1,2}})[-/.] ?{_DAY}[-/.] ?{_YEAR}",
-    "ymd": r"(?<y>[0-9]{2})[-/.](?<m>[0-9]{2})[-/.](?<d>[0-9]{2})",
-}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Dates:
-    """`readings` has days since 1970 for each order of day, month and year; NaN where a cell cannot be so read."""
-
-    readings: dict[str, Array]
-
-    def likely_orders(self) -> list[str]:
-        """The orders that read the most cells, one for each different result."""
-        counts = {order: np.count_nonzero(~np.isnan(days)) for order, days in self.readings.items()}
-        orders = [order for order in counts if counts[order] == max(counts.values())]
-        # 31/01/24 could be 24 January 2031, but reading days as years scatters the dates over decades.
-        if orders[1:] and orders[-1] == "ymd" and self._span("ymd") >= self._span(orders[0]):
-            orders.pop()
-        first = self.readings[orders[0]]
-        return orders[:1] + [order for order in orders[1:] if not np.array_equal(self.readings[order], first, True)]
-
-    def _span(self, order: str) -> float:
-        days = self.readings[order]
-        return float(np.fmax.reduce(days) - np.fmin.reduce(days)) if not np.isnan(days).all() else 0.0
+def is_date_or_time(text: str) -> bool:
+    return bool(_match(text, (*_DATES, _TIME)))
 
 
-def find_dates(cells: pl.Series) -> Dates:
-    """`cells` is stripped text in lower case, null for a gap."""
-    for spelling, plain in _RESPELLINGS.items():
-        cells = cells.str.replace(spelling, plain)
-    days = _short_months(cells)
-    for pattern in _PLAIN:
-        days = np.fmax(days, _read(cells, pattern))
-    return Dates({order: np.fmax(days, _read(cells, pattern)) for order, pattern in _ORDERS.items()})
+def _match(text: str, forms: Sequence[str]) -> re.Match[str] | None:
+    matches = (re.fullmatch(form, text.lower()) for form in forms)
+    return next((match for match in matches if match and match.groupdict().get("name", "jan") in _MONTHS), None)
 
 
-def find_times(cells: pl.Series) -> Array:
-    """Hours since midnight; NaN where a cell is no time. 18.00 is a number, but 18.00.00 is a time."""
-    # A stopwatch shows 1:23.45, and 59:30 before 1:02:03.
-    is_stopwatch = cells.str.contains(r"^[0-9]+:[0-9]{2}[.,][0-9]+$").any() or (
-        cells.str.contains(r"^[0-9]:[0-9]{2}:").any() and cells.str.contains(r"^(?:2[5-9]|[3-5][0-9]):[0-9]{2}$").any()
-    )
-    if is_stopwatch:
-        cells = cells.str.replace(r"^([0-9]):([0-9.,]+)$", "0:0$1:$2").str.replace(r"^[0-9]{2}:[0-9.,]+$", "0:$0")
-    return _hours(
-        cells.str.extract_groups(f"^{_CLOCK}$")
-        .struct.unnest()
-        .select(pl.when(cells.str.contains(r":|^[0-9]{1,2}\.[0-9]{2}\.[0-9]{2}$")).then(pl.all()).name.keep())
-    )
+class _Fields:
+    """The named groups of `forms`, as a number for each row."""
+
+    def __init__(self, shapes: Shapes, forms: Sequence[str]) -> None:
+        self.shapes, self.matches = shapes, [_match(shape, forms) for shape in shapes.texts]
+
+    def number(self, group: str, default: float = np.nan) -> Array:
+        spans = [match.span(group) if match and group in match.re.groupindex else (0, 0) for match in self.matches]
+        if all(start == end for start, end in spans):
+            return np.full(len(self.shapes.cells), default)
+        return to_floats(self.shapes.cut(spans), "," if group == "second" else ".").fill_null(default).to_numpy()
+
+    def word(self, group: str) -> Any:
+        """The number that a word, a sign or an empty group stands for; NaN in a cell without it."""
+        return self.shapes.by_row(
+            [_WORDS.get(match and match.groupdict().get(group), np.nan) for match in self.matches]
+        )
+
+    def hours(self, default_minute: float) -> Array:
+        """In UTC, where a zone is given."""
+        hour, half = self.number("hour", 0), self.word("half")
+        minute, second = self.number("minute", default_minute), self.number("second", 0)
+        zone = np.nan_to_num(self.word("zone")) * (self.number("zone_hour", 0) + self.number("zone_minute", 0) / 60)
+        hours = np.where(np.isnan(half), hour, hour % 12 + half) + minute / 60 + second / 3600 - zone
+        return np.where((minute < 60) & (second < 60), hours, np.nan)
 
 
-def in_one_form(cells: pl.Series, example: str) -> dict[str, pl.Series]:
-    """Datetimes for each order that reads all the cells, if they are laid out digit for digit as `example` is.
-
-    This is the usual case, and polars parses it many times as fast as `find_dates` does.
-    """
-    layout = re.sub("[0-9]", "0", example)
-    found = re.fullmatch(r"(0000-00-00|00([-/.])00\2(?:0000))([T ]00:00(?::00(?:\.0{1,6})?)?)?", layout)
-    if not found or not cells.str.contains(f"^{re.escape(layout).replace('0', '[0-9]')}$").all():
-        return {}
-    mark, clock = found[2], re.sub(r"\.0+", "%.f", found[3] or "").replace("00:00", "%H:%M", 1).replace("00", "%S")
-    forms = {"dmy": f"%d{mark}%m{mark}%Y", "mdy": f"%m{mark}%d{mark}%Y"} if mark else {"": "%Y-%m-%d"}
-    readings = {}
-    for order, form in forms.items():
-        with suppress(pl.exceptions.PolarsError):
-            # The wrong order mostly fails within the first cells.
-            cells.head(300).str.to_datetime(form + clock)
-            readings[order] = cells.str.to_datetime(form + clock, time_unit="us", cache=False)
+def find_dates(shapes: Shapes) -> dict[str, Array]:
+    """Days since 1970 for each order of day, month and year; NaN where a cell cannot be so read."""
+    fields = _Fields(shapes, _DATES)
+    year, month, day = fields.number("year"), np.fmax(fields.number("month"), fields.word("name")), fields.number("day")
+    # 1234-5 and 3/4000 are no months.
+    month[np.isnan(day) & (year >= 100) & ((year < 1000) | (year >= 3000))] = np.nan
+    day, time = np.nan_to_num(day, nan=1), fields.hours(0) / 24
+    days = _days(year, month, day) + time
+    if (is_short := fields.word("maybe_day") == 1).any() and not _are_months(days[is_short]):
+        days[is_short] = np.nan
+    readings = dict.fromkeys(("dmy", "mdy", "ymd"), days)
+    if (is_open := fields.word("maybe_mdy") == 1).any():
+        readings["mdy"] = np.where(is_open, _days(year, day, month) + time, days)
+        readings["ymd"] = np.where(is_open, _days(day * fields.word("maybe_ymd"), month, year) + time, days)
     return readings
+
+
+def likely_orders(readings: dict[str, Array]) -> list[str]:
+    """The orders that read the most cells, one for each different result."""
+    unread = {order: np.count_nonzero(np.isnan(days)) for order, days in readings.items()}
+    first, *others = (order for order in unread if unread[order] == min(unread.values()))
+    spans = {order: np.fmax.reduce(days) - np.fmin.reduce(days) for order, days in readings.items()}
+    # 31/01/24 could be 24 January 2031, but reading days as years scatters the dates over decades.
+    others = [order for order in others if order != "ymd" or spans["ymd"] < spans[first]]
+    return [first, *(order for order in others if not np.array_equal(readings[order], readings[first], True))]
+
+
+def find_times(shapes: Shapes) -> Array:
+    """Hours since midnight, or of a duration; NaN where a cell is no time."""
+    has = shapes.cells.str.contains
+    # A stopwatch shows 1:23.45, and 59:30 before 1:02:03.
+    is_stopwatch = has(r"^[0-9]+:[0-9]{2}[.,][0-9]+$").any() or (
+        has(r"^[0-9]:[0-9]{2}:").any() and has(r"^(?:2[5-9]|[3-5][0-9]):[0-9]{2}$").any()
+    )
+    fields = _Fields(shapes, (_STOPWATCH, _TIME) if is_stopwatch else (_TIME,))
+    return np.where(fields.word("sign") < 0, -1, 1) * fields.hours(np.nan)
 
 
 def from_compact(numbers: Array) -> Array | None:
     """Days since 1970, if nearly all the numbers are dates written as 20240131. NaN for those that are not."""
-    if not _is_compact(numbers[:1000]).any():
+    if not ((numbers[:1000] >= _FIRST_COMPACT) & (numbers[:1000] <= _LAST_COMPACT)).any():
         return None
     values, places = np.unique(numbers, return_inverse=True)
-    known = np.where(_is_compact(values), values, np.nan)
+    known = np.where((values % 1 == 0) & (values >= _FIRST_COMPACT) & (values <= _LAST_COMPACT), values, np.nan)
     days = _days(known // 10_000, known // 100 % 100, known % 100)
     dates = np.count_nonzero(~np.isnan(days))
     # A few round sums of money can pass for dates.
     return days[places] if dates > 4 and dates >= 0.9 * np.count_nonzero(~np.isnan(values)) else None
 
 
-def _is_compact(numbers: Array) -> Mask:
-    is_whole: Mask = numbers == np.floor(numbers)
-    return is_whole & (numbers >= COMPACT_RANGE[0]) & (numbers <= COMPACT_RANGE[1])
-
-
-def _short_months(cells: pl.Series) -> Array:
+def _are_months(days: Array) -> bool:
     """Jan-24 is January 2024 where that gives a run of months or quarters, and 24 is no day among others."""
-    days = _read(cells, _MONTH_AND_SHORT_YEAR)
     months = np.unique(days[~np.isnan(days)].astype("datetime64[D]").astype("datetime64[M]").astype(np.int64))
     is_run = len(months) > 1 and np.ptp(months) < 3 * len(months)
     could_be_days = {2001, 2028} <= set(1970 + months // 12) and 0 < np.ptp(months // 12) <= 30
-    return days if is_run and not could_be_days else np.full(len(cells), np.nan)
+    return bool(is_run and not could_be_days)
 
 
 def _with_century(years: Array) -> Array:
@@ -165,35 +164,10 @@ def _with_century(years: Array) -> Array:
     return years + centuries
 
 
-def _read(cells: pl.Series, date: str) -> Array:
-    pattern = f"^{_WEEKDAY}{date}(?:(?:t|,? +){_CLOCK})?$"
-    if not cells.str.contains(pattern).any():
-        return np.full(len(cells), np.nan)
-    parts = cells.str.extract_groups(pattern).struct.unnest()
-    year, month = _with_century(_numbers(parts["y"])), _numbers(parts["m"].replace(_MONTHS))
-    return _days(year, month, np.nan_to_num(_numbers(parts["d"]), nan=1)) + np.nan_to_num(_hours(parts)) / 24
-
-
 def _days(year: Array, month: Array, day: Array) -> Array:
-    months = np.nan_to_num((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
+    months = np.nan_to_num((_with_century(year) - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     first, following = (
         start.astype("datetime64[D]").astype(np.int64) for start in (months, months + np.timedelta64(1, "M"))
     )
-    is_real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
+    is_real = ~np.isnan(year) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return np.where(is_real, first + day - 1, np.nan)
-
-
-def _hours(parts: pl.DataFrame) -> Array:
-    """In UTC, where a zone is given."""
-    hour, half = _numbers(parts["hour"]), parts["half"]
-    hour = np.where(half.is_null().to_numpy(), hour, hour % 12 + 12 * (half == "pm").fill_null(False).to_numpy())
-    minute, second, zone_hour, zone_minute = (
-        np.nan_to_num(_numbers(parts[name])) for name in ("minute", "second", "zone_hour", "zone_minute")
-    )
-    zone = np.nan_to_num(_numbers(parts["sign"] + "1")) * (zone_hour + zone_minute / 60)
-    hours: Array = hour + minute / 60 + second / 3600 - zone
-    return hours
-
-
-def _numbers(text: pl.Series) -> Array:
-    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()

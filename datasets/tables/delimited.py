@@ -1,130 +1,114 @@
 """CSV, TSV and whitespace-separated text."""
 
 import io
-from collections.abc import Iterator
+import re
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from .. import limits
-from ..arrays import Indices
+from ..arrays import Mask
 from ..settings import Settings
-from ..wording import counted
+from ..wording import counted, quoted
 from .cells import decimal_marks, is_summary, is_value
 from .layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, filled, find_layout
-from .regular import Parser
-from .separator import SEPARATORS, find_separator
-from .table import Table, named_columns
-from .text import CELL_END, decode, lines_of, records, single_spaced
+from .table import SECOND_TABLE, Table, named_columns
+from .text import SEPARATORS, decode, find_separator, named_separator, split_row, standard_form
+
+# polars pads a short row in silence. This noncharacter, as one more cell of every row, shows where the row ended.
+_END = "\uffff"
+_COMMENT = r"#+(\s|$)"
+# As text, as a number and in X.
+_BYTES_A_CELL = 32
 
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     data, encoding = decode(data, name, settings["encoding"])
-    separator = find_separator(data, name, settings["separator"])
-    data = single_spaced(data) if separator == " " else data
-    head, starts = _read_head(data, separator, name)
+    separator = named_separator(settings["separator"]) if settings["separator"] else find_separator(data, name)
+    data = standard_form(data, separator, name)
+    head = _read_head(data, separator, name)
     layout = find_layout(head, settings, name)
     body = [row for row in head[layout.start :] if len(row) == len(layout.headings)]
-    sample = list(zip(*body, strict=True)) or [()] * len(layout.headings)
+    cells, is_whole = _read_body(data, separator, layout, name)
+    if 2 * sum(is_value(row[0]) for row in body) > len(body):
+        # Among labels, "# 5" is one of them.
+        is_whole &= ~cells[0].str.contains(f"^{_COMMENT}").fill_null(False).to_numpy()
+    remarks = _count_remarks(data, is_whole, separator, layout, name)
 
-    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(sample)
-    trusts_points = marks == {"."} or (not marks and separator in ", ")
+    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(zip(*body, strict=True))
+    trusts_points = marks == {"."} or (not marks and separator in ", ") or b"." not in data
     decimal = next(iter(marks)) if len(marks) == 1 else None
-    parser = Parser(sample, "." if trusts_points else decimal)
-    cells, numbers, remarks = _read_body(data, starts[layout.start], separator, layout, parser, name)
 
     notes = layout.notes + ((f"Skipped {counted(remarks, 'line')} of remarks.",) if remarks else ())
     form = f"{encoding} text, separated by {SEPARATORS.get(separator, repr(separator))}"
     form += ", with decimal commas" if decimal == "," else ""
     if not settings["encoding"] and not encoding.startswith("utf"):
         notes += (f"The file is not Unicode, so {encoding} is a guess. If words are garbled, pass --encoding.",)
-    columns = named_columns(layout.headings, cells.get_columns(), name)
-    return Table(name, columns, numbers, form, notes, decimal, trusts_points)
+    columns = named_columns(layout.headings, cells, name, layout.parts)
+    numbers = layout.start + 1 + np.arange(len(is_whole))
+    return Table(name, columns, numbers, form, notes, decimal, trusts_points).keep(is_whole)
 
 
-def _read_head(data: bytes, separator: str, name: str) -> tuple[list[Row], list[int]]:
-    """The first rows, and where each starts in `data`."""
-    head, starts, end, cells = [], [0], 0, 0
-
-    def counted_lines() -> Iterator[str]:
-        nonlocal end
-        for line in lines_of(data, name):
-            end += len(line.encode())
-            yield line
-
-    for record in islice(records(counted_lines(), separator, name), HEAD_ROWS):
-        limits.require_columns(record.count(CELL_END) + 1, name)
-        head.append(_cells(record))
-        starts.append(end)
-        if (cells := cells + len(head[-1])) > HEAD_CELLS and len(head) >= 10:
+def _read_head(data: bytes, separator: str, name: str) -> list[Row]:
+    head, cells = [], 0
+    for number, line in enumerate(islice(io.BytesIO(data), HEAD_ROWS), 1):
+        head.append(split_row([line.decode()], separator, f"{name}, row {number}"))
+        limits.require_columns(len(head[-1]), name)
+        if (cells := cells + len(head[-1])) > HEAD_CELLS and number >= 10:
             break
-    return head, starts
+    return head
 
 
-def _cells(record: str) -> Row:
-    return record.lstrip(" ").split(CELL_END) if record else []
-
-
-def _read_body(
-    data: bytes, offset: int, separator: str, layout: Layout, parser: Parser, name: str
-) -> tuple[pl.DataFrame, Indices, int]:
-    """The cells, the numbers of their rows, and how many lines of remarks were skipped."""
-    first, end = layout.start + 1, _footer_start(data, offset, separator, len(layout.headings))
-    if (cells := parser.read_as_saved(data[:end], offset, separator)) is not None:
-        footer = records(lines_of(data[end:], name), separator, name)
-        more, _, remarks = _even_rows(footer, first + cells.height, separator, layout.headings, name)
-        if not more:
-            return cells, np.arange(first, first + cells.height), remarks
-    rows = islice(records(lines_of(data, name), separator, name), layout.start, None)
-    even, skipped, remarks = _even_rows(rows, first, separator, layout.headings, name)
-    cells = parser.read_records(even)
-    return cells, np.delete(np.arange(first, first + cells.height + len(skipped)), skipped), remarks
-
-
-def _footer_start(data: bytes, offset: int, separator: str, width: int) -> int:
-    """Where the last lines start that are too short for rows. One with a quote may end a row, so it counts as one."""
-    end = len(data)
-    for _ in range(HEAD_ROWS):
-        start = max(offset, data.rfind(b"\n", offset, end - 1) + 1)
-        if start == offset or data.count(separator.encode(), start, end) >= width - 1 or b'"' in data[start:end]:
-            break
-        end = start
-    return end
-
-
-def _even_rows(
-    rows: Iterator[str], first: int, separator: str, headings: Row, name: str
-) -> tuple[bytes, list[int], int]:
-    """The records of the table's width, the places of the others, and how many of those held remarks."""
-    cuts = len(headings) - 1
+def _read_body(data: bytes, separator: str, layout: Layout, name: str) -> tuple[list[pl.Series], Mask]:
+    """The columns as text, with a cell for every line, and which lines are whole rows of the table."""
+    width, end = len(layout.headings), f"{separator}{_END}".encode()
+    marked = data.replace(b"\n", end + b"\n")
+    limits.require_memory(_BYTES_A_CELL * width * (len(marked) - len(data)) // len(end), f"Reading {name}")
+    columns = pl.read_csv(
+        marked,
+        has_header=False,
+        separator=separator,
+        skip_lines=layout.start,
+        schema=dict.fromkeys(map(str, range(width + 1)), pl.String),
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        extra_columns="ignore",
+        raise_if_empty=False,
+    ).get_columns()
     # A row may stop short of the unnamed columns that spreadsheets leave at the right.
-    least = max((index for index, heading in enumerate(headings) if heading.strip()), default=cuts)
-    even, skipped, comments = io.BytesIO(), [], 0
-    misfits: list[ValueError] = []
-    for place, record in enumerate(rows):
-        count = record.count(CELL_END)
-        if record and least <= count <= cuts and not misfits:
-            even.write(f"{record}{CELL_END * (cuts - count)}\n".encode())
-            continue
-        skipped.append(place)
-        if not filled(row := _cells(record)):
-            continue
-        if least <= count <= cuts:
-            raise misfits[0]
-        if record.lstrip().startswith(f"#{CELL_END}" if separator == " " else "# "):
-            comments += 1
-            continue
-        misfits.append(
-            ValueError(
-                f"{name}, row {first + place}: {counted(len(row), 'field')} where the table has {cuts + 1}. "
-                "Add the separator of each empty cell, quote the cells that hold one, or pass --separator."
-            )
-        )
-        if not _is_footnote(row) or len(misfits) > HEAD_ROWS:
-            raise misfits[0]
-    return even.getvalue(), skipped, comments + len(misfits)
+    least = max((number for number, heading in enumerate(layout.headings, 1) if heading.strip()), default=width)
+    is_whole = np.zeros(len(columns[0]), bool)
+    for index in range(least, width + 1):
+        is_end = columns[index].eq_missing(_END)
+        is_whole |= is_end.to_numpy()
+        columns[index] = columns[index].set(is_end, None)
+    return columns[:width], is_whole
+
+
+def _count_remarks(data: bytes, is_whole: Mask, separator: str, layout: Layout, name: str) -> int:
+    """The comments and footnotes among the lines that are no rows. Any other such line must be empty."""
+    if is_whole.all():
+        return 0
+    places, remarks = np.flatnonzero(~is_whole), 0
+    last_row = np.flatnonzero(is_whole).max(initial=-1)
+    misfits: list[tuple[int, Row]] = []
+    for index, line in zip(places.tolist(), pl.read_lines(data).to_series()[layout.start + places], strict=True):
+        row = split_row([line], separator, f"{name}, row {layout.start + index + 1}")
+        remarks += bool(filled(row))
+        if filled(row) and not re.match(rf"{_COMMENT}|#\D*$", " ".join(row).lstrip()):
+            misfits.append((layout.start + index + 1, row))
+            if index < last_row or not _is_footnote(row) or len(misfits) > HEAD_ROWS:
+                raise _misfit(*misfits[0], len(layout.headings), name)
+    return remarks
 
 
 def _is_footnote(row: Row) -> bool:
     return not any(map(is_value, row)) or row[0].rstrip().endswith(":") or is_summary(row[0])
+
+
+def _misfit(number: int, row: Row, width: int, name: str) -> ValueError:
+    advice = "Add the separator of each empty cell, quote the cells that hold one, or pass --separator."
+    if _is_footnote(row):
+        advice = f"It reads {quoted(' '.join(row))}. {SECOND_TABLE} Otherwise complete the row, or remove it."
+    return ValueError(f"{name}, row {number}: {counted(len(row), 'field')} where the table has {width}. {advice}")

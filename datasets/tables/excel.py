@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from .. import files, limits
 from ..formats import Format, format_of
+from ..questions import Option, Question
 from ..settings import Settings
 from ..wording import listed, quoted
 from .cells import is_value, is_word
@@ -20,6 +21,8 @@ from .layout import HEAD_CELLS, HEAD_ROWS, find_layout
 from .table import Table, key, named_columns
 
 _BYTES_A_CELL = 120
+# The record of an xls file that turns on the 1904 date system, the only one in which Excel shows a negative time.
+_DATES_FROM_1904 = b"\x22\x00\x02\x00\x01\x00"
 
 
 def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
@@ -35,11 +38,12 @@ def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
     rows = sheet.to_python(skip_empty_area=False)
     head = rows[: max(10, min(HEAD_ROWS, HEAD_CELLS // max(1, sheet.total_width)))]
     layout = find_layout([[_text(cell, decimal) for cell in row] for row in head], settings, name)
+    _restore_times(rows, data, sheet.name, name)
     _spread_merged_cells(rows, sheet, layout.start)
     cells = list(zip(*rows[layout.start :], strict=True)) or [()] * len(layout.headings)
-    columns = named_columns(layout.headings, [_series(column, decimal) for column in cells], name)
+    columns = named_columns(layout.headings, [_series(column, decimal) for column in cells], name, layout.parts)
     numbers = np.arange(layout.start + 1, len(rows) + 1)
-    return Table(name, columns, numbers, f"the sheet {quoted(sheet.name)}", layout.notes, settings["decimal"])
+    return Table(name, columns, numbers, f"the sheet {quoted(sheet.name)}", layout.notes)
 
 
 def _require_room(data: bytes, name: str) -> None:
@@ -47,11 +51,10 @@ def _require_room(data: bytes, name: str) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for member in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]*\.xml", member):
-                xml = archive.read(member)
-                rows = max(map(int, re.findall(rb'row r="(\d+)"', xml)), default=0)
-                letters = max(
-                    set(re.findall(rb'c r="([A-Z]{2,3})\d', xml)), key=lambda run: (len(run), run), default=b"A"
-                )
+                # Rows and cells that have only a format take no room.
+                cells = re.findall(rb'c r="([A-Z]+)(\d+)"[^>/]*>(?!</)', archive.read(member))
+                rows = max((int(row) for _, row in cells), default=0)
+                letters = max({letters for letters, _ in cells}, key=lambda run: (len(run), run), default=b"A")
                 cols = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
                 limits.require_memory(_BYTES_A_CELL * rows * cols, f"{name}, whose cells span {rows:,} x {cols:,},")
 
@@ -71,7 +74,10 @@ def _choose_sheet(book: CalamineWorkbook, settings: Settings, name: str, with_me
     if len(used) > 1:
         used = [sheet for sheet in used if _could_hold(sheet, str(settings["target"]))] or used
     if len(used) > 1:
-        raise ValueError(f"{name} has data on several sheets: {listed([sheet.name for sheet in used])}. Pass --sheet.")
+        titles = [sheet.name for sheet in used]
+        raise Question(
+            f"{name} has data on several sheets: {listed(titles)}.", [Option("sheet", title) for title in titles]
+        )
     return used[0]
 
 
@@ -84,9 +90,7 @@ def _could_hold(sheet: CalamineSheet, target: str) -> bool:
 
 def _series(cells: tuple[Any, ...], decimal: str) -> pl.Series:
     """Numbers if the column has nothing else, and otherwise text."""
-    if (kinds := set(map(type, cells))) <= {float, int}:
-        return pl.Series(cells, dtype=pl.Float64, strict=False)
-    if kinds <= {float, int, str} and not any(type(cell) is str and cell for cell in cells):
+    if {type(cell) for cell in cells if cell != ""} <= {float, int}:
         return pl.Series([None if cell == "" else cell for cell in cells], dtype=pl.Float64, strict=False)
     return pl.Series([_text(cell, decimal) for cell in cells], dtype=pl.String)
 
@@ -98,9 +102,30 @@ def _text(cell: Any, decimal: str) -> str:
         # A fourth decimal keeps 1.234 from looking like a thousand.
         return (text + "0" if text[-4:-3] == "." and "e" not in text else text).replace(".", decimal)
     if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
+        return f"{'-' if cell.days < 0 else ''}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     return str(cell)
+
+
+def _restore_times(rows: list[list[Any]], data: bytes, title: str, name: str) -> None:
+    """calamine turns -0:30 into 23:30. Read without its formats, the workbook gives such a cell as a number of days."""
+    if b"opendocument" in data[:100] or not any(datetime.time in map(type, row) for row in rows):
+        return
+    if format_of(data) is Format.OLD_EXCEL:
+        if _DATES_FROM_1904 in data:
+            raise ValueError(f"{name} may hold negative times, which cannot be read from xls. Save it as xlsx.")
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(bare := io.BytesIO(), "w") as copy:
+        for member in archive.namelist():
+            if not member.startswith("xl/styles."):
+                copy.writestr(member, archive.read(member))
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(bare.getvalue())).get_sheet_by_name(
+        title, load_merged_cells=False
+    )
+    for row, numbers in zip(rows, sheet.to_python(skip_empty_area=False), strict=True):
+        for index, (cell, days) in enumerate(zip(row, numbers, strict=True)):
+            if isinstance(cell, datetime.time) and isinstance(days, float | int):
+                row[index] = datetime.timedelta(days)
 
 
 def _spread_merged_cells(rows: list[list[Any]], sheet: CalamineSheet, start: int) -> None:

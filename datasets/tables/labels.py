@@ -1,24 +1,23 @@
 """Columns of labels."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..arrays import Indices
-from .table import key, tidy
+from ..questions import Option, Question
+from ..settings import Settings
+from ..wording import quoted
+from .shapes import spellings_of
+from .table import Column, key, tidy
 
 BLANK = "(blank)"
-_FEW_CELLS = 2000
-
-
-class Spellings(NamedTuple):
-    """The different texts of a column, in the order of their first rows. An empty cell is the empty text."""
-
-    texts: list[str]
-    codes: Indices
-    counts: Indices
+_MANY_ROWS = 10_000
+# Aa or AAbb, whose meaning lies in its letter case.
+_GENOTYPE = re.compile(r"(?i)(([a-z])/?\2)+")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,34 +29,47 @@ class Labels:
     levels: list[str]
     merged: int = 0
 
-    @property
-    def is_nearly_unique(self) -> bool:
-        """Whether most of the filled rows have a label to themselves, as names and addresses do."""
-        counts = np.bincount(self.codes)[self.levels[0] == BLANK :]
-        return bool(2 * np.count_nonzero(counts == 1) > counts.sum())
+
+def read_labels(column: Column, settings: Settings, source: str) -> Labels | None:
+    """None if most of the filled rows have a text to themselves, as names and addresses do, and nobody asked for it.
+
+    An empty cell is a label of its own, and so are NA and None. Only the user's marks for a gap count as empty.
+    """
+    cells, is_asked = column.cells, column.name in settings["categorical"]
+    # This spares a long column of remarks the work on each text below.
+    if not is_asked and len(cells) > _MANY_ROWS and cells.n_unique() > 0.75 * len(cells):
+        return None
+    spellings = spellings_of((cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String))
+    gaps = set(map(key, settings["na"]))
+    # pandas writes whole numbers as 3.0 in a column that has gaps.
+    shown = ["" if key(text) in gaps else re.sub(r"^(-?\d+)\.0$", r"\1", tidy(text)) for text in spellings.texts]
+    counts: Counter[str] = Counter()
+    for text, count in zip(shown, spellings.counts.tolist(), strict=True):
+        counts[text] += count
+
+    ignores_case, is_exact = column.name in settings["ignore_case"], is_asked or cells.dtype != pl.String
+    commonest: dict[str, str] = {}
+    usual = {}
+    for text in sorted(counts, key=lambda text: (text.lower(), -counts[text], text)):
+        keeps_case = not ignores_case and (is_exact or _GENOTYPE.fullmatch(text))
+        usual[text] = commonest.setdefault(text if keeps_case else text.lower(), text)
+    levels = sorted(commonest.values(), key=lambda level: (level.lower(), level))
+    places = {level: place for place, level in enumerate(levels)}
+    codes = np.array([places[usual[text]] for text in shown])[spellings.codes]
+
+    rows = np.bincount(codes)[levels[0] == "" :]
+    if not is_asked and 2 * np.count_nonzero(rows == 1) > rows.sum():
+        return None
+    for text, level in usual.items():
+        if text != level and not ignores_case and not _is_stray(text, counts[text] / counts[level]):
+            cause = (
+                f"{source}, column {quoted(column.name)}: {quoted(level)} and {quoted(text)} could be one label or two."
+            )
+            raise Question(cause, [Option("ignore_case", column.name), Option("categorical", column.name)])
+    return Labels(column.name, codes, [level or BLANK for level in levels], len(counts) - len(levels))
 
 
-def spellings_of(cells: pl.Series) -> Spellings:
-    # A call into polars takes as long as a dict does for hundreds of cells, and a table may have thousands of columns.
-    if len(cells) <= _FEW_CELLS:
-        seen: dict[str, int] = {}
-        codes = np.array([seen.setdefault(cell or "", len(seen)) for cell in cells.to_list()])
-        return Spellings(list(seen), codes, np.bincount(codes))
-    cells = cells.fill_null("")
-    texts = cells.unique(maintain_order=True)
-    codes = cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
-    return Spellings(texts.to_list(), codes, np.bincount(codes))
-
-
-def read_labels(name: str, spellings: Spellings, gap_marks: tuple[str, ...]) -> Labels:
-    """An empty cell is a label of its own, and so are NA and None. Only the user's `gap_marks` count as empty."""
-    gaps = set(map(key, gap_marks))
-    shown = ["" if text.lower() in gaps else text for text in map(tidy, spellings.texts)]
-    keys = list(map(str.lower, shown))
-    # Sorted so that each label ends up with its commonest spelling, and with the first of those in the alphabet.
-    ranked = sorted(zip(keys, (-spellings.counts).tolist(), shown, strict=True))
-    commonest = {label: text for label, _, text in reversed(ranked)}
-    places = dict(zip(reversed(commonest), range(len(commonest)), strict=True))
-    levels = [commonest[label] or BLANK for label in places]
-    codes = np.array([places[label] for label in keys])[spellings.codes]
-    return Labels(name, codes, levels, len(set(shown)) - len(levels))
+def _is_stray(text: str, share: float) -> bool:
+    """Whether `text` is a word, typed now and then in another ordinary case. Short symbols, as mW and MW, are not."""
+    is_word = sum(map(str.isalpha, text)) > 2 or text.lower() == "no"
+    return is_word and share <= 0.5 and text in (text.lower(), text.upper(), text.title(), text.capitalize())

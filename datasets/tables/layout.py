@@ -1,13 +1,15 @@
-"""Where a table starts in a sheet or a text file: titles, the header, a row of units."""
+"""Where a table starts in a sheet or a text file: titles, a header of one row or several, a row of units."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from statistics import median_high
 
 import numpy as np
 
+from ..questions import Option, Question
 from ..settings import Settings
 from ..wording import counted, listed
 from .cells import is_gap, is_value, is_word, natures
@@ -16,16 +18,22 @@ from .table import name_key
 Row = list[str]
 # The first rows, in which the header is looked for. A wide table gives fewer of them, but at least ten.
 HEAD_ROWS, HEAD_CELLS = 300, 100_000
-_UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥₹%°]\w?")
+YEARS = range(1801, 2101)
+# (m), in %, km/h, 2020=100, and abbreviations such as kg, m2 or EUR.
+_UNIT = re.compile(r"(in )?([(\[].*[)\]]|[$€£¥₹%°]\w?|[^\W\d]{1,3}[23²³]?(/\w+)?|\d{4} ?= ?100)")
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """`start` is the index of the first row of data. `headings` has one for each field, empty where there is none."""
+    """`start` is the index of the first row of data. `headings` has one for each field, empty where there is none.
+
+    Under a header of several rows, `parts` has each column's cells.
+    """
 
     headings: Row
     start: int
     notes: tuple[str, ...]
+    parts: Sequence[Sequence[str]] = ()
 
 
 def filled(row: Row) -> int:
@@ -37,21 +45,44 @@ def find_layout(head: list[Row], settings: Settings, name: str) -> Layout:
     if not any(map(filled, head)):
         raise ValueError(f"{name} is empty.")
     rows = _Head(head)
-    if settings["header"]:
-        header: int | None = settings["header"] - 1
-        if settings["header"] > len(head):
-            raise ValueError(
-                f"{name}: the header must be among the first {len(head)} rows, not row {settings['header']}."
-            )
-    else:
-        header = None if settings["header"] == 0 else rows.header(settings["target"], name)
+    if (given := settings["header"]) and given > len(head):
+        raise ValueError(f"{name}: the header must be among the first {len(head)} rows, not row {given}.")
+    header = rows.header(settings["target"], name) if given is None else given - 1 if given else None
     if header is None:
         start = rows.start_without_header()
         return Layout([""] * rows.width, start, (*_skipped(head[:start]), "No header: the columns go by number."))
-    start, notes = header + 1, _skipped(head[:header])
-    if rows.is_units(start):
-        start, notes = start + 1, (*notes, f"Skipped row {start + 1}, which holds units or a second line of names.")
-    return Layout(rows.headings(header, name), start, notes)
+
+    top, start = header, header + 1
+    while not given and rows.continues_above(top):
+        top -= 1
+    while rows.continues_below(start):
+        start += 1
+    lines, notes = [*head[top:header], rows.headings(header, name), *head[header + 1 : start]], _skipped(head[:top])
+    if start > header + 1 and _are_units(lines[-1], lines[-2]):
+        lines, notes = lines[:-1], (*notes, f"Skipped row {start}, which holds units.")
+    *upper, names = (line for line in lines if len(line) == len(lines[header - top]))
+    if not upper:
+        return Layout(names, start, notes)
+    # A group's name stands above the first of its columns only. Names that repeat show that there are groups.
+    parts = list(zip(*(_spread_right(line, names) for line in upper), names, strict=True))
+    joined = map(" ".join, parts if _has_repeats(names) else zip(*upper, names, strict=True))
+    return Layout(list(joined), start, (*notes, f"Joined the names in rows {top + 1} to {top + len(lines)}."), parts)
+
+
+def _spread_right(groups: Row, names: Row) -> Row:
+    spread: Iterator[str] = accumulate(groups, lambda left, cell: cell if cell.strip() else left)
+    return [wide if name.strip() else own for wide, own, name in zip(spread, groups, names, strict=True)]
+
+
+def _has_repeats(row: Row) -> bool:
+    return len({*map(str.strip, row)} - {""}) < filled(row)
+
+
+def _are_units(row: Row, names: Row) -> bool:
+    """Whether a row is mostly units, and the names above tell the columns apart without it."""
+    units = [cell for cell in row if _UNIT.fullmatch(cell.strip())]
+    are_named = all(name.strip() for name, cell in zip(names, row, strict=False) if cell.strip())
+    return 2 * len(units) >= filled(row) and are_named and not _has_repeats([*names, *set(row)])
 
 
 def _skipped(titles: list[Row]) -> tuple[str, ...]:
@@ -104,7 +135,10 @@ class _Head:
             anywhere = (index for index, row in enumerate(self.rows) if self.has_name(row, str(target)))
             candidates = named or list(islice(anywhere, 1)) or candidates
         if not candidates:
-            self.refuse_numbered_names(name)
+            first, second = map(self.numbered_names, [*self.rows[self.first_data :], [], []][:2])
+            if first and not second:
+                cause = f"{name}, row {self.first_data + 1}: {listed(first, 3)} could be column names or data."
+                raise Question(cause, [Option("header", self.first_data + 1), Option("header", 0)])
             return None
         # Names differ from each other more than group names and units do, and follow the last empty row.
         blanks = list(accumulate(not filled(row) for row in self.rows))
@@ -115,28 +149,22 @@ class _Head:
 
     def has_name(self, row: Row, name: str) -> bool:
         is_wide = self.is_full(row) or (len(row) == self.width and filled(row) > 1 and not self.is_caption(row))
-        return is_wide and (is_value(name) or self.count(row)[1] > 0) and name_key(name) in map(name_key, row)
+        # A joined name ends with its cell in the last row.
+        is_named = is_wide and any(f" {name_key(name)}".endswith(f" {name_key(cell)}") for cell in row)
+        return is_named and (is_value(name) or self.count(row)[1] > 0)
 
     def could_be_names(self, row: Row) -> bool:
         is_comment = row[0].startswith("#") and len(row) - (row[0] == "#") != self.width
         return not is_comment and (self.count(row)[1] > 0 or len(row) != self.width)
 
-    def refuse_numbered_names(self, name: str) -> None:
-        """Years in order, or 0, 1, 2, above rows that are neither."""
-        first, second = map(self.numbered_names, [*self.rows[self.first_data :], [], []][:2])
-        if first and not second:
-            raise ValueError(
-                f"{name}, row {self.first_data + 1}: {listed(list(map(str, first)), 3)} could be column names "
-                f"or data. Pass --header {self.first_data + 1} if they are names, or --header 0."
-            )
-
-    def numbered_names(self, row: Row) -> list[int]:
+    def numbered_names(self, row: Row) -> Row:
+        """The row's numbers, if they are years in order or 0, 1, 2."""
         numbers = [int(cell) for cell in row if re.fullmatch(r"\s*\d{1,4}\s*", cell)]
         if len(numbers) < max(2, self.count(row)[0]):
             return []
         in_order = sorted(set(numbers))
-        are_years = in_order[0] > 1800 and in_order[-1] <= 2100 and numbers in (in_order, in_order[::-1])
-        return numbers if are_years or numbers == list(range(max(3, len(numbers)))) else []
+        are_years = in_order[0] in YEARS and in_order[-1] in YEARS and numbers in (in_order, in_order[::-1])
+        return list(map(str, numbers)) if are_years or numbers == list(range(max(3, len(numbers)))) else []
 
     def start_without_header(self) -> int:
         start = self.first_data if self.first_data < len(self.rows) else 0
@@ -150,22 +178,32 @@ class _Head:
             return False
         return not any(map(is_word, row)) or (len(row) == self.width and self.count(row)[0] > 0)
 
-    def is_units(self, index: int) -> bool:
-        if index >= len(self.rows) - 1 or not filled(row := self.rows[index]):
+    def continues_above(self, top: int) -> bool:
+        """Whether the row above `top` holds names too, or the names of groups of columns."""
+        row = self.rows[top - 1] if top else []
+        if len(row) != self.width or filled(row) < 2 or row[0].startswith("#") or self.is_caption(row):
+            return False
+        is_spread = self.is_full(row) or not row[0].strip()
+        return _has_repeats(self.rows[top]) or (is_spread and not any(map(is_value, row)))
+
+    def continues_below(self, index: int) -> bool:
+        """Whether a row below the header holds units, or the rest of the names."""
+        if index >= len(self.rows) - 1 or not filled(row := self.rows[index]) or row[0].strip() == "#":
             return False
         values, words = self.count(row)
-        if values or not words or any(re.search(r"(?<![\w^/-])\d\d", cell) for cell in row):
+        others = [cell for cell in row if not is_gap(cell) and not _UNIT.fullmatch(cell.strip())]
+        if values or not words or any(re.search(r"(?<![\w^/-])\d\d", cell) for cell in others):
             return False
-        # Strays in the first row of data must not pass for units. Such a row has labels that recur below it.
+        # Strays in the first row of data must not pass for names. Such a row has labels that recur below it.
         below = self.rows[index + 1 :]
         if any(is_word(cell) and cell == under for other in below for cell, under in zip(row, other, strict=False)):
             return False
-        return words > 1 or all(is_gap(cell) or _UNIT.fullmatch(cell.strip()) for cell in row)
+        return words > 1 or not others
 
     def headings(self, index: int, name: str) -> Row:
         row = self.rows[index]
         if row[:1] == ["#"] and len(row) == self.width + 1:
-            row = row[1:]
+            row = [cell.rstrip(",") for cell in row[1:]]
         body = [cells for cells in self.rows[index + 1 :] if len(cells) == self.width]
         if not body:
             return row

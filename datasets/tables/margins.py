@@ -8,7 +8,7 @@ import polars as pl
 
 from ..arrays import Array, Mask
 from ..wording import quoted
-from .cells import TOTALS, is_statistic, is_summary, is_word
+from .cells import TOTALS, is_statistic, is_summary, is_value, is_word
 from .labels import BLANK, Labels
 from .table import Table
 from .values import Numbers
@@ -18,6 +18,8 @@ _ROUNDING = 1e-7
 # A row that calls itself a total may be off by the rounding of the cells as they were shown.
 _SHOWN_ROUNDING = 2e-3
 _TOTAL_LABEL = re.compile(rf"(?i)(?:^|[\s(])(?:sub-?)?(?:{TOTALS}|all)(?:$|[\s:)])")
+# Text that could be no value: it has no digit, is a sentence, or starts as "Source: " or "1) " do.
+_REMARK = re.compile(r"(?s)\D*|(?!\d).*[^\W\d]{2}\W+[^\W\d]{2}.*|.*: .*|\S{1,2}\) .*")
 
 
 def without_margins(table: Table) -> Table:
@@ -41,28 +43,25 @@ def is_blank(cells: pl.Series) -> pl.Series:
     return (cells.str.strip_chars() == "").fill_null(True) if cells.dtype == pl.String else cells.is_null()
 
 
+def is_empty(cells: pl.Series) -> bool:
+    return not str(cells[0] or "").strip() and is_blank(cells).all()
+
+
 def summing_rows(table: Table, features: list[Numbers | Labels], target: Numbers) -> Mask:
     """The rows that their numbers show to be totals: those that say so, and the first or the last."""
     numbers = [target, *(feature for feature in features if isinstance(feature, Numbers))]
-    read = {column.name: column for column in (target, *features)}
+    numeric = {column.name for column in numbers}
     found = np.zeros(table.rows, bool)
     with np.errstate(over="ignore", invalid="ignore"):
         for column in table.columns:
-            marked = _says_total(column.cells, read.get(column.name))
-            if marked is not None and 0 < marked.sum() < table.rows / 2 and _are_totals(marked, numbers):
+            if column.name in numeric or not isinstance(column.cells.dtype, pl.String | pl.Categorical | pl.Enum):
+                continue
+            marked = column.cells.cast(pl.String).str.contains(_TOTAL_LABEL.pattern).fill_null(False).to_numpy()
+            if 0 < marked.sum() < table.rows / 2 and _are_totals(marked, numbers):
                 found |= marked
         for row in (0, -1):
             found[row] |= _sums_the_rest(row, features, target)
     return found
-
-
-def _says_total(cells: pl.Series, read: Numbers | Labels | None) -> Mask | None:
-    """Which rows of a column of text call themselves totals. `read` is None for a column that was left out."""
-    if isinstance(read, Labels):
-        return np.array([bool(_TOTAL_LABEL.search(level)) for level in read.levels])[read.codes]
-    if read is None and isinstance(cells.dtype, pl.String | pl.Categorical):
-        return cells.cast(pl.String).str.contains(_TOTAL_LABEL.pattern).fill_null(False).to_numpy()
-    return None
 
 
 def _are_totals(marked: Mask, numbers: list[Numbers]) -> bool:
@@ -90,12 +89,7 @@ def _sums_the_rest(row: int, features: list[Numbers | Labels], target: Numbers) 
     # In a few rows, or in one column of small counts, a value can be the sum by chance.
     if np.count_nonzero(target.values != 0) < 6 or (len(summed) == 1 and (len(filled) > 1 or len(target.values) < 20)):
         return False
-    return all(np.isclose(_sum(values) - values[row], values[row], rtol=_ROUNDING, atol=0) for values in summed)
-
-
-def _sum(values: Array) -> float:
-    """`np.nansum` makes a copy, gaps or none."""
-    return float(np.nansum(values) if math.isnan(total := values.sum()) else total)
+    return all(np.isclose(np.nansum(values) - values[row], values[row], rtol=_ROUNDING, atol=0) for values in summed)
 
 
 def _fills(row: int, column: Numbers | Labels) -> bool:
@@ -115,12 +109,12 @@ def _empty_rows(table: Table) -> Mask:
 
 def _footer(table: Table, row: int) -> str | None:
     """The text that marks a row as a summary or a footnote, if it is one."""
-    cells = ((column, column.cells[row]) for column in table.columns)
-    filled = ((column, cell) for column, cell in cells if cell is not None and str(cell).strip())
+    cells = ((column, str(cell)) for column in table.columns if (cell := column.cells[row]) is not None)
+    filled = ((column, cell) for column, cell in cells if cell.strip())
     column, text = next(filled)
-    if not isinstance(text, str) or not is_word(text):
+    if not isinstance(column.cells[row], str) or not is_word(text):
         return None
-    # One word alone may be a stray in a row of gaps, and a word that the column has elsewhere is a label.
-    is_footnote = len(table.columns) > 1 and column is table.columns[0] and " " in text.strip() and not any(filled)
+    # A footnote may stand under any column. A text that its column has elsewhere is a label.
+    is_footnote = all(_REMARK.fullmatch(cell) and not is_value(cell) for _, cell in [(column, text), *filled])
     is_apart = is_footnote or is_summary(text) or is_statistic(text)
     return text if is_apart and (column.cells == text).sum() == 1 else None

@@ -20,18 +20,16 @@ def describe(
         if names := [_remarked(column) for column in numbers if column.kind is kind]:
             yield f"{kind}: {listed(names)}."
 
-    labels = [pair for pair in zip(columns, units.features, strict=True) if isinstance(pair[0], Labels)]
+    labels = [(own, feature) for own, feature in zip(columns, units.features, strict=True) if isinstance(own, Labels)]
     if labels:
         yield f"{Kind.LABEL}: {listed([f'{feature.name} ({len(feature.levels):,})' for _, feature in labels])}."
-    merged, unseen = [], []
-    for column, feature in labels:
-        assert isinstance(column, Labels)
-        if column.merged:
-            merged.append(column.name)
-        if count := np.count_nonzero(np.bincount(column.codes[split.order])) - len(feature.levels):
-            unseen.append(f"{column.name} ({count:,})")
-    if merged:
+    if merged := [column.name for column, _ in labels if column.merged]:
         yield f"Labels that differ only in letter case were merged in: {listed(merged)}."
+    unseen = [
+        f"{column.name} ({count:,})"
+        for column, feature in labels
+        if (count := np.count_nonzero(np.bincount(column.codes[split.order])) - len(feature.levels))
+    ]
     if unseen:
         yield f"Labels that only the test rows have, and that get no coefficient: {listed(unseen)}."
 

@@ -1,127 +1,137 @@
 """Numbers as people write them: either decimal mark, grouped thousands, currencies and units."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
 
 import polars as pl
 
-from ..arrays import Indices
+from ..arrays import Array
+from .shapes import Shapes
 
 
-def _numeral(decimal: str, group: str) -> str:
+def _numeral(decimal: str, group: str) -> re.Pattern[str]:
     grouped = [rf"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+" for mark in (group, " ", "'")]
     lakhs = rf"[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}" if group == "," else grouped[0]
     whole = "|".join(["[0-9]+", *grouped, lakhs])
-    return rf"^[-+]?(?:(?:{whole})(?:{decimal}[0-9]*)?|{decimal}[0-9]+)(?:[eE][-+]?[0-9]+)?$"
+    return re.compile(rf"(?:(?:{whole})(?:{decimal}[0-9]*)?|{decimal}[0-9]+)(?:[eEdD][-+]?[0-9]+)?")
 
 
-# The numbers that can be read with each decimal mark. 1.234 and 1,234 match both.
-NUMERAL = {".": _numeral(r"\.", ","), ",": _numeral(",", r"\.")}
-
+# The digits that can be read with each decimal mark. 1.234 and 1,234 match both.
+_NUMERALS = {".": _numeral(r"\.", ","), ",": _numeral(",", r"\.")}
 # Not NFKC, which would turn 10² into 102.
 _PLAIN_FORMS = {
     **{chr(0xFEE0 + ord(char)): char for char in "0123456789+-.,%"},
-    **dict.fromkeys("\u00a0\u2009\u202f", " "),
+    **dict.fromkeys("\u00a0\u2009\u202f ", " "),
     **dict.fromkeys("\u2212\u2013", "-"),
-    "\u2019": "'",
+    **dict.fromkeys("\u2019'", "'"),
 }
-CURRENCY_CODES = r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?|Rp\.?|kr\.?|Fr\."
-_CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CURRENCY_CODES}"
+_SIGNS = "$¢-¥\u058f\u09f3\u0e3f\u20a0-\u20c0\uffe0-\uffe6"
+_CURRENCY = rf"[A-Z]{{0,2}}[{_SIGNS}]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?|Rp\.?|kr\.?|Fr\."
+_LETTER = rf"[^\W\d_²³¹¼-¾\u2070-\u218f]|[{_SIGNS}°\u2100-\u214f\u2600-\u26ff\u3380-\u33ff]"
+_WRITTEN = re.compile(
+    rf"""(?P<quote>="|')?                   # ="007" and '007 tell a spreadsheet to keep the text
+    (?P<outer>[-+(]?) [ ]? (?P<prefix>{_CURRENCY})? [ ]* (?P<inner>[-+(]?)   # accountants write -5 as (5) or $(5)
+    (?P<digits>[.,]?\d (?:[\d.,' ]*[\d.])? (?:,(?=-) | [eE][-+]?\d+ | [dD][-+]\d+)?)   # Fortran writes 1D+03
+    (?:(?<=[.,])--? | (?P<after>-$))?       # price tags write 5,00 as 5,- and ledgers write -5 as 5-
+    (?P<suffix>[ ]? (?:%|{_LETTER}) (?:{_LETTER}|[/²³. ]){{0,11}} (?:(?<=m)[23]|(?<=ft)[23])?)?
+    (?P<close>\))? (?(quote)["']?)""",
+    re.VERBOSE,
+)
 _STREET = re.compile(
     r"(?i)\w (?:st|street|rd|road|ave|avenue|ln|lane|dr|drive|way|blvd|ct|court|pl|place|close)\.?$|^(?:rue|via) "
 )
-_DECORATED = (
-    rf"^(?<sign>[-+]?) ?(?<prefix>{_CURRENCY})? *(?<numeral>[-+]?[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
-    r"(?<suffix> ?[%°\p{L}\p{Sc}\p{So}][\p{L}\p{Sc}\p{So}/²³. ]{0,11}(?:(?:m|ft)[23])?| ?m[23])?$"
-)
-_RESPELLINGS = {
-    # Spreadsheets are told to keep 007 as text by ="007" or '007, and some programs quote with apostrophes.
-    r"""^="(.*)"$|^'(.*?)'?$""": "${1}${2}",
-    # Price tags write 5,00 as 5,-.
-    r"([0-9])([.,])--?( ?\p{Sc})?$": "${1}${2}00${3}",
-    # Accountants write -5 as (5), $(5) or 5-.
-    rf"^({_CURRENCY})? *\((.*)\)$|^([0-9.,]+)-$": "-${1}${2}${3}",
-    # Fortran writes 1e+3 as 1D+03.
-    r"([0-9.])[dD]([-+][0-9]+)$": "${1}e${2}",
-}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+class Numeral(NamedTuple):
+    """A number within a text. `span` is where its digits stand, and `marks` has the decimal marks that read them."""
+
+    span: tuple[int, int]
+    marks: str
+    sign: int
+    unit: str
+    suffix: str
+
+
+@lru_cache(4096)
+def find_numeral(text: str) -> Numeral | None:
+    if not (match := _WRITTEN.fullmatch(text.translate(str.maketrans(_PLAIN_FORMS)))):
+        return None
+    parts = match.groupdict("")
+    marks = "".join(mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(parts["digits"]))
+    sign = parts["outer"] + parts["inner"] + parts["after"] + parts["close"]
+    if not marks or sign not in ("", "+", "-", "()"):
+        return None
+    unit = parts["prefix"] + parts["suffix"].strip()
+    return Numeral(match.span("digits"), marks, 1 if sign in ("", "+") else -1, unit, parts["suffix"])
+
+
 class Numerals:
-    """A column's cells as bare numerals.
+    """The numbers of a column.
 
     Attributes:
-        text: Null for a gap, and for a cell that is no number in the column's `unit`.
-        numeric: Which cells look like numbers, whatever their unit.
-        readable: Which cells can be read with each decimal mark.
+        unit: The column's own, which is its commonest.
+        own: For each shape its number, or None if it has none in that unit.
+        is_numeric: Which rows look like numbers, in that unit or in another common one.
     """
 
-    text: pl.Series
-    numeric: pl.Series
-    readable: dict[str, pl.Series]
-    unit: str = ""
+    def __init__(self, shapes: Shapes) -> None:
+        self.shapes, found = shapes, list(map(find_numeral, shapes.texts))
+        units = [numeral and numeral.unit for numeral in found]
+        rows: Counter[str] = Counter()
+        for numeral, count in zip(found, shapes.counts, strict=True):
+            rows.update({numeral.unit: count} if numeral else {})
+        common = sorted(rows, key=lambda unit: (-rows[unit], unit))[:3] or [""]
+        # Amounts in one currency may leave it out.
+        is_money = len(set(rows) - {""}) == 1 and re.fullmatch(_CURRENCY, max(rows))
+        if not is_money and common[0] and not self._is_measure(common[0], found):
+            common = [""]
+        self.unit = max(common) if is_money else common[0]
+        singular = self.unit.removesuffix("s")
+        accepted = common if is_money else [singular, f"{singular}s"] if len(self.unit) > 3 else [self.unit]
+        self.own = [numeral if unit in accepted else None for numeral, unit in zip(found, units, strict=True)]
+        self.is_numeric = shapes.by_row([unit in common for unit in units])
+
+    def _is_measure(self, unit: str, found: list[Numeral | None]) -> bool:
+        """12 kg, 12kg, 1.6L and 45% are measures. 12 Elm St is a label, and so are 4G and 2nd if there are few such."""
+        if not re.fullmatch(r"[A-Z][A-Za-z]*|[abc]|st|nd|rd|th", unit):
+            return not _STREET.search(unit)
+        has_unit = [bool(numeral and numeral.unit == unit) for numeral in found]
+        cells = self.shapes.cells.filter(pl.Series(self.shapes.by_row(has_unit)))
+        return cells.str.contains(r"[.,\s]").any() or cells.n_unique() > 12
 
     def shown_mark(self) -> str | None:
         """The decimal mark with which more of the cells can be read, if either."""
-        points, commas = self.readable["."].sum(), self.readable[","].sum()
+        marks = self.shapes.by_row([numeral.marks if numeral else "" for numeral in self.own])
+        points, commas = (marks == ".").sum(), (marks == ",").sum()
         return None if points == commas else "." if points > commas else ","
 
-    def values(self, decimal: str) -> pl.Series:
-        """Null where a cell cannot be read with that mark."""
-        group = "," if decimal == "." else "."
-        text = self.text.str.replace_many([group, " ", "'", decimal], ["", "", "", "."])
-        values = text.cast(pl.Float64, strict=False).set(~self.readable[decimal], None)
+    def digits(self, decimal: str) -> pl.Series:
+        """Each row's digits as they are written; empty where they cannot be read with that mark."""
+        return self.shapes.cut(
+            [numeral.span if numeral and decimal in numeral.marks else (0, 0) for numeral in self.own]
+        )
+
+    def values(self, decimal: str) -> Array:
+        groups = " '," if decimal == "." else " '."
+        forms = {**_PLAIN_FORMS, ",": ",", ".": ".", "d": "e", "D": "e"}
+        digits = self.digits(decimal).str.replace_many({char: "" if to in groups else to for char, to in forms.items()})
+        signs = self.shapes.by_row([numeral.sign if numeral else 1 for numeral in self.own])
+        values: Array = signs * to_floats(digits, decimal).to_numpy()
         return values / 100 if self.unit == "%" else values
 
 
-def find_numerals(cells: pl.Series, rows: Indices) -> Numerals:
-    """`cells` is stripped text, null for a gap. `rows` tells how many rows have each."""
-    readable = _readable(cells)
-    if (bare := readable["."] | readable[","]).sum() == cells.count():
-        return Numerals(cells, bare, readable)
-    cells = cells.str.replace_many(_PLAIN_FORMS)
-    for spelling, plain in _RESPELLINGS.items():
-        cells = cells.str.replace(spelling, plain)
-    parts = cells.str.extract_groups(_DECORATED).struct.unnest()
-    text = parts["sign"] + parts["numeral"]
-    readable = _readable(text)
-    numeric = readable["."] | readable[","]
-    suffixes = parts["suffix"].fill_null("")
-    units = (parts["prefix"].fill_null("") + suffixes.str.strip_chars()).set(~numeric, None)
-    counts = pl.DataFrame({"unit": units, "rows": rows}).drop_nulls().group_by("unit").sum()
-    counts = counts.sort("rows", "unit", descending=[True, False])
-    common = counts["unit"].head(3).to_list()
-    unit = next(iter(common), "")
-    is_money = counts["unit"].str.contains(f"^(?:{_CURRENCY}|)$").all() and len(set(common) - {""}) == 1
-    if is_money:
-        unit, accepted = max(common), numeric
-    elif unit and not _is_measure(unit, suffixes.filter(units == unit), text.filter(units == unit)):
-        unit, accepted = "", units == ""
-        common = [""]
-    else:
-        accepted = units.str.strip_suffix("s").is_in([unit.removesuffix("s")]) if len(unit) > 3 else units == unit
-    text = text.set(~accepted.fill_null(False), None)
-    return Numerals(text, units.is_in(common).fill_null(False), _readable(text), unit)
+def to_floats(numerals: pl.Series, decimal: str | None) -> pl.Series:
+    """Null where a text is no bare number."""
+    numerals = numerals.str.replace_all(",", ".", literal=True) if decimal == "," else numerals
+    return numerals.cast(pl.Float64, strict=False)
 
 
 def with_dashes_as_zeros(cells: pl.Series) -> pl.Series:
     """Spreadsheets' accounting formats show 0 as a dash, beside a currency or padded to line up with the decimals."""
-    if not cells.str.contains("-", literal=True).any():
-        return cells
     is_zero = cells.str.contains(rf"^ *(?:(?:{_CURRENCY}) *-|- +(?:{_CURRENCY})) *$")
     # These formats end every other cell with one space or a bracket, as columns padded to a width do not.
     if cells.str.contains(r"^ *(?:-   )?$|[0-9] $|\)$").all():
         is_zero |= cells.str.ends_with("-   ")
     return cells.set(is_zero.fill_null(False), "0")
-
-
-def _readable(text: pl.Series) -> dict[str, pl.Series]:
-    return {mark: text.str.contains(pattern).fill_null(False) for mark, pattern in NUMERAL.items()}
-
-
-def _is_measure(unit: str, suffixes: pl.Series, numerals: pl.Series) -> bool:
-    """12 kg, 12kg, 1.6L and 45% are measures. 12 Elm St is a label, and so are 4G and 2nd if there are few such."""
-    if _STREET.search(unit):
-        return False
-    could_be_label = re.fullmatch(r"[A-Z][A-Za-z]*|[abc]|st|nd|rd|th", unit) and not suffixes.str.starts_with(" ").any()
-    return not could_be_label or numerals.str.contains("[.,]").any() or numerals.n_unique() > 12

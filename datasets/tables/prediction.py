@@ -11,9 +11,9 @@ from ..arrays import Array
 from ..settings import TABLE_FILE, Settings
 from ..units import Feature, Kind, Units
 from ..wording import listed, quoted
-from .columns import read_column
+from .columns import read_numbers
 from .labels import BLANK
-from .table import Column, Table, key, named_columns
+from .table import Column, Table, named_columns, tidy
 from .values import Numbers
 
 _HALF_A_CENTURY = 50 * 365
@@ -37,14 +37,16 @@ def encode_row(units: Units, given: Mapping[str, object], settings: Settings) ->
 def _values(feature: Feature, value: object, settings: Settings) -> Array:
     text = str(value)
     if feature.kind is Kind.LABEL:
-        return _one_hot(feature, text.removesuffix(".0") if isinstance(value, float) else text)
+        return _one_hot(feature, text if text in feature.levels else text.removesuffix(".0"))
     column = Column(feature.name, feature.name, 1, pl.Series([float(value) if isinstance(value, Real) else text]))
     # People type 1.5 whatever their file has, so only 1.500 is in doubt.
     decimal = settings.get("decimal") if re.search(r"[.,]\d{3}\b", text) else None
-    table = Table("--predict", (column,), np.ones(1, int), "", (), decimal, not feature.has_decimal_comma)
-    read = read_column(table, column, {**TABLE_FILE, "dates": settings.get("dates"), "numeric": [feature.name]})
+    table = Table(
+        "--predict", (column,), np.ones(1, int), "", (), decimal, decimal != "," and not feature.has_decimal_comma
+    )
+    read = read_numbers(table, column, {**TABLE_FILE, "dates": settings.get("dates"), "numeric": [feature.name]})
     kinds = {Kind.NUMBER, Kind.BOOLEAN} if feature.kind in (Kind.NUMBER, Kind.BOOLEAN) else {feature.kind}
-    if not isinstance(read, Numbers) or read.kind not in kinds or np.isnan(read.values[0]):
+    if read is None or read.kind not in kinds or np.isnan(read.values[0]):
         raise ValueError(
             f"To predict, {feature.name} must be {_EXAMPLES.get(feature.kind, 'a number')}, not {quoted(text)}."
         )
@@ -70,7 +72,10 @@ def _mismatch(feature: Feature, read: Numbers, text: str) -> str:
 
 
 def _one_hot(feature: Feature, text: str) -> Array:
-    hot = np.array([key(level) == (key(text) or BLANK) for level in feature.levels], np.float64)
-    if not hot.any():
+    """The label as it is written, or else the only one that differs from it in letter case."""
+    text = tidy(text) or BLANK
+    fold = str if text in feature.levels else str.lower
+    hot = np.array([fold(level) == fold(text) for level in feature.levels], np.float64)
+    if hot.sum() != 1:
         raise ValueError(f"No training row has {quoted(text)} as {feature.name}. They have: {listed(feature.levels)}.")
     return hot

@@ -28,8 +28,8 @@ def test_each_file_is_a_problem(tmp_path, data):
         recipes(None, tmp_path / "work" / data),
         recipes("work/study.toml", None),
     ):
-        assert list(found) == ["a.mtx", "c.mtx"]
-        assert found["c.mtx"].settings == ({"rcond": 1e-9} if "rcond" in data else {})
+        assert [recipe.dataset for recipe in found.values()] == ["a.mtx", "c.mtx"]
+        assert [recipe.source.rcond for recipe in found.values()] == [1e-9 if "rcond" in data else None] * 2
 
 
 def test_a_labelled_collection_labels_each_file():

@@ -20,7 +20,6 @@ X, Y = [[1, 2], [4, 5], [7, 9]], [30, 61, 92]
         f"Y\nRows,3\n\na,b,y\n{BODY}",
         f"sep=,\na,b,y\n{BODY}",
         f"```csv\na,b,y\n{BODY}```\n",
-        f"Inputs,Inputs,Output\na,b,y\n{BODY}",
         f"a,b,y\nm2,kg,EUR\n{BODY}",
         f"a,b,y\n,-,$\n{BODY}",
         f"a,b,y\n{BODY}Total,16,183\n",

@@ -8,7 +8,7 @@ import pytest
 import lsqbench
 from lsqbench.datasets import identity
 from lsqbench.datasets.settings import TABLE_FILE
-from lsqbench.datasets.tables.columns import read_column
+from lsqbench.datasets.tables.columns import read_numbers
 from lsqbench.datasets.tables.frames import from_frame
 from lsqbench.plan.planning import plan
 from lsqbench.plan.study import make_study
@@ -43,9 +43,9 @@ def test_only_a_given_rcond_shows_in_a_label():
 )
 def test_a_column_keeps_the_epsilon_of_its_type(dtype, bits):
     table = from_frame(pd.DataFrame({"x": [1.0, np.nan, 3]}).astype(dtype))
-    assert read_column(table, table.columns[0], TABLE_FILE).epsilon == 2.0**-bits
+    assert read_numbers(table, table.columns[0], TABLE_FILE).epsilon == 2.0**-bits
 
 
 def test_a_polars_column_keeps_the_epsilon_of_its_type():
     table = from_frame(pl.DataFrame({"x": [1.0, None, 3]}, schema={"x": pl.Float32}))
-    assert read_column(table, table.columns[0], TABLE_FILE).epsilon == 2.0**-23
+    assert read_numbers(table, table.columns[0], TABLE_FILE).epsilon == 2.0**-23
