@@ -12,7 +12,7 @@ from lsqbench.datasets.arrays import Array, Matrix
 from lsqbench.datasets.matrices import with_split
 from lsqbench.datasets.moments import centred
 from lsqbench.datasets.units import Units, plain_units
-from lsqbench.solvers import Solution
+from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.catalogue import DEFAULT_SOLVER, lookup
 from lsqbench.solvers.labels import parse_label
 
@@ -40,6 +40,8 @@ class Fit:
 
     Attributes:
         correlations: Each column's with the target, over all rows; NaN for a constant.
+        rank: The solver's own, so None for one that finds none.
+        prediction: None unless it was asked for and the solver's status is "ok".
         test: None where no rows were held out.
         solution: The solver's answer, whose `coef` goes with `problem.X`.
     """
@@ -103,22 +105,23 @@ def fit(
     units = problem.units or plain_units(problem.X, problem.y, problem.columns)
     row, notes = _row_to_predict(units, predict, settings) if predict else (None, ())
 
+    from lsqbench.solvers.dispatch import problem_settings
+
     from .solving import solve
 
-    solution = solve(problem.X, problem.y, solver)
+    solution = solve(problem.X, problem.y, solver, **problem_settings(solver, problem.rcond))
     coef = solution.coef
     with np.errstate(all="ignore"):  # a solver that diverged still gets its scores
         intercept, coefficients = units.coefficients(coef)
         train = _score(problem.X, problem.y, coef, units)
         test = None if problem.y_test is None else _score(problem.X_test, problem.y_test, coef, units)
-        prediction = None if row is None else float(units.targets(row @ coef))
-    rank = solve(problem.X, problem.y).rank if solution.rank is None and solver != DEFAULT_SOLVER else solution.rank
+        prediction = None if row is None or solution.status is not Status.OK else float(units.targets(row @ coef))
     return Fit(
         target=units.target,
         intercept=intercept,
         coefficients=coefficients,
         correlations=units.correlations,
-        rank=rank,
+        rank=solution.rank,
         train=train,
         test=test,
         prediction=prediction,

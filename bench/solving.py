@@ -9,6 +9,7 @@ from lsqbench.solvers import Solution, SolverWarning, Status
 from lsqbench.solvers.arrays import as_floats, require_memory, require_shapes
 from lsqbench.solvers.blocks import BlockRows
 from lsqbench.solvers.catalogue import DEFAULT_SOLVER, SOLVERS, Entry
+from lsqbench.solvers.conversion import allow_for_rounding
 from lsqbench.solvers.dispatch import call_checked, resolve
 
 _BY_BLOCKS = ", ".join(name for name, entry in SOLVERS.items() if entry.blocks)
@@ -23,7 +24,8 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
             array is read a block of rows at a time.
         y: `(rows,)` or `(rows, k)`. The coefficients follow its shape.
         solver: A name from `lsqbench list`, perhaps with settings: `"gd[momentum=true]"`.
-        **settings: The solver's settings, which override those in its name.
+        **settings: The solver's settings, which override those in its name. `rcond` is the rank's cut-off for unit
+            columns; by default it follows the rounding of X's type.
 
     Raises:
         ValueError: For NaN, inf, complex or masked cells, no rows, unequal lengths, sparse indices out of range,
@@ -43,7 +45,7 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
             y = y.compute()
     try:
         if isinstance(X, BlockRows):
-            solution = function(X, X.y_as_given)
+            solution = allow_for_rounding(function(X, X.y_as_given), X, X.X, X.y_as_given)
             X.require_steady()
         else:
             solution = call_checked(entry, function, X, y)

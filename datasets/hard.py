@@ -13,6 +13,24 @@ def vandermonde(*, rows: int, cols: int, noise: float, seed: int) -> Problem:
     return Problem("vandermonde", X, planted(X, noise, np.random.default_rng(seed)))
 
 
+def kernel(*, rows: int, cols: int, noise: float, seed: int) -> Problem:
+    """Overlapping Gaussian bumps. The singular values fall through any cut-off with no gap."""
+    X = np.exp(-((_distances(rows, cols) / 0.2) ** 2))
+    return Problem("kernel", X, planted(X, noise, np.random.default_rng(seed)))
+
+
+def gravity(*, rows: int, cols: int, noise: float, seed: int) -> Problem:
+    """An integral equation of the first kind, by the midpoint rule: a line of masses, from their pull at a height."""
+    height = 0.5
+    X = height / cols * (height**2 + _distances(rows, cols) ** 2) ** -1.5
+    return Problem("gravity", X, planted(X, noise, np.random.default_rng(seed)))
+
+
+def _distances(rows: int, cols: int) -> Array:
+    """Between the midpoints of two equal partitions of [0, 1]."""
+    return np.subtract.outer((np.arange(rows) + 0.5) / rows, (np.arange(cols) + 0.5) / cols)
+
+
 def lauchli(*, cols: int, cond: float) -> Problem:
     """A row of ones above a small multiple of the identity, which X'X loses to rounding."""
     if cond <= 1 or cols < 2:

@@ -11,8 +11,6 @@ from lsqbench.common.host import free_memory
 from lsqbench.common.inputs import first_masked, is_pandas, is_real, require_same_order, require_valid_sparse
 
 EPS = 2.0**-52
-# With unit columns, singular values up to this fraction of the largest do not count towards the rank.
-RANK_CUTOFF = 3e-14
 # Coefficients near zero have no digits to speak of: their error is taken relative to at least this much of |y|.
 SIZE_FLOOR = 1e-6
 

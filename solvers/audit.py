@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from .arrays import EPS, RANK_CUTOFF, SIZE_FLOOR, Array
+from lsqbench.common.rounding import RANK_CUTOFF
+
+from .arrays import EPS, SIZE_FLOOR, Array
 from .auto import auto
 from .bidiagonal import FULL_ACCURACY, Lsqr
 from .lazy import cached_property

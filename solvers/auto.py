@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from lsqbench.common.rounding import RANK_CUTOFF
+
 from .answers import ROUTES, answer, in_working_units, rank_remark, relative
-from .arrays import RANK_CUTOFF, Array, Matrix, Sparse
+from .arrays import Array, Matrix, Sparse
 from .catalogue import unknown
 from .factors import Factor, gram_basis_factor, gram_factor, qr_basis_factor, qr_factor, svd_basis
 from .forks import IMPORTING
 from .least_norm import solve_on_basis
-from .rank import negligible, rank_cutoff
+from .rank import DEFAULT_CUTOFFS, negligible, rank_cutoff
 from .refinement import refine
 from .row_space import in_row_space
 from .row_weights import allow_for_row_weights
@@ -44,7 +46,7 @@ def auto(X: Matrix | Sparse, y: Array, route: str | None = None, rcond: float | 
         return solution
     rows = rows_of(X, y, rcond)
     solution = _by_cheapest_route(rows, route)
-    if rcond is None and solution.rank and solution.rank < min(rows.count, rows.cols):
+    if rows.cutoff in DEFAULT_CUTOFFS and solution.rank and solution.rank < min(rows.count, rows.cols):
         return allow_for_row_weights(rows, solution, _by_cheapest_route)
     return solution
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Array, as_arrays, is_sparse, require_finite, to_dense
 from .catalogue import Entry, lookup, unknown
+from .conversion import solve_as_given
 from .forks import IMPORTING
 from .kernels.norms import column_squares
 from .labels import parse_label
@@ -19,6 +20,10 @@ from .targets import side_by_side
 
 def call_checked(entry: Entry, function: Callable[..., Solution], X: Any, y: Any) -> Solution:
     """Call a resolved solver on data in memory, with the checks that other libraries' solvers lack."""
+    is_plain = type(X) is type(y) is np.ndarray and X.dtype.char in "df" and y.dtype.char in "df"
+    if not (is_plain or entry.bare):
+        chooses_rank = "rcond" in _load(entry.name)[2] and getattr(function, "keywords", {}).get("rcond") is None
+        return solve_as_given(partial(_call, entry, function), X, y, chooses_rank=chooses_rank)
     X, y = as_arrays(X, y)
     # An inf can hang LAPACK's SVD. One threaded pass looks for it, so that the call costs little more than in a run.
     if entry.bare and not (np.isfinite(column_squares(X)).all() and np.isfinite(y).all()):
@@ -33,7 +38,7 @@ def bind(solver: str, **settings: Any) -> Callable[..., Solution]:
     def call(X: Any, y: Any, **more: Any) -> Solution:
         if not entry.bare:
             X, y = as_arrays(X, y)
-        return _call(entry, partial(function, **more) if more else function, X, y)
+        return _call(entry, function, X, y, **more)
 
     return call
 
@@ -49,6 +54,12 @@ def resolve(label: str, overrides: dict[str, Any]) -> tuple[Entry, Callable[...,
         if key not in known:
             raise ValueError(unknown(f"setting of {entry.name}", key, known))
     return entry, partial(function, **settings)
+
+
+def problem_settings(label: str, rcond: float | None) -> dict[str, float]:
+    """What a problem adds to a solver's settings: its rank cut-off, if the solver takes one and its label sets none."""
+    _, _, known, settings = _load(label)
+    return {"rcond": rcond} if rcond is not None and "rcond" in known and "rcond" not in settings else {}
 
 
 def _without_rcond(entry: Entry, known: list[str]) -> str:
@@ -69,11 +80,11 @@ def _load(label: str) -> tuple[Entry, Callable[..., Solution], list[str], dict[s
     return entry, function, list(inspect.signature(function).parameters)[2:], settings
 
 
-def _call(entry: Entry, function: Callable[..., Solution], X: Any, y: Array) -> Solution:
+def _call(entry: Entry, function: Callable[..., Solution], X: Any, y: Array, **more: Any) -> Solution:
     if not entry.sparse and is_sparse(X):
         X = to_dense(X)
     if y.ndim == 1 or entry.many_targets:
-        return function(X, y)
+        return function(X, y, **more)
     if not np.isfinite(y).all():
         require_finite(X, y)
-    return side_by_side([function(X, np.ascontiguousarray(column)) for column in y.T], y)
+    return side_by_side([function(X, np.ascontiguousarray(column), **more) for column in y.T], y)

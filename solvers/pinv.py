@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from .arrays import EPS, RANK_CUTOFF, Array, Matrix, Sparse
+from lsqbench.common.rounding import RANK_CUTOFF
+
+from .arrays import EPS, Array, Matrix, Sparse
 from .kernels.doubled import NO_TARGET
 from .normal import TRUSTED_ERROR, NormalEquations
 from .refinement import doubled

@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from .arrays import EPS, RANK_CUTOFF
+import numpy as np
+
+from lsqbench.common.rounding import RANK_CUTOFF, cutoff_of
+
+from .arrays import EPS
 from .settings import require_number
 
-# Rounding float32 data leaves a dependency at about a quarter of its eps, and arithmetic in float32 at one or two.
-FLOAT32_CUTOFF = 4 * 2.0**-23
+# By NumPy's code for the type.
+_COARSE_CUTOFFS = {code: cutoff_of(float(np.finfo(code).eps)) for code in "ef"}
+DEFAULT_CUTOFFS = {RANK_CUTOFF, *_COARSE_CUTOFFS.values()}
 # Arithmetic in float64 cannot tell a smaller singular value from zero.
 _LEAST_CUTOFF = EPS / 2
 
@@ -14,7 +19,7 @@ _LEAST_CUTOFF = EPS / 2
 def rank_cutoff(X: Any, rcond: object) -> float:
     """`rcond` if it is given, and otherwise the cut-off that goes with the rounding of X's type."""
     if rcond is None:
-        return FLOAT32_CUTOFF if X.dtype.char == "f" else RANK_CUTOFF
+        return _COARSE_CUTOFFS.get(X.dtype.char, RANK_CUTOFF)
     cutoff = require_number("rcond", rcond, allow_zero=True)
     if cutoff >= 1:
         raise ValueError(f"rcond is a share of the largest singular value, so it must be below 1, not {rcond!r}.")

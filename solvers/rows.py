@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import RANK_CUTOFF, Array, Matrix, Sparse, is_sparse, require_finite, require_memory, to_dense
+from lsqbench.common.rounding import RANK_CUTOFF
+
+from .arrays import Array, Matrix, Sparse, is_sparse, require_finite, require_memory, to_dense
 from .kernels.correction import SAFE_HIGH, SAFE_LOW, all_within
 from .kernels.doubled import Indices, gradient_of_rows, merge_sums
 from .kernels.gram import gram, mirror

@@ -18,7 +18,7 @@ from .assembly import dense_matrix, in_parallel, sparse_matrix
 from .blocks import Block, LabelBlock, NumberBlock
 from .labels import Labels
 from .notes import describe
-from .redundancy import name_redundancies
+from .redundancy import settle_redundancies
 from .values import Numbers
 
 # X is sparse if at most a tenth of it is filled, and it is also this wide or this large.
@@ -53,9 +53,10 @@ def encode(
     X_train, y_train = X[: split.train], y[: split.train]
     X_test, y_test = (X[split.train :], y[split.train :]) if split.test else (None, None)
     notes = [*notes, *describe(columns, target, units, split, settings["scale"], sparse)]
-    notes += name_redundancies(X_train, y_train, units)
+    epsilons = {column.name: column.epsilon for column in columns if isinstance(column, Numbers)}
+    X_train, redundancies = settle_redundancies(X_train, y_train, units, epsilons, settings["rcond"])
     names = ("intercept",) * intercept + tuple(units.correlations)
-    return Problem(name, X_train, y_train, X_test, y_test, names, notes=tuple(notes), units=units)
+    return Problem(name, X_train, y_train, X_test, y_test, names, notes=(*notes, *redundancies), units=units)
 
 
 def _is_unknown(column: Numbers | Labels, train: Indices) -> bool:

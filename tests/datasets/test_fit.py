@@ -171,7 +171,7 @@ def test_what_is_not_a_number_is_null(fit_json, tmp_path):
 
 def test_a_recipe_takes_settings_and_a_split():
     result = lsqbench.fit("synthetic[rows=100,cols=3,noise=0]", test_size=0.25, solver="gd")
-    assert (result.train.rows, result.test.rows, result.rank, result.test.r2) == (75, 25, 3, pytest.approx(1))
+    assert (result.train.rows, result.test.rows, result.rank, result.test.r2) == (75, 25, None, pytest.approx(1))
 
 
 def test_the_terminal_shows_the_model_and_out_draws_it(capsys, tmp_path):
