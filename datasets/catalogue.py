@@ -105,6 +105,10 @@ DATASETS = {
         files=tuple(f"nist/{name}.dat" for name in NIST_SETS),
     ),
     "vandermonde": Dataset("A polynomial fit in the power basis", "hard:vandermonde", _random(1000, 12, noise=1e-6)),
+    "kernel": Dataset(
+        "Overlapping Gaussians, with no gap in the spectrum", "hard:kernel", _random(1000, 40, noise=1e-6)
+    ),
+    "gravity": Dataset("An integral equation of the first kind", "hard:gravity", _random(1000, 40, noise=1e-6)),
     "lauchli": Dataset(
         "Läuchli's matrix, whose X'X rounds to singular",
         "hard:lauchli",

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from lsqbench.common.dependencies import MADE_EXACT, with_rank_as_given
 from lsqbench.common.inputs import first_masked, is_real, require_same_order, require_valid_sparse
+from lsqbench.common.rounding import FLOAT64_EPSILON, column_epsilons
 
 from . import limits
 from .arrays import Matrix
@@ -26,6 +29,7 @@ def load_matrix(source: Any, settings: Settings) -> Problem:
         name, (X, y), found = "arrays", source, []
     require_same_order(X, y)
     columns = tuple(map(str, getattr(X, "columns", ())))
+    epsilons = column_epsilons(X)
     X = _checked(X, f"{name}: X", (2,))
     kind = "dense" if isinstance(X, np.ndarray) else f"sparse with {X.nnz:,} entries"
     notes = [f"Read a matrix of {X.shape[0]:,} x {X.shape[1]:,}, {kind}.", *found]
@@ -40,7 +44,11 @@ def load_matrix(source: Any, settings: Settings) -> Problem:
         raise ValueError(f"{name}: X has {X.shape[0]:,} rows but y has {len(y):,}.")
     problem = Problem(name, X, y, columns=columns, notes=tuple(notes))
     if settings["scale"] or settings["intercept"]:
-        return _as_table(problem, settings)
+        return _as_table(problem, settings, epsilons or [FLOAT64_EPSILON])
+    if settings["rcond"] is None:
+        X, rcond, is_changed = with_rank_as_given(X, epsilons)
+        problem = replace(problem, X=X, rcond=rcond)
+        notes += [MADE_EXACT] if is_changed else []
     return with_split(replace(problem, notes=(*notes, "Used as it is: no intercept is added.")), settings)
 
 
@@ -105,7 +113,7 @@ def _require_finite(array: Matrix, what: str) -> None:
     raise ValueError(f"{what} is {cause} in {where} (counting from 0). Fill that cell or drop the row.")
 
 
-def _as_table(problem: Problem, settings: Settings) -> Problem:
+def _as_table(problem: Problem, settings: Settings, epsilons: list[float]) -> Problem:
     from .tables.design import encode
     from .tables.values import Numbers
 
@@ -118,8 +126,9 @@ def _as_table(problem: Problem, settings: Settings) -> Problem:
     if max(X.max(), -X.min(), np.abs(problem.y).max()) > np.float64(limits.LARGEST_CELL):
         raise ValueError(f"{problem.name}: scaling and an intercept need values within ±{limits.LARGEST_CELL:g}.")
     names = problem.columns or [f"x{number + 1}" for number in range(problem.cols)]
-    *features, target = (
-        Numbers(name, values.astype(np.float64), epsilon=float(np.finfo(values.dtype).eps))
-        for name, values in zip([*names, "y"], [*X.T, problem.y], strict=True)
-    )
+    features = [
+        Numbers(name, values.astype(np.float64), epsilon=epsilon)
+        for name, values, epsilon in zip(names, X.T, cycle(epsilons))
+    ]
+    target = Numbers("y", problem.y.astype(np.float64))
     return encode(problem.name, features, target, settings, list(problem.notes))

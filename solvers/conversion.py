@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import norm
 
-from lsqbench.common.dependencies import restore_dependencies
+from lsqbench.common.dependencies import MADE_EXACT, with_rank_as_given
 from lsqbench.common.rounding import column_epsilons, column_types, cutoff_of
 
 from .answers import in_working_units, relative, vouched
@@ -24,7 +24,6 @@ _ROUNDED = (
     "{} holds numbers that float64 must round, such as integers above 2**53. Any digits that are claimed allow for "
     "that; subtract an offset first to keep more."
 )
-_RESTORED = "Some columns depend on others to within the rounding of their type, and were taken to do so exactly."
 
 
 def solve_as_given(solve: Callable[..., Solution], X: Any, y: Any, *, chooses_rank: bool) -> Solution:
@@ -34,18 +33,12 @@ def solve_as_given(solve: Callable[..., Solution], X: Any, y: Any, *, chooses_ra
         chooses_rank: The solver takes an `rcond`, and the user has given none.
     """
     converted, targets = as_arrays(X, y)
-    epsilons, settings, is_restored = column_epsilons(X), {}, False
-    coarsest = max(epsilons, default=EPS)
-    if chooses_rank and coarsest > EPS and converted.dtype == np.float64:
-        if min(epsilons) == coarsest:
-            settings = {"rcond": cutoff_of(coarsest)}
-        else:
-            # One cut-off for columns of several types would drop directions that the finer ones determine.
-            converted = own_copy = np.array(converted, np.float64)
-            is_restored = restore_dependencies(own_copy, epsilons)
-    solution, rows = solve(converted, targets, **settings), rows_of(converted, targets)
-    if is_restored:
-        solution = _allowing_for(cutoff_of(coarsest), _RESTORED, solution, rows)
+    epsilons = column_epsilons(X) if chooses_rank else []
+    converted, rcond, is_changed = with_rank_as_given(converted, epsilons)
+    solution = solve(converted, targets) if rcond is None else solve(converted, targets, rcond=rcond)
+    rows = rows_of(converted, targets)
+    if is_changed:
+        solution = _allowing_for(cutoff_of(max(epsilons)), MADE_EXACT, solution, rows)
     return allow_for_rounding(solution, rows, X, y)
 
 

@@ -24,6 +24,7 @@ _REPRODUCED, _REPRODUCED_BY_NOISE = 1e-10, 1e-5
 # A column with less of the null space than this share of the most is not named as the dependent one.
 _LEAST_SHARE = 1e-3
 _BLOCK_ENTRIES = 2**18
+MADE_EXACT = "Some columns depend on others to within the rounding of their type, and were taken to do so exactly."
 
 
 class Dependencies(NamedTuple):
@@ -110,13 +111,33 @@ def made_exact(X: Any, columns: Sequence[int], noise: Array, null_space: Array) 
     return X - type(X)((change[rows, places], (rows, involved[places])), shape=X.shape)
 
 
-def restore_dependencies(X: Array, epsilons: Sequence[float]) -> bool:
-    """Make exact the dependencies in X, a float64 copy of columns with these epsilons. Returns whether X changed."""
+class AsGiven(NamedTuple):
+    """A matrix and a cut-off with which a solver finds the rank that the data had in its own types.
+
+    Attributes:
+        rcond: None where the solver's default is right.
+        is_changed: Dependencies have been made exact, in a copy.
+    """
+
+    X: Any
+    rcond: float | None = None
+    is_changed: bool = False
+
+
+def with_rank_as_given(X: Any, epsilons: Sequence[float]) -> AsGiven:
+    """For X converted from columns with these machine epsilons, or from an array with the one."""
+    coarsest = max(epsilons, default=0)
+    if coarsest <= np.finfo(X.dtype).eps:
+        return AsGiven(X)
+    if min(epsilons) == coarsest:
+        return AsGiven(X, cutoff_of(coarsest))
+    # One cut-off for columns of several types would drop directions that the finer ones determine.
     columns, noise = range(X.shape[1]), np.array([cutoff_of(epsilon) for epsilon in epsilons])
-    if len(X) <= X.shape[1] or not (found := find_dependencies(X, columns, noise)).sources:
-        return False
-    before = X.copy()
-    return not np.array_equal(before, made_exact(X, columns, noise, found.null_space))
+    double = X.astype(np.float64)
+    if len(X) <= X.shape[1] or not (found := find_dependencies(double, columns, noise)).sources:
+        return AsGiven(X)
+    exact = made_exact(double, columns, noise, found.null_space)
+    return AsGiven(exact, is_changed=not np.array_equal(X, exact))
 
 
 def _gram(X: Any, columns: Sequence[int], y: Array | None) -> Array:

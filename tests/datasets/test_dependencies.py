@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 
 import lsqbench
 
@@ -91,3 +92,13 @@ def test_a_column_that_varies_only_by_rounding_gets_no_weight():
     fit = lsqbench.fit(table, target="y", test_size=0)
     assert (fit.rank, dependent(fit)) == (2, "tax (on the intercept).")
     assert fit.coefficients["tax"] == 0
+
+
+@pytest.mark.parametrize("form", ["sparse", "mixed", "mixed, scaled"])
+def test_a_pair_keeps_the_rank_that_it_had_in_float32(form):
+    a, b, y = np.random.default_rng(2).standard_normal((3, 100)).astype(np.float32)
+    mixed = pd.DataFrame({"a": a.astype(float), "b": b, "sum": a + b})
+    X = scipy.sparse.csr_array(np.c_[a, b, a + b]) if form == "sparse" else mixed
+    fit = lsqbench.fit((X, y), scale="scaled" in form)
+    assert fit.rank == 2
+    assert max(map(abs, fit.coefficients.values())) < 1
