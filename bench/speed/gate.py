@@ -48,7 +48,7 @@ class Kind(NamedTuple):
 
 
 KINDS = [
-    Kind("unchanged", 12),
+    Kind("unchanged", 8),
     Kind("slowed", 8, 1.5),
     Kind("busy", 1, busy=True),
     Kind("busy-10", 1, 10, busy=True),
