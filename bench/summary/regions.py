@@ -24,7 +24,7 @@ def by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
 
     swept = {contest for sweep in longest.values() for contest in sweep.contests}
     left = [contest for contest in verdicts if contest not in swept and findings.entered[contest]]
-    undecided = [contest for contest in left if not verdicts[contest].ranking]
+    undecided = [contest for contest in left if not (verdicts[contest].ranking or verdicts[contest].cannot_tell)]
     decided = [contest for contest in left if verdicts[contest].ranking]
     for _ in range(_MOST_WINNERS):
         if decided:
@@ -50,6 +50,8 @@ def _stretches(sweep: Sweep, verdicts: Verdicts) -> Iterator[str]:
         if here[0].ranking:
             solver = _most_often_fastest(here)
             yield f"{code(solver)} at {where} ({_margin(solver, here)})"
+        elif all(verdict.cannot_tell for verdict in here):
+            yield f"cannot tell at {where}"
         else:
             yield f"no winner at {where} ({_why(here)})"
         start = end
