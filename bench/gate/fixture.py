@@ -27,7 +27,7 @@ from ..measure import controls
 from ..plan.entrants import entrants, name_of
 from ..plan.rules import Rules
 from ..reference import Reference, make_reference
-from ..worker import linux, own, quiet, spaces
+from ..worker import built_in, linux, own, quiet, spaces
 from ..worker.eager import eager
 from ..worker.stopwatch import time_batch
 from ..worker.waiting import watch_waiting
@@ -67,7 +67,7 @@ class SolverBenchmark:
         self._info["required_digits"] = digits
         self._info["own"] = not (isinstance(solver, str) and parse_label(solver)[0] in SOLVERS)
         problem, reference = self._prepare(data, settings)
-        with _loaded(solver, self._folder) as call:
+        with _loaded(solver, self._folder, problem.rcond) as call:
             self._measure(call, problem, reference)
         judgement = Judgement(**{field.name: self._info[field.name] for field in fields(Judgement)})
         if digits is not None and (complaint := _complaint(judgement, reference, digits)):
@@ -88,7 +88,7 @@ class SolverBenchmark:
             problem, reference = _named(data, _Settings(settings))
         else:
             problem = load(data, **settings)
-            reference = make_reference(problem.X, problem.y)
+            reference = make_reference(problem.X, problem.y, problem.rcond)
             # Arrays have no name, so only their content tells whether two tests share a problem.
             shown = f"{problem.name} {problem.rows}x{problem.cols} {identity.fingerprint(problem)[:6]}"
             self._info.update(dataset=problem.name, problem=shown)
@@ -143,11 +143,11 @@ class _Settings(dict[str, Any]):
 def _named(name: str, settings: _Settings) -> tuple[Problem, Reference]:
     """Tests in a row tend to share a problem."""
     problem = load(name, **settings)
-    return problem, make_reference(problem.X, problem.y)
+    return problem, make_reference(problem.X, problem.y, problem.rcond)
 
 
 @contextmanager
-def _loaded(solver: Any, folder: Path) -> Iterator[Callable[..., Any]]:
+def _loaded(solver: Any, folder: Path, rcond: float | None) -> Iterator[Callable[..., Any]]:
     if callable(solver) and not hasattr(solver, "fit"):
         yield eager(solver)
         return
@@ -155,7 +155,7 @@ def _loaded(solver: Any, folder: Path) -> Iterator[Callable[..., Any]]:
     if entrant.missing:
         pytest.skip(entrant.missing)
     if not entrant.own:
-        yield bind(entrant.attribute, **entrant.settings)
+        yield bind(entrant.attribute, **built_in.settings_on(entrant, rcond))
         return
     with chdir(Path.cwd()), spaces.space_of(entrant.file).entered():
         yield eager(own.load(entrant, spaces.space_of(entrant.file)))

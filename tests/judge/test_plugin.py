@@ -76,6 +76,16 @@ class Lazy:
 def test_lazy(lsq_benchmark):
     lsq_benchmark(Lazy, "prices")
 
+def test_rcond(lsq_benchmark):
+    X = np.column_stack([np.ones(9), 1 + 1e-7 * np.arange(9)])
+    lsq_benchmark("svd", (X, PAIR[1]), rcond=1e-3, digits=5)
+
+def test_unverified(lsq_benchmark, monkeypatch):
+    from lsqbench import reference
+    auto = reference.auto
+    monkeypatch.setattr(reference, "auto", lambda X, y, *more: auto(X, 2 * y, *more))
+    lsq_benchmark(good, PAIR, digits=0)
+
 def test_raises_first(lsq_benchmark):
     raise RuntimeError("early")
 
@@ -105,7 +115,7 @@ def cases(session):
 
 
 def test_tests_pass_and_fail_by_their_digits(session):
-    assert "7 failed, 12 passed, 1 skipped" in session[0]
+    assert "8 failed, 13 passed, 1 skipped" in session[0]
     assert "correct digits, and 12 were asked for" in session[0]
 
 
@@ -120,6 +130,7 @@ def test_tests_pass_and_fail_by_their_digits(session):
         ("fails_afterwards", "failed", "1 == 2"),
         ("decays", "failed", "12 were asked for"),
         ("raises_first", "error", "early"),
+        ("unverified", "unverified", "could not be verified"),
         ("skips", "skipped", "lsqbench fetch"),
     ],
 )
@@ -134,6 +145,10 @@ def test_the_first_call_is_kept_out_of_the_rounds(cases):
 
 def test_the_clock_runs_until_a_lazy_answer_exists(cases):
     assert cases["seconds"]["lazy"] >= 0.02
+
+
+def test_the_problems_rcond_holds_for_the_reference_and_the_solver(cases):
+    assert (cases["status"]["rcond"], cases["rank"]["rcond"]) == ("ok", 1)
 
 
 def test_a_function_is_marked_as_the_users_own_and_a_built_in_name_is_not(cases):
@@ -160,7 +175,8 @@ def test_the_json_is_valid_and_describes_the_thread_pools(session):
 def test_both_kinds_of_saved_file_can_be_compared(session):
     (saved,) = session[1].parents[2].glob(".benchmarks/*/0001_kept.json")
     comparison = lsqbench.compare(saved, session[1], time_tolerance=1e4)
-    assert (len(comparison.table), comparison.regressed) == (20, False)
+    assert (len(comparison.table), comparison.table["regressed"].any()) == (22, False)
+    assert list(comparison.table["test"][comparison.table["doubts"].astype(bool)]) == ["test_mine.py::test_unverified"]
 
 
 def rewritten(session, path, change):
