@@ -189,7 +189,7 @@ def _row(old: Any, new: Any, tolerances: Tolerances, unrelated: bool) -> dict[st
     findings = [*accuracy_findings(old, new, tolerances.digits), *_memory_findings(row, tolerances)]
     if slowdown := new.get("slowdown"):
         row |= _time_cells(slowdown)
-        findings += _time_changes(slowdown, tolerances) or _time_doubts(slowdown, tolerances)
+        findings += _time_changes(slowdown, tolerances) or _time_doubts(slowdown, tolerances, old, new)
     elif old["timing"] and new["status"] not in FAULTS:
         findings.append(Finding("time not judged", doubt=Doubt.NOT_MEASURED))
     return row | _verdict(findings)
@@ -231,9 +231,11 @@ def _time_changes(slowdown: Slowdown, tolerances: Tolerances) -> list[Finding]:
     return [Finding("faster")] if slowdown.inverse().exceeds(tolerances.time) else []
 
 
-def _time_doubts(slowdown: Slowdown, tolerances: Tolerances) -> list[Finding]:
+def _time_doubts(slowdown: Slowdown, tolerances: Tolerances, *cases: Case) -> list[Finding]:
     if not slowdown.may_exceed(tolerances.time):
         return []
+    if not all(case["timing"].controls for case in cases):
+        return [Finding("time not judged", doubt=Doubt.UNCONTROLLED)]
     return [Finding("time not judged", doubt=Doubt.BUSY if slowdown.disturbed else Doubt.NOISE)]
 
 

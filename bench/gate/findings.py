@@ -15,6 +15,10 @@ class Doubt(StrEnum):
         "The samples are too few or too scattered to rule out a large slowdown. Measure again, with more rounds "
         "(a study's `rounds` and `sampling`, or --benchmark-min-rounds), or on one thread."
     )
+    UNCONTROLLED = (
+        "Without control workloads, a change of this size may be the machine's. Time the test with the lsq_benchmark "
+        "fixture, or measure again on a quieter machine with OPENBLAS_NUM_THREADS=1."
+    )
     NOT_MEASURED = (
         "The new run lacks a measurement that the baseline has. Raise the study's `budget` if the case was skipped, "
         "or have the test call its fixture as before."

@@ -50,7 +50,7 @@ def _by_unique_key(cases: list[Case], key: Callable[[Case], Hashable]) -> dict[H
 def _data(facts: Case, is_table: bool) -> str:
     """A problem's label in one spelling."""
     source, settings = facts.get("source"), facts.get("settings")
-    if not isinstance(settings, Mapping):
+    if not (isinstance(settings, Mapping) and settings):
         return str(facts["problem"])
     defaults = settings_of(source) if isinstance(source, str) else TABLE_FILE if is_table else SPLIT
     return format_label(facts["dataset"], _unusual(settings, defaults))

@@ -24,8 +24,9 @@ _THREAD_PLACEMENT = 0.08
 _UNCONTROLLED_DRIFT = 0.05
 # That of one sample, where there are too few to tell.
 _SAMPLE_NOISE = 0.25
-# In multiples of the tolerated ratio: a case passes only if its ratio is below the first, and its ceiling the second.
-_SUSPECT, _RESOLUTION = 1.5, 2.5
+# A case passes only if its ratio and its ceiling are within these multiples of the tolerated ratio. Unchanged threaded
+# code would often miss tighter ones. The second pair is for where other work may be hiding a slowdown.
+_PASS_LIMITS, _PASS_LIMITS_DISTURBED = (1.5, 4.0), (1.0, 2.5)
 _CEILING_WIDTH = NormalDist().inv_cdf(0.95)
 # Cases that differ by more than this have really changed in different ways.
 _MOST_SCATTER = 0.2
@@ -75,7 +76,7 @@ class Slowdown:
         drift: The same ratio for the controls; 1 without any.
         ceiling: The most that the ratio can be. Every case's must be low for a pass, so unlike the interval it need
             not widen with their number.
-        disturbed: Other work may have slowed either run.
+        disturbed: Other work may have slowed either run, or there are no controls to tell.
     """
 
     ratio: Estimate
@@ -89,8 +90,8 @@ class Slowdown:
 
     def may_exceed(self, tolerance: float) -> bool:
         """It reads as clearly slower than `tolerance` allows, or a far larger slowdown cannot be ruled out."""
-        suspect = self._least_reading > (1 if self.disturbed else _SUSPECT) * (1 + tolerance)
-        return suspect or self.ceiling > _RESOLUTION * (1 + tolerance)
+        reading, ceiling = _PASS_LIMITS_DISTURBED if self.disturbed else _PASS_LIMITS
+        return self._least_reading > reading * (1 + tolerance) or self.ceiling > ceiling * (1 + tolerance)
 
     @property
     def _least_reading(self) -> float:
@@ -138,7 +139,8 @@ def slowdowns(pairs: Sequence[tuple[str, Timing, Timing]]) -> tuple[list[Slowdow
     """From `(solver, old, new)` for each case: each case's slowdown, and each solver's over all its cases."""
     handovers = [seconds for _, *both in pairs for timing in both for seconds in timing.controls.get(THREADS, ())]
     usual_handover = sorted(handovers)[len(handovers) // 10] if handovers else math.inf
-    shifts = [_shift(old, new, usual_handover) for _, old, new in pairs]
+    swing = _swing([timing for _, *both in pairs for timing in both])
+    shifts = [_shift(old, new, usual_handover, swing) for _, old, new in pairs]
     by_solver = defaultdict(list)
     for (solver, _, _), shift in zip(pairs, shifts, strict=True):
         if shift.excuse + shift.hidden < math.log(_MOST_STALLED):
@@ -160,7 +162,7 @@ def slowdowns(pairs: Sequence[tuple[str, Timing, Timing]]) -> tuple[list[Slowdow
     return [bound([shift]) for shift in shifts], {solver: bound(own) for solver, own in pooled.items()}
 
 
-def _shift(old: Timing, new: Timing, usual_handover: float) -> _Shift:
+def _shift(old: Timing, new: Timing, usual_handover: float, swing: float) -> _Shift:
     threads = max(old.threads, new.threads)
     threaded = threads > 1
     exposed = threaded or min(old.seconds, new.seconds) > _SHORT_CALL
@@ -173,7 +175,7 @@ def _shift(old: Timing, new: Timing, usual_handover: float) -> _Shift:
         limit = math.log(_MOST_PARTED)
         drifts += [drift + min(max(_HANDOVER_GAIN * (change - drift), -limit), limit) for change in changes]
     # Nobody knows which control a solver resembles, so it may have drifted as far as any of them.
-    most, least = max(drifts, default=0.0), min(drifts, default=0.0)
+    most, least = max(drifts, default=swing), min(drifts, default=0.0)
     if not new.interleaved:
         # The machine's speed jumps between levels, and the solver may have met another than the controls' median.
         most = max([most, *(_most_rise(old.controls[name], new.controls[name]) for name in shared - {THREADS})])
@@ -184,7 +186,7 @@ def _shift(old: Timing, new: Timing, usual_handover: float) -> _Shift:
         drift=drift,
         excuse=max(most - drift, after.below) + before.above,
         hidden=max(drift - least, before.below) + after.above,
-        disturbed=before.disturbed or after.disturbed,
+        disturbed=before.disturbed or after.disturbed or not drifts,
     )
 
 
@@ -205,6 +207,12 @@ def _time(timing: Timing, threads: int, crowded: bool) -> _Time:
     # Waits that overlap count twice, but other work only adds time, so the fastest sample is an upper bound.
     above = max(0.0, math.log(min(timing.samples.values())) - value) if threads > 1 else 0.0
     return _Time(value, error, below, above, disturbed=True)
+
+
+def _swing(timings: Sequence[Timing]) -> float:
+    """How far the machine's speed may have moved, if no controls tell. One seen to jump may have jumped all the way."""
+    widest = max((max(timing.samples.values()) / min(timing.samples.values()) for timing in timings), default=1.0)
+    return math.log(_MOST_PARTED if widest > _PARTED else widest)
 
 
 def _most_rise(old: Sequence[float], new: Sequence[float]) -> float:

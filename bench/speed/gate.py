@@ -48,8 +48,8 @@ class Kind(NamedTuple):
 
 
 KINDS = [
-    Kind("unchanged", 8),
-    Kind("slowed", 8, 1.5),
+    Kind("unchanged", 7),
+    Kind("slowed", 7, 1.5),
     Kind("busy", 1, busy=True),
     Kind("busy-10", 1, 10, busy=True),
     Kind("busy-20", 1, 20, busy=True),

@@ -312,6 +312,16 @@ def test_few_rounds_excuse_no_large_slowdown(tmp_path, rounds, factor, status):
     assert main(["compare", *files]) == status
 
 
+@pytest.mark.parametrize(("factor", "status"), [(2, 3), (10, 1)])
+def test_without_controls_a_machine_that_was_seen_to_jump_explains_a_doubling(tmp_path, capsys, factor, status):
+    old, new = write_json(tmp_path / "old.json", one=1, two=1), write_json(tmp_path / "new.json", one=factor, two=1)
+    document = json.loads(Path(old).read_text())
+    document["benchmarks"][1]["stats"]["data"][:40] = [1.6] * 40
+    Path(old).write_text(json.dumps(document))
+    assert main(["compare", old, new]) == status
+    assert ("Time the test with the lsq_benchmark fixture" in capsys.readouterr().out) == (status == 3)
+
+
 def test_with_nothing_in_common_it_cannot_judge_and_says_what_to_do(tmp_path, capsys):
     assert main(["compare", write_json(tmp_path / "old.json", one=1), write_json(tmp_path / "new.json", eins=1)]) == 3
     assert "no case in common. Measure both with the same data" in capsys.readouterr().out

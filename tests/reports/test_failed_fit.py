@@ -12,7 +12,7 @@ STOPS_EARLY = ["fit", "prices", "--solver", "gd[step=0.001]", "--no-scale", "--p
 def test_the_terminal_and_the_page_open_with_the_failure(tmp_path, capsys):
     assert main([*STOPS_EARLY, "--out", str(tmp_path)]) == 1
     out = capsys.readouterr().out
-    assert out.startswith("The fit failed: gd[step=0.001] ended with the status not_converged.")
+    assert out.startswith("The fit failed: gd[step=0.001] ended with the status diverged.")
     assert "Solved by" not in out
     assert "Predicted price" not in out
     for name in ("index.html", "report.md"):
@@ -27,6 +27,7 @@ def test_the_json_opens_with_the_status_and_holds_no_prediction(capsys):
     document = json.loads(out)
     assert list(document)[:2] == ["status", "message"]
     assert document["status"] != "ok"
+    assert document["prediction"] is None
     assert err.startswith("The fit failed")
 
 
