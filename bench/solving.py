@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lsqbench.common.rounding import column_types
 from lsqbench.solvers import Solution, SolverWarning, Status
 from lsqbench.solvers.arrays import as_floats, require_memory, require_shapes
 from lsqbench.solvers.blocks import BlockRows
@@ -45,7 +46,7 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
             y = y.compute()
     try:
         if isinstance(X, BlockRows):
-            solution = allow_for_rounding(function(X, X.y_as_given), X, X.X, X.y_as_given)
+            solution = allow_for_rounding(function(X, X.y_as_given), X, X.X, X.y_as_given, column_types(X.X))
             X.require_steady()
         else:
             solution = call_checked(entry, function, X, y)

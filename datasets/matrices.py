@@ -10,7 +10,7 @@ import numpy as np
 
 from lsqbench.common.dependencies import MADE_EXACT, with_rank_as_given
 from lsqbench.common.inputs import first_masked, is_real, require_same_order, require_valid_sparse
-from lsqbench.common.rounding import FLOAT64_EPSILON, column_epsilons
+from lsqbench.common.rounding import FLOAT64_EPSILON, column_types, epsilons_of
 
 from . import limits
 from .arrays import Matrix
@@ -29,7 +29,7 @@ def load_matrix(source: Any, settings: Settings) -> Problem:
         name, (X, y), found = "arrays", source, []
     require_same_order(X, y)
     columns = tuple(map(str, getattr(X, "columns", ())))
-    epsilons = column_epsilons(X)
+    epsilons = epsilons_of(column_types(X))
     X = _checked(X, f"{name}: X", (2,))
     kind = "dense" if isinstance(X, np.ndarray) else f"sparse with {X.nnz:,} entries"
     notes = [f"Read a matrix of {X.shape[0]:,} x {X.shape[1]:,}, {kind}.", *found]

@@ -2,24 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
 
 from lsqbench.common.dependencies import MADE_EXACT, with_rank_as_given
-from lsqbench.common.rounding import column_epsilons, column_types, cutoff_of
+from lsqbench.common.rounding import column_types, cutoff_of, epsilons_of
 
 from .answers import in_working_units, relative, vouched
 from .arrays import EPS, as_arrays
+from .blocks import BlockRows
 from .kernels.basis import tilt
 from .kernels.correction import least_size
-from .kernels.doubled import Indices
 from .refinement import doubled
 from .rows import Rows, rows_of
 from .solution import Solution
 
 _LARGEST_EXACT_INTEGER = 2**53
+_MAY_HOLD_LARGE_INTEGERS = {"int64", "uint64", "object"}
 _ROUNDED = (
     "{} holds numbers that float64 must round, such as integers above 2**53. Any digits that are claimed allow for "
     "that; subtract an offset first to keep more."
@@ -33,28 +35,41 @@ def solve_as_given(solve: Callable[..., Solution], X: Any, y: Any, *, chooses_ra
         chooses_rank: The solver takes an `rcond`, and the user has given none.
     """
     converted, targets = as_arrays(X, y)
-    epsilons = column_epsilons(X) if chooses_rank else []
+    types = column_types(X)
+    epsilons = epsilons_of(types) if chooses_rank else []
     converted, rcond, is_changed = with_rank_as_given(converted, epsilons)
     solution = solve(converted, targets) if rcond is None else solve(converted, targets, rcond=rcond)
     rows = rows_of(converted, targets)
     if is_changed:
         solution = _allowing_for(cutoff_of(max(epsilons)), MADE_EXACT, solution, rows)
-    return allow_for_rounding(solution, rows, X, y)
+    return allow_for_rounding(solution, rows, X, y, types)
 
 
-def allow_for_rounding(solution: Solution, rows: Rows, X: Any, y: Any) -> Solution:
-    """Lower the digits if X or y, which `rows` reads as float64, holds numbers that float64 does not."""
-    parts = ("X", X, np.arange(rows.cols)), ("y", y, np.arange(rows.cols, rows.width))
-    if names := [name for name, given, columns in parts if _is_rounded(given, rows, columns)]:
+def allow_for_rounding(solution: Solution, rows: Rows, X: Any, y: Any, types: list[str]) -> Solution:
+    """Lower the digits if X or y, which `rows` reads as float64, holds numbers that float64 does not.
+
+    Args:
+        types: X's `column_types`.
+    """
+    names = ["X"] if _is_rounded(rows, X, types, range(rows.cols)) else []
+    if _is_rounded(rows, y, column_types(y), range(rows.cols, rows.width)):
+        names.append("y")
+    if names:
         return _allowing_for(EPS / 2, _ROUNDED.format(" or ".join(names)), solution, rows)
     return solution
 
 
-def _is_rounded(given: Any, rows: Rows, columns: Indices) -> bool:
-    types = column_types(given) or ["object"]
+def _is_rounded(rows: Rows, given: Any, types: list[str], columns: range) -> bool:
+    types = types or ["object"]
     if "float128" in types:
         return True
-    suspects = columns[np.resize([name in ("int64", "uint64", "object") for name in types], len(columns))]
+    if _MAY_HOLD_LARGE_INTEGERS.isdisjoint(types):
+        return False
+    suspects = np.array([column for column, name in zip(columns, cycle(types)) if name in _MAY_HOLD_LARGE_INTEGERS])
+    if not isinstance(rows, BlockRows):
+        # The norms take one quick pass, and rule out nearly every column.
+        rows.measure()
+        suspects = suspects[(rows.norms[suspects] >= _LARGEST_EXACT_INTEGER) | (rows.exponents[suspects] < 0)]
     if not len(suspects) or rows.largest(suspects).max() < _LARGEST_EXACT_INTEGER:
         return False
     if "object" not in types:

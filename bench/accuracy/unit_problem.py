@@ -9,8 +9,6 @@ from scipy.sparse import issparse
 
 from .norms import Array, relative
 
-_BLOCK_ENTRIES = 2**17
-
 
 class _Norms(NamedTuple):
     """Column j has the norm `mantissas[j] * 2 ** exponents[j]`, which float64 might not hold."""
@@ -19,7 +17,8 @@ class _Norms(NamedTuple):
     exponents: NDArray[np.int32]
 
     def divide(self, block: Any) -> Array:
-        return relative(np.ldexp(block, -self.exponents, dtype=np.float64), self.mantissas)
+        scaled = np.ldexp(block, -self.exponents, dtype=np.float64) if self.exponents.any() else block
+        return relative(scaled, self.mantissas)
 
 
 class UnitProblem:
@@ -56,11 +55,13 @@ class UnitProblem:
 
 
 def _dense_norms(X: Any) -> _Norms:
-    height = max(_BLOCK_ENTRIES // X.shape[1], 1)
-    blocks = [X[top : top + height] for top in range(0, len(X), height)]
-    exponents = np.frexp(np.max([np.abs(block).max(axis=0) for block in blocks], axis=0))[1]
-    scaled = (np.ldexp(block, -exponents, dtype=np.float64) for block in blocks)
-    return _Norms(np.sqrt(sum(np.einsum("ij,ij->j", block, block) for block in scaled)), exponents)
+    with np.errstate(over="ignore", under="ignore"):
+        squares = np.einsum("ij,ij->j", X, X, dtype=np.float64)
+    exponents = np.zeros(len(squares), np.int32)
+    for j in np.flatnonzero(~((squares > 1e-200) & (squares < 1e200))):
+        exponents[j] = np.frexp(np.abs(X[:, j]).max())[1]
+        squares[j] = np.square(np.ldexp(X[:, j], -exponents[j], dtype=np.float64)).sum()
+    return _Norms(np.sqrt(squares), exponents)
 
 
 def _sparse_norms(X: Any) -> _Norms:

@@ -1,5 +1,6 @@
 """How finely data was rounded before it became float64, which decides what counts towards the rank."""
 
+from functools import lru_cache
 from typing import Any
 
 # With unit columns, singular values up to this share of the largest do not count towards the rank of float64 data.
@@ -16,10 +17,17 @@ def cutoff_of(epsilon: float) -> float:
 
 def column_types(X: Any) -> list[str]:
     """The name of each column's type in a DataFrame, or the one name of an array's. Empty for a list."""
-    types = X.dtypes if hasattr(X, "columns") and hasattr(X, "dtypes") else [X.dtype] if hasattr(X, "dtype") else []
-    return [str(dtype).lower().removesuffix("[pyarrow]") for dtype in types]
+    if hasattr(X, "columns"):
+        return list(map(_name, getattr(X, "dtypes", ())))
+    return [_name(X.dtype)] if hasattr(X, "dtype") else []
 
 
-def column_epsilons(X: Any) -> list[float]:
+def epsilons_of(types: list[str]) -> list[float]:
     """The machine epsilon of each of `column_types`."""
-    return [_EPSILONS.get(name, FLOAT64_EPSILON) for name in column_types(X)]
+    return [_EPSILONS.get(name, FLOAT64_EPSILON) for name in types]
+
+
+@lru_cache(maxsize=64)
+def _name(dtype: object) -> str:
+    # NumPy takes as long to name a type as we take for a small solve.
+    return str(dtype).lower().removesuffix("[pyarrow]")
