@@ -104,7 +104,8 @@ def _count_remarks(data: bytes, is_whole: Mask, separator: str, layout: Layout, 
 
 
 def _is_footnote(row: Row) -> bool:
-    return not any(map(is_value, row)) or row[0].rstrip().endswith(":") or is_summary(row[0])
+    """Words alone, or a row that starts as "Source:", "Total" or a database's "(3 rows)" do."""
+    return not any(map(is_value, row)) or bool(re.fullmatch(r".*: *|\(.* .*\)", row[0])) or is_summary(row[0])
 
 
 def _misfit(number: int, row: Row, width: int, name: str) -> ValueError:

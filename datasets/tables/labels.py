@@ -1,6 +1,7 @@
 """Columns of labels."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -41,8 +42,10 @@ def read_labels(column: Column, settings: Settings, source: str) -> Labels | Non
         return None
     spellings = spellings_of((cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String))
     gaps = set(map(key, settings["na"]))
-    # pandas writes whole numbers as 3.0 in a column that has gaps.
-    shown = ["" if key(text) in gaps else re.sub(r"^(-?\d+)\.0$", r"\1", tidy(text)) for text in spellings.texts]
+    shown = ["" if key(text) in gaps else tidy(text) for text in spellings.texts]
+    if is_asked:
+        # pandas writes whole numbers as 3.0 in a column that has gaps.
+        shown = [re.sub(r"^(-?\d+)\.0$", r"\1", text) for text in shown]
     counts: Counter[str] = Counter()
     for text, count in zip(shown, spellings.counts.tolist(), strict=True):
         counts[text] += count
@@ -52,7 +55,7 @@ def read_labels(column: Column, settings: Settings, source: str) -> Labels | Non
     usual = {}
     for text in sorted(counts, key=lambda text: (text.lower(), -counts[text], text)):
         keeps_case = not ignores_case and (is_exact or _GENOTYPE.fullmatch(text))
-        usual[text] = commonest.setdefault(text if keeps_case else text.lower(), text)
+        usual[text] = commonest.setdefault(text if keeps_case else unicodedata.normalize("NFKC", text).lower(), text)
     levels = sorted(commonest.values(), key=lambda level: (level.lower(), level))
     places = {level: place for place, level in enumerate(levels)}
     codes = np.array([places[usual[text]] for text in shown])[spellings.codes]

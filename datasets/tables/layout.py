@@ -19,8 +19,8 @@ Row = list[str]
 # The first rows, in which the header is looked for. A wide table gives fewer of them, but at least ten.
 HEAD_ROWS, HEAD_CELLS = 300, 100_000
 YEARS = range(1801, 2101)
-# (m), in %, km/h, 2020=100, and abbreviations such as kg, m2 or EUR.
-_UNIT = re.compile(r"(in )?([(\[].*[)\]]|[$€£¥₹%°]\w?|[^\W\d]{1,3}[23²³]?(/\w+)?|\d{4} ?= ?100)")
+# (m), in %, km/h, 2020=100, abbreviations such as kg, m2 or EUR, and a line of dashes below a name.
+_UNIT = re.compile(r"(in )?([(\[].*[)\]]|[$€£¥₹%°]\w?|[^\W\d]{1,3}[23²³]?(/\w+)?|\d{4} ?= ?100|[-=:]+)")
 
 
 @dataclass(frozen=True, slots=True)

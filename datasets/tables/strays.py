@@ -23,6 +23,8 @@ def stray(table: Table, column: Column, marked: Mask, expected: str, settings: S
     # Where many different cells are strays, they are no marks for a gap.
     are_marks = column.cells.filter(pl.Series(marked)).n_unique() <= _FEW_MARKS and quoted(text) == f'"{text}"'
     options = [Option("na", text)] if are_marks else []
+    if row == 0 and settings["header"] is None and not any(other.heading for other in table.columns):
+        options.append(Option("header", int(table.row_numbers[0])))
     if settings["target"] not in (None, column.name):
         options += [Option("drop", column.name), Option("categorical", column.name)]
     if not options:

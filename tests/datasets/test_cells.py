@@ -229,6 +229,7 @@ def test_na_and_none_are_labels_among_labels(read_cells):
 
 def test_labels_match_whatever_their_case_spacing_and_accents(read_cells):
     problem = read_cells(["San José", "san  josé ", "San Jose\u0301", "Lyon", "Lyon\0", "lyon"])
+    assert read_cells(["Lyon", "Lyon", "\uff2c\uff59\uff4f\uff4e"]).columns == ("x=Lyon",)
     assert problem.columns == ("x=Lyon", "x=San José")
     assert problem.X[:, 1].tolist() == [1, 1, 1, 0, 0, 0]
 

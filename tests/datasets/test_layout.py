@@ -23,6 +23,7 @@ X, Y = [[1, 2], [4, 5], [7, 9]], [30, 61, 92]
         f"a,b,y\nm2,kg,EUR\n{BODY}",
         f"a,b,y\n,-,$\n{BODY}",
         f"a,b,y\n{BODY}Total,16,183\n",
+        f"a,b,y\n---,---,---\n{BODY}(3 rows)\n",
         f"a,b,y\n{BODY}\nSource: our own books, as audited\n",
         f"a,b,y\n{BODY}Prices include tax,,\n",
         "a,b,y\n1,2,30\n# recalibrated\n4,5,61\n7,9,92\n",
@@ -121,6 +122,8 @@ def test_a_first_row_with_strays_does_not_vanish(read, text):
 
 
 def test_names_that_are_numbers(read):
+    with pytest.raises(ValueError, match="--na y or --header 1"):
+        read(f"400,410,y\n{BODY}", target=3)
     assert read(f"400,410,y\n{BODY}").columns == ("400", "410")
     for names in ("2019,2020,2021", "0,1,2"):
         with pytest.raises(ValueError, match="--header 1"):

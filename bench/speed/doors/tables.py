@@ -180,7 +180,7 @@ def large_processes(scratch: Path) -> Iterator[Gap]:
     path, frame = scratch / "table.csv", numbers(1_000_000, 20)
     for form, dialect in (("plain", {}), ("decimal commas", DECIMAL_COMMAS["polars"])):
         frame.write_csv(path, **dialect)
-        yield replace(process_gap(path, f"1e6 x 20, {form}", "pandas", form), remark="at least 3")
+        yield replace(process_gap(path, f"1e6 x 20, {form}", "pandas", form), remark="at least 2.5")
 
 
 def growth(scratch: Path) -> Iterator[Growth]:
