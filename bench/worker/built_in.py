@@ -1,12 +1,11 @@
 """Call a built-in solver as a problem asks."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from lsqbench.solvers.dispatch import bind, resolve
+from lsqbench.solvers.dispatch import bind, problem_settings
 
 from ..plan.entrants import Entrant
 from .messages import BadRequestError
@@ -14,10 +13,7 @@ from .messages import BadRequestError
 
 def settings_on(entrant: Entrant, rcond: float | None) -> dict[str, Any]:
     """Its settings, with the problem's cut-off if it is a solver of ours that takes one and was given none."""
-    entry, function = resolve(entrant.attribute, {})
-    if rcond is None or entry.bare or "rcond" not in inspect.signature(function).parameters:
-        return dict(entrant.settings)
-    return {"rcond": rcond, **entrant.settings}
+    return {**problem_settings(entrant.attribute, rcond), **entrant.settings}
 
 
 def load(entrant: Entrant) -> Callable[..., Any]:

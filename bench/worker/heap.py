@@ -21,7 +21,7 @@ from . import linux
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _NEVER = -1
 # Importing the numerical libraries frees a block of about the first size.
-_LEAST_BLOCK, _LARGEST_BLOCK = 2**20, 2**25
+_LEAST_BLOCK, _LARGEST_BLOCK = 950_000, 2**25
 # Smaller gaps in the heap are found in any process, and malloc pads the heap by this much.
 _SMALL = 2**17
 _MOST_GAPS = 100
@@ -53,7 +53,8 @@ def trim_threshold(call: Callable[[], object]) -> int | None:
         return trial(size)[1] > always_outside + size / 2
 
     whole, always_outside = trial(_LARGEST_BLOCK)
-    low, high = float(_LEAST_BLOCK), min(whole / 2, _LARGEST_BLOCK)
+    # The heap's top had up to its padding free already, and that counts towards the threshold.
+    low, high = float(_LEAST_BLOCK), min((whole + _SMALL) / 2, _LARGEST_BLOCK)
     if high <= low or (high < _LARGEST_BLOCK and has_block_of(high)):
         return None
     for _ in range(_BISECTIONS):

@@ -14,7 +14,6 @@ from .fonts import FAMILY, families, undrawable
 from .painting import Painting
 from .svg import svg
 
-FORMATS = ("svg", "png", "pdf")
 DOTS_PER_INCH = 200
 
 

@@ -35,7 +35,7 @@ for _ in range(9):
     solve(np.eye(3), np.ones(3), *sys.argv[1:])
 """
 # Megabytes held at once. The first three reuse their memory, and the others pay for all or part of it in every call.
-SIZES = ["6+12", "3+24", "3+6,3+3+3", "3+3", "5+5+5", "2+2+2+2+2+2"]
+SIZES = ["6+12", "3+24", "3+6,3+3+3", "1+1", "3+3", "5+5+5", "2+2+2+2+2+2"]
 
 
 def usual_faults(log):
