@@ -85,12 +85,22 @@ def read_arff(data: bytes, name: str, settings: Settings) -> Table:
 
 def from_frame(frame: Any, name: str = "DataFrame", form: str = "a DataFrame") -> Table:
     """A polars or pandas DataFrame. The index of the latter is not a column."""
-    cells = frame if isinstance(frame, pl.DataFrame) else (_from_pandas(column) for _, column in frame.items())
+    cells = frame if isinstance(frame, pl.DataFrame) else _columns_of(frame)
     return _table(name, list(map(str, frame.columns)), cells, len(frame), form)
 
 
 def _table(name: str, headings: Sequence[str], cells: Iterable[pl.Series], rows: int, form: str) -> Table:
     return Table(name, named_columns(headings, cells, name), np.arange(1, rows + 1), form)
+
+
+def _columns_of(frame: Any) -> list[pl.Series]:
+    """Columns of floats are taken out together, since pandas is slow to hand them over one by one."""
+    floats = [index for index, dtype in enumerate(frame.dtypes) if dtype == np.float64]
+    arrays = dict(zip(floats, frame.iloc[:, floats].to_numpy().T, strict=True))
+    return [
+        pl.Series(arrays[index], nan_to_null=True) if index in arrays else _from_pandas(frame.iloc[:, index])
+        for index in range(frame.shape[1])
+    ]
 
 
 def _from_pandas(column: Any) -> pl.Series:
