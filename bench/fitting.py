@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -97,8 +97,12 @@ def fit(
         predict: Features' values, such as `{"year": 2014}`. Those left out take the training rows' average.
         **settings: As for `load`: `target`, `drop`, `test_size`, `seed` and so on.
     """
-    if missing := lookup(parse_label(solver)[0]).missing:
+    name, solver_settings = parse_label(solver)
+    if missing := lookup(name).missing:
         raise ValueError(missing)
+    if "rcond" in solver_settings:
+        # So that the notes on dependent columns agree with the solver.
+        settings["rcond"] = solver_settings["rcond"]
     problem = _load(data, settings)
     if problem.y.ndim > 1:
         raise ValueError(f"{problem.name} has {problem.y.shape[1]} right-hand sides. Use lsqbench.solve for those.")
@@ -110,6 +114,8 @@ def fit(
     from .solving import solve
 
     solution = solve(problem.X, problem.y, solver, **problem_settings(solver, problem.rcond))
+    if problem.is_rounded:
+        solution = replace(solution, digits=None)
     coef = solution.coef
     with np.errstate(all="ignore"):  # a solver that diverged still gets its scores
         intercept, coefficients = units.coefficients(coef)

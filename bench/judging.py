@@ -31,6 +31,8 @@ _BASIS = "coefficients"
 _FEWEST_DIGITS = 2.0
 _CERTIFIED_DIGITS = 15.0
 _WRONG_SHARE = 0.1
+# Another minimiser may be this many times as long as the reference.
+_LONGEST_NULL_STEP = 10
 _ROUNDING = 16 * EPS
 
 
@@ -76,7 +78,7 @@ def score(reference: Reference, iterate: object) -> Score:
         return Score(0.0, math.inf)
     with np.errstate(all="ignore"):
         difference = reference.weights * (coef - reference.coef.reshape(coef.shape))
-        digits = _digits_against(reference, _estimated_error(reference, difference), reference.scales)
+        digits = _digits_of(reference, _estimated_error(reference, difference), difference)
         excess_cost = reference.cost_of(reference.geometry.lengths(difference))
     return Score(digits, math.inf if math.isnan(excess_cost) else excess_cost)
 
@@ -160,7 +162,7 @@ def _measure(problem: Problem, reference: Reference, coef: Array, claim: str, me
         guess = reference.geometry.identifiable(difference) + reference.own_error
         error = residuals.refine_error(reference.geometry, coef, guess).error
         misfit = norms(problem.X @ (coef - best)) / reference.y_norm
-    digits = _digits_against(reference, error, reference.scales)
+    digits = _digits_of(reference, error, difference)
     judgement = replace(
         judgement,
         digits=digits,
@@ -239,6 +241,15 @@ def _worst_digits(reference: Reference, error: Array) -> float:
     # A coefficient that the reference cannot tell from zero has no relative error.
     sizes = np.where(sizes > 10**-reference.digits * reference.scales, sizes, reference.scales)
     return _digits_against(reference, error, sizes)
+
+
+def _digits_of(reference: Reference, error: Array, difference: Array) -> float:
+    """A dropped direction is null only to the rounding of the data, so a long step along it counts by the fit."""
+    digits, geometry = _digits_against(reference, error, reference.scales), reference.geometry
+    if not geometry.dropped:
+        return digits
+    allowed = _LONGEST_NULL_STEP * geometry.dropped * (1 + norms(reference.z))
+    return min(digits, _digits(np.maximum(geometry.drift(difference) - allowed, 0)))
 
 
 def _digits_against(reference: Reference, error: Array, sizes: Array) -> float:

@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from lsqbench.common.dependencies import with_rank_as_given
+from lsqbench.common.rounding import column_types, epsilons_of
 from lsqbench.solvers import Solution, Status
 from lsqbench.solvers.answers import vouched
 from lsqbench.solvers.arrays import EPS, SIZE_FLOOR, Array, as_arrays, is_sparse
 from lsqbench.solvers.auto import auto
-from lsqbench.solvers.rank import rank_cutoff
+from lsqbench.solvers.rank import COARSE_CUTOFFS, rank_cutoff
 
 from .accuracy.geometry import Geometry
 from .accuracy.norms import lengths_of
@@ -20,6 +22,10 @@ from .accuracy.verification import Check, check_by_gram, check_by_lsqr, check_by
 
 # A residual up to this share of the solution's norm is only the rounding of data in float64, or in float32.
 _ROUNDING, _FLOAT32_ROUNDING = 64 * EPS, 2 * 2.0**-23
+# No error is taken relative to less than this share of y's spread. A backward stable solver would fail on the last
+# terms of a convergent series otherwise, however good the condition.
+_LEAST_SCALE = 1e-9
+_STANDARD_ERRORS = 6
 # The step to the least norm rounds each coefficient several times.
 _ROUNDINGS = 8
 # A sparse X is checked as a dense one while that takes no more than this many multiplications.
@@ -100,8 +106,11 @@ def make_reference(X: Any, y: Any, rcond: float | None = None) -> Reference:
     Raises:
         ValueError: For input that `solve` would refuse, or a solution that float64 cannot hold.
     """
-    is_float32 = any(getattr(values, "dtype", None) == np.float32 for values in (X, y))
+    rounding_of_y = _FLOAT32_ROUNDING if max(epsilons_of(column_types(y)), default=EPS) > EPS else _ROUNDING
+    epsilons = epsilons_of(column_types(X))
     X, y = as_arrays(X, y)
+    if rcond is None:
+        X, rcond, _ = with_rank_as_given(X, y, epsilons)
     # QR where it is cheap, so that the route which `auto` usually takes is not judged by its own answer.
     solution = auto(X, y, None if is_sparse(X) or X.shape[0] < X.shape[1] else "qr", rcond)
     problem, cutoff = UnitProblem(X, y), rank_cutoff(X, rcond)
@@ -118,12 +127,15 @@ def make_reference(X: Any, y: Any, rcond: float | None = None) -> Reference:
         refined = residuals.refine_error(geometry, coef, np.zeros(identifiable.shape))
         own_error = np.zeros(identifiable.shape) if is_full_rank else refined.error
         residual = residuals.at(coef).length
-        rounding = (_FLOAT32_ROUNDING if is_float32 else _ROUNDING) * lengths_of(z)
-        scales = _scales(identifiable - own_error, residual, rounding, geometry)
+        spread = lengths_of(problem.b - problem.b.mean(axis=0))
+        noise = _Noise(residual, rounding_of_y * lengths_of(z), max(X.shape[0] - (check.rank or 0), 1))
+        scales = _scales(identifiable - own_error, noise, spread, geometry)
         digits = _sure_digits(check, refined, refined.error - own_error, scales, z)
         if is_full_rank:
             digits = max(digits, _vouched_digits(solution, refined, scales))
     objection = check.objection if solution.status is Status.OK else f"its solver ended as {solution.status}"
+    if not (objection or np.isfinite(own_error).all()):
+        objection = "its error could not be measured"
     return Reference(
         coef=solution.coef,
         digits=0.0 if objection else digits,
@@ -140,7 +152,7 @@ def make_reference(X: Any, y: Any, rcond: float | None = None) -> Reference:
         allowance=_ROUNDINGS * geometry.spacing(z),
         scales=scales,
         residual=residual,
-        spread=lengths_of(problem.b - problem.b.mean(axis=0)),
+        spread=spread,
         y_norm=problem.y_norm,
     )
 
@@ -151,27 +163,39 @@ def _check(problem: UnitProblem, z: Array, solution: Solution, cutoff: float) ->
     is_large_sparse = problem.is_sparse and rows * cols * min(rows, cols) > _MOST_DENSE_WORK
     if is_large_sparse and (solution.route == "cg" or (solution.route == "gram" and rows < cols)):
         # For a wide X, `auto` knows only the condition with unit rows.
-        return check_by_lsqr(problem, z, solution.rank, solution.cond if rows >= cols else None)
+        return check_by_lsqr(problem, z, solution.rank, solution.cond if rows >= cols else None, cutoff)
     if is_large_sparse and solution.route == "gram" and (check := check_by_gram(problem, z, solution.rank, cutoff)):
         return check
-    return check_by_qr(problem, z, solution.rank, cutoff)
+    return check_by_qr(problem, z, solution.rank, cutoff, cutoff in COARSE_CUTOFFS)
 
 
-def _scales(coef: Array, residual: Array, rounding: Array, geometry: Geometry) -> Array:
-    """Each coefficient's size, or the residual's norm if that is larger.
+class _Noise(NamedTuple):
+    """The residual's norm, the part of it that rounding y can explain, and its degrees of freedom."""
 
-    Without a residual, a coefficient that rounding the data could explain is zero, and has no relative error. It is
-    measured against the smallest of the others.
+    residual: Array
+    rounding: Array
+    freedom: int
+
+
+def _scales(coef: Array, noise: _Noise, spread: Array, geometry: Geometry) -> Array:
+    """Each coefficient's size, or the residual's norm if that is larger, with floors for where both are tiny.
+
+    A coefficient that the noise or the rounding of y could explain may be zero, and then has no relative error. It is
+    measured against the smallest of the others. That floor is at most y's spread, and a millionth of it where there
+    is a residual, so that it matters only to a nearly exact fit.
     """
     sizes = np.abs(coef)
-    has_residual = residual > rounding
-    if has_residual.all():
-        return np.maximum(sizes, residual)
-    is_zero = sizes <= rounding * geometry.sensitivities
-    smallest = sizes.min(axis=0, where=~is_zero, initial=math.inf)
-    whole = lengths_of(coef)
+    scales = np.maximum(sizes, np.maximum(noise.residual, _LEAST_SCALE * spread))
+    has_residual = noise.residual > noise.rounding
+    if (has_residual & (noise.residual >= SIZE_FLOOR * spread)).all():
+        return scales
+    explained = np.maximum(noise.rounding, _STANDARD_ERRORS * noise.residual / math.sqrt(noise.freedom))
+    may_be_zero = sizes <= explained * geometry.sensitivities
+    smallest, whole = sizes.min(axis=0, where=~may_be_zero, initial=math.inf), lengths_of(coef)
     floor = np.where(smallest < math.inf, smallest, np.where(whole > 0, whole, 1.0))
-    return np.maximum(sizes, np.where(has_residual, residual, floor))
+    # A constant y has no spread to go by.
+    most = np.where(spread > 4 * EPS, spread * np.where(has_residual, SIZE_FLOOR, 1), math.inf)
+    return np.maximum(scales, np.where(may_be_zero, np.minimum(floor, most), 0))
 
 
 def _sure_digits(check: Check, refined: Refined, uncorrected: Array, scales: Array, z: Array) -> float:

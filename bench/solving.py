@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from lsqbench.common.rounding import column_types
+from lsqbench.common.rounding import column_types, cutoff_of, epsilons_of
 from lsqbench.solvers import Solution, SolverWarning, Status
-from lsqbench.solvers.arrays import as_floats, require_memory, require_shapes
+from lsqbench.solvers.arrays import EPS, as_floats, require_memory, require_shapes
 from lsqbench.solvers.blocks import BlockRows
 from lsqbench.solvers.catalogue import DEFAULT_SOLVER, SOLVERS, Entry
 from lsqbench.solvers.conversion import allow_for_rounding
-from lsqbench.solvers.dispatch import call_checked, resolve
+from lsqbench.solvers.dispatch import call_checked, problem_settings, resolve
 
 _BY_BLOCKS = ", ".join(name for name, entry in SOLVERS.items() if entry.blocks)
 _WIDE = "An X with more columns than rows is not solved by blocks."
@@ -35,6 +35,9 @@ def solve(X: Any, y: Any, solver: str = DEFAULT_SOLVER, **settings: Any) -> Solu
     Warns:
         SolverWarning: If the status is not "ok".
     """
+    if type(X) is not np.ndarray and _on_dask(X) and (epsilon := max(epsilons_of(column_types(X)))) > EPS:
+        # A frame of mixed types reaches the passes as float64.
+        settings = problem_settings(solver, cutoff_of(epsilon)) | settings
     entry, function = resolve(solver, settings)
     if type(X) is not np.ndarray:
         if isinstance(X, np.memmap):

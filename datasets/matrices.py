@@ -10,7 +10,13 @@ import numpy as np
 
 from lsqbench.common.dependencies import MADE_EXACT, with_rank_as_given
 from lsqbench.common.inputs import first_masked, is_real, require_same_order, require_valid_sparse
-from lsqbench.common.rounding import FLOAT64_EPSILON, column_types, epsilons_of
+from lsqbench.common.rounding import (
+    FLOAT64_EPSILON,
+    LARGE_INTEGER_TYPES,
+    LARGEST_EXACT_INTEGER,
+    column_types,
+    epsilons_of,
+)
 
 from . import limits
 from .arrays import Matrix
@@ -29,7 +35,8 @@ def load_matrix(source: Any, settings: Settings) -> Problem:
         name, (X, y), found = "arrays", source, []
     require_same_order(X, y)
     columns = tuple(map(str, getattr(X, "columns", ())))
-    epsilons = epsilons_of(column_types(X))
+    types = column_types(X)
+    epsilons = epsilons_of(types)
     X = _checked(X, f"{name}: X", (2,))
     kind = "dense" if isinstance(X, np.ndarray) else f"sparse with {X.nnz:,} entries"
     notes = [f"Read a matrix of {X.shape[0]:,} x {X.shape[1]:,}, {kind}.", *found]
@@ -46,9 +53,14 @@ def load_matrix(source: Any, settings: Settings) -> Problem:
     if settings["scale"] or settings["intercept"]:
         return _as_table(problem, settings, epsilons or [FLOAT64_EPSILON])
     if settings["rcond"] is None:
-        X, rcond, is_changed = with_rank_as_given(X, epsilons)
+        X, rcond, is_changed = with_rank_as_given(X, y.astype(np.float64, copy=False), epsilons)
         problem = replace(problem, X=X, rcond=rcond)
         notes += [MADE_EXACT] if is_changed else []
+    if not LARGE_INTEGER_TYPES.isdisjoint(types) and max(X.max(), -X.min()) >= LARGEST_EXACT_INTEGER:
+        problem = replace(problem, is_rounded=True)
+        notes.append(
+            "X holds integers above 2**53, which float64 rounds. Subtract an offset first to keep every digit."
+        )
     return with_split(replace(problem, notes=(*notes, "Used as it is: no intercept is added.")), settings)
 
 

@@ -25,6 +25,7 @@ class Problem:
         units: For a table, the way back from X and y to the user's own units.
         rcond: The rank cut-off for unit columns: a singular value below this share of the largest counts as zero.
             None leaves it to the precision of X.
+        is_rounded: X has lost digits of the data as given, such as those of integers above 2**53.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Problem:
     notes: tuple[str, ...] = ()
     units: Units | None = None
     rcond: float | None = None
+    is_rounded: bool = False
 
     @property
     def rows(self) -> int:

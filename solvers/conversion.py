@@ -9,7 +9,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from lsqbench.common.dependencies import MADE_EXACT, with_rank_as_given
-from lsqbench.common.rounding import column_types, cutoff_of, epsilons_of
+from lsqbench.common.rounding import LARGE_INTEGER_TYPES, LARGEST_EXACT_INTEGER, column_types, cutoff_of, epsilons_of
 
 from .answers import in_working_units, relative, vouched
 from .arrays import EPS, as_arrays
@@ -20,8 +20,7 @@ from .refinement import doubled
 from .rows import Rows, rows_of
 from .solution import Solution
 
-_LARGEST_EXACT_INTEGER = 2**53
-_MAY_HOLD_LARGE_INTEGERS = {"int64", "uint64", "object"}
+_MAY_HOLD_LARGE_INTEGERS = {*LARGE_INTEGER_TYPES, "object"}
 _ROUNDED = (
     "{} holds numbers that float64 must round, such as integers above 2**53. Any digits that are claimed allow for "
     "that; subtract an offset first to keep more."
@@ -37,7 +36,7 @@ def solve_as_given(solve: Callable[..., Solution], X: Any, y: Any, *, chooses_ra
     converted, targets = as_arrays(X, y)
     types = column_types(X)
     epsilons = epsilons_of(types) if chooses_rank else []
-    converted, rcond, is_changed = with_rank_as_given(converted, epsilons)
+    converted, rcond, is_changed = with_rank_as_given(converted, targets, epsilons)
     solution = solve(converted, targets) if rcond is None else solve(converted, targets, rcond=rcond)
     rows = rows_of(converted, targets)
     if is_changed:
@@ -69,13 +68,13 @@ def _is_rounded(rows: Rows, given: Any, types: list[str], columns: range) -> boo
     if not isinstance(rows, BlockRows):
         # The norms take one quick pass, and rule out nearly every column.
         rows.measure()
-        suspects = suspects[(rows.norms[suspects] >= _LARGEST_EXACT_INTEGER) | (rows.exponents[suspects] < 0)]
-    if not len(suspects) or rows.largest(suspects).max() < _LARGEST_EXACT_INTEGER:
+        suspects = suspects[(rows.norms[suspects] >= LARGEST_EXACT_INTEGER) | (rows.exponents[suspects] < 0)]
+    if not len(suspects) or rows.largest(suspects).max() < LARGEST_EXACT_INTEGER:
         return False
     if "object" not in types:
         return True
     cells = np.asarray(given, dtype=object).flat
-    return any(isinstance(cell, int | np.integer) and abs(int(cell)) > _LARGEST_EXACT_INTEGER for cell in cells)
+    return any(isinstance(cell, int | np.integer) and abs(int(cell)) > LARGEST_EXACT_INTEGER for cell in cells)
 
 
 def _allowing_for(change: float, remark: str, solution: Solution, rows: Rows) -> Solution:

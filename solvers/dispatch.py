@@ -20,7 +20,7 @@ from .targets import side_by_side
 
 def call_checked(entry: Entry, function: Callable[..., Solution], X: Any, y: Any) -> Solution:
     """Call a resolved solver on data in memory, with the checks that other libraries' solvers lack."""
-    is_plain = type(X) is type(y) is np.ndarray and X.dtype.char in "df" and y.dtype.char in "df"
+    is_plain = type(X) is type(y) is np.ndarray and X.dtype.char in "df" and y.dtype.char in "df" and X.dtype.isnative
     if not (is_plain or entry.bare):
         chooses_rank = "rcond" in _load(entry.name)[2] and getattr(function, "keywords", {}).get("rcond") is None
         return solve_as_given(partial(_call, entry, function), X, y, chooses_rank=chooses_rank)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .answers import answer
-from .arrays import Array, Matrix
+from .arrays import EPS, Array, Matrix
 from .kernels.triangular import substitute
 from .rows import Rows, rows_of
 from .solution import Solution, Status
@@ -34,6 +34,9 @@ def _wide(rows: Rows) -> Solution:
     coef, factor = unrefined(rows.X, rows.y.T)
     with np.errstate(all="ignore"):
         misfit = np.abs(coef @ rows.X.T - rows.y.T).max(axis=1)
-    if not (factor.cond < 1 / rows.cutoff and (misfit <= 1e-3 * np.abs(rows.y).max(axis=0)).all()):
+        size, terms = np.abs(rows.y).max(axis=0), (np.abs(coef) @ np.abs(rows.X).T).max(axis=1)
+    # Columns in unlike units can make a factor of the rows fit far worse than the rounding of the terms explains.
+    fits = misfit <= np.minimum(1e-3 * size, 1e3 * EPS * (size + terms))
+    if not (factor.cond < 1 / rows.cutoff and fits.all()):
         return answer(rows, coef, status=Status.REFUSED, message=_SINGULAR)
     return answer(rows, coef, rank=rows.count, cond=factor.cond)

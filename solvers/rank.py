@@ -10,8 +10,9 @@ from .arrays import EPS
 from .settings import require_number
 
 # By NumPy's code for the type.
-_COARSE_CUTOFFS = {code: cutoff_of(float(np.finfo(code).eps)) for code in "ef"}
-DEFAULT_CUTOFFS = {RANK_CUTOFF, *_COARSE_CUTOFFS.values()}
+_BY_TYPE = {code: cutoff_of(float(np.finfo(code).eps)) for code in "ef"}
+COARSE_CUTOFFS = set(_BY_TYPE.values())
+DEFAULT_CUTOFFS = {RANK_CUTOFF, *COARSE_CUTOFFS}
 # Arithmetic in float64 cannot tell a smaller singular value from zero.
 _LEAST_CUTOFF = EPS / 2
 
@@ -19,7 +20,7 @@ _LEAST_CUTOFF = EPS / 2
 def rank_cutoff(X: Any, rcond: object) -> float:
     """`rcond` if it is given, and otherwise the cut-off that goes with the rounding of X's type."""
     if rcond is None:
-        return _COARSE_CUTOFFS.get(X.dtype.char, RANK_CUTOFF)
+        return _BY_TYPE.get(X.dtype.char, RANK_CUTOFF)
     cutoff = require_number("rcond", rcond, allow_zero=True)
     if cutoff >= 1:
         raise ValueError(f"rcond is a share of the largest singular value, so it must be below 1, not {rcond!r}.")

@@ -20,7 +20,7 @@ from .kernels.sparse import add_products, gradient_of_sparse_rows
 from .kernels.storage import compressed
 from .kernels.threads import over_rows, thread_count
 from .lazy import cached_property
-from .rank import rank_cutoff
+from .rank import COARSE_CUTOFFS, rank_cutoff
 from .spectrum import Spectrum
 
 NOWHERE = np.zeros((0, 0))
@@ -79,7 +79,19 @@ class Rows:
     @cached_property
     def spectrum(self) -> Spectrum:
         """Of X with unit columns. Its left vectors are those of `reduced`."""
-        return Spectrum.of(self.reduced[:, : self.cols] / self.units, self.cutoff)
+        unit = self.reduced[:, : self.cols] / self.units
+        if self.cutoff not in COARSE_CUTOFFS or self.count <= self.cols:
+            return Spectrum.of(unit, self.cutoff)
+        return Spectrum.of(unit, RANK_CUTOFF).cut_for(
+            self.reduced[:, self.cols :], self.outside, self.count - self.cols, self.cutoff
+        )
+
+    @property
+    def outside(self) -> Array:
+        """The norm of what `reduced` lacks of each column of y. Where that is under 1e-6 of y, it is only rounding."""
+        squares = self.norms[self.cols :] ** 2 - (self.reduced[:, self.cols :] ** 2).sum(axis=0)
+        lengths: Array = np.sqrt(np.maximum(squares, 0))
+        return lengths
 
     @cached_property
     def transposed(self) -> "Rows":

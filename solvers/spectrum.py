@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from lsqbench.common.rounding import rank_with_signal
+
 from .arrays import Array
 from .kernels.householder import triangle
 from .kernels.panel import unscaled
@@ -45,6 +47,19 @@ class Spectrum:
     def _truncated(cls, left: Array, values: Array, right: Array, cutoff: float) -> Self:
         rank = int(np.count_nonzero(values > cutoff * values[0]))
         return cls(left[:, :rank], values[:rank], right[:rank], values[rank] if rank < len(values) else 0.0, cutoff)
+
+    def cut_for(self, y: Array, noise: Array, freedom: int, cutoff: float) -> Self:
+        """Truncated at the higher cut-off of a coarse type, but with any direction that explains y.
+
+        Args:
+            noise: The norm of the part of each y outside the range, which has `freedom` degrees of freedom.
+        """
+        projected, rank = self.left.T @ y, int(np.count_nonzero(self.values > cutoff * self.largest))
+        sizes = np.linalg.norm(projected[:rank] / self.values[:rank, None], axis=0)
+        kept = rank_with_signal(projected, rank, noise, freedom, cutoff / 2 * sizes)
+        discarded = self.values[kept] if kept < self.rank else self.discarded
+        cutoff = cutoff if kept == rank else max(discarded / self.largest, self.cutoff)
+        return type(self)(self.left[:, :kept], self.values[:kept], self.right[:kept], discarded, cutoff)
 
     @property
     def rank(self) -> int:

@@ -66,7 +66,7 @@ class TruncatedSvd:
         reduced, cols = self.rows.reduced, self.rows.cols
         within = coef @ reduced[:, :cols].T - reduced[:, cols:].T
         # What lies outside the range of X, from below: this difference cancels where the fit is close.
-        outside = (1 - 1e-12) * self.rows.norms[cols:] ** 2 - (reduced[:, cols:] ** 2).sum(axis=0)
+        outside = self.rows.outside**2 - 1e-12 * self.rows.norms[cols:] ** 2
         residuals: Array = np.sqrt((within**2).sum(axis=1) + np.maximum(outside, 0))
         return residuals
 

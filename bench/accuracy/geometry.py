@@ -5,6 +5,7 @@ Vectors are the columns of an array, one for each right-hand side. Both classes 
 - `lengths(z)`: `|A z|`;
 - `identifiable(z)`: coefficients that stand for z and do not change along the null space;
 - `spacing(z)`: how far rounding z to float64 can move them, where they are sums of its entries;
+- `drift(z)`: how much of `|A z|` is owed to singular values that were dropped and are not zero;
 - `correction(gradient)`: `(A'A)^+ A'q` from the gradient `A'q`, as identifiable coefficients;
 - `damped(gradient, damping)`: `|(A'A + damping^2 I)^(-1/2) A'q|`, the core of the Karlson-Waldén estimate.
 """
@@ -24,7 +25,9 @@ from .norms import EPS, Array, lengths_of, norms, relative
 _TIE_BREAK = 1e-9
 # The Karlson-Waldén estimate is a sum that grows towards its limit, and two of its digits are plenty.
 _ESTIMATE_TOLERANCE = 1e-6
-_CORRECTION_TOLERANCE = 1e-9
+_CORRECTION_TOLERANCE = 1e-10
+# Dropped singular values up to this share of the largest are the SVD's own rounding.
+SVD_ROUNDING = 10 * EPS
 # Where the condition is unknown: conjugate gradients rarely get through a larger one.
 _ASSUMED_COND = 1e4
 
@@ -84,6 +87,16 @@ class Factorised:
     def spacing(self, z: Array) -> Array:
         return np.zeros(z.shape) if self.fold is None else EPS * np.abs(self.fold) @ np.abs(z)
 
+    @property
+    def dropped(self) -> float:
+        """The largest singular value under the cut-off, or 0 if that may be zero."""
+        value = float(self.values[self.rank :].max(initial=0))
+        return value if value > SVD_ROUNDING * self.values[0] else 0.0
+
+    def drift(self, z: Array) -> Array:
+        first = self.rank if self.dropped else len(self.values)
+        return norms(self.values[first:, None] * (self.right[first:] @ z))
+
     def correction(self, gradient: Array) -> Array:
         right, values = self.right[: self.rank], self.values[: self.rank, None]
         return self.identifiable(right.T @ (right @ gradient / values**2))
@@ -98,11 +111,14 @@ class Unfactorised:
 
     Attributes:
         cond: An estimate, where there is one.
+        cutoff: The rank's. LSQR stops short of the directions under it.
     """
 
     A: Any
     is_full_rank: bool
     cond: float | None
+    cutoff: float
+    dropped = 0.0
 
     @property
     def basis(self) -> NDArray[np.int64]:
@@ -132,32 +148,43 @@ class Unfactorised:
     def spacing(self, z: Array) -> Array:
         return np.zeros(z.shape) + (0 if self.is_full_rank else EPS * np.abs(z).max(axis=0))
 
+    def drift(self, z: Array) -> Array:
+        return np.zeros(z.shape[1])
+
     def correction(self, gradient: Array) -> Array:
-        return self._solve(gradient, np.zeros(gradient.shape[1]), _CORRECTION_TOLERANCE)
+        # As (A')^+ and then A^+. Conjugate gradients on a singular A'A would diverge on the gradient's rounding.
+        tolerance, sizes = max(self.tolerance, _CORRECTION_TOLERANCE), norms(gradient)
+        images = [self._lsqr(self.A.T, column, tolerance)[0] for column in relative(gradient, sizes).T]
+        return sizes * np.column_stack([self._lsqr(self.A, image, tolerance)[0] for image in images])
 
     def damped(self, gradient: Array, damping: Array) -> Array:
-        lengths: Array = np.sqrt(np.abs((gradient * self._solve(gradient, damping, _ESTIMATE_TOLERANCE)).sum(axis=0)))
+        sizes, lengths = norms(gradient), np.full(len(damping), np.nan)
+        for t in np.flatnonzero(np.isfinite(sizes + damping)):
+            normal = LinearOperator((len(gradient),) * 2, partial(self._normal_product, damping[t]), dtype=np.float64)
+            unit = gradient[:, t] / (sizes[t] or 1)
+            lengths[t] = np.sqrt(abs(unit @ cg(normal, unit, rtol=_ESTIMATE_TOLERANCE, maxiter=self._budget)[0]))
+        lengths *= sizes
         return lengths
 
-    def lsqr(self, b: Array) -> tuple[Array, bool, float]:
-        """The solution of least norm, whether it was reached, and LSQR's estimate of the condition."""
-        if not np.isfinite(b).all():
-            return np.full(self.A.shape[1], np.nan), False, np.nan
-        z, _, iterations, *_, cond, _, _, _ = lsqr(self.A, b, atol=EPS, btol=EPS, conlim=0, iter_lim=self._budget)
-        return z, iterations < self._budget, cond
+    @property
+    def tolerance(self) -> float:
+        """The backward error at which LSQR stops."""
+        return EPS if self.is_full_rank else self.cutoff
+
+    def lsqr(self, b: Array) -> tuple[Array, float]:
+        """The solution of least norm, which is NaN if it was not reached, and LSQR's estimate of the condition."""
+        return self._lsqr(self.A, b, self.tolerance)
 
     @property
     def _budget(self) -> int:
         return int(min(1000 + 60 * min(self.A.shape), 60_000))
 
-    def _solve(self, gradient: Array, damping: Array, tolerance: float) -> Array:
-        """`(A'A + damping^2 I)^+ gradient`, by conjugate gradients."""
-        sizes, found = norms(gradient), np.full(gradient.shape, np.nan)
-        for t in np.flatnonzero(np.isfinite(sizes + damping)):
-            normal = LinearOperator((len(gradient),) * 2, partial(self._normal_product, damping[t]), dtype=np.float64)
-            found[:, t] = cg(normal, gradient[:, t] / (sizes[t] or 1), rtol=tolerance, maxiter=self._budget)[0]
-        found *= sizes
-        return found
+    def _lsqr(self, A: Any, b: Array, tolerance: float) -> tuple[Array, float]:
+        if np.isfinite(b).all():
+            z, _, iterations, *_, cond, _, _, _ = lsqr(A, b, atol=tolerance, btol=EPS, conlim=0, iter_lim=self._budget)
+            if iterations < self._budget:
+                return z, cond
+        return np.full(A.shape[1], np.nan), np.nan
 
     def _normal_product(self, damping: float, vector: Array) -> Any:
         return self.A.T @ (self.A @ vector) + damping**2 * vector

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import eigh, lapack, svd
 
-from .geometry import Factorised, Geometry, Unfactorised
+from .geometry import SVD_ROUNDING, Factorised, Geometry, Unfactorised
 from .norms import EPS, Array, lengths_of
 from .unit_problem import UnitProblem
 
@@ -28,6 +28,7 @@ _MOST_COND_FOR_GRAM = 2e5
 # Sums over more rows than this would leave rounding that could pass for rank.
 _BLOCK_ROWS = 2048
 _FAN_IN = 8
+_STANDARD_ERRORS = 5
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,19 @@ class _Svd(NamedTuple):
     right: Array
     projected: Array
     outside: Array
+    rows: int
 
 
-def check_by_qr(problem: UnitProblem, z: Array, rank: int | None, cutoff: float) -> Check:
-    """By LAPACK's Householder QR and SVD. `z` and `rank` are the reference's."""
+def check_by_qr(problem: UnitProblem, z: Array, rank: int | None, cutoff: float, may_keep: bool) -> Check:
+    """By LAPACK's Householder QR and SVD. `z` and `rank` are the reference's.
+
+    Args:
+        may_keep: Directions under the cut-off count towards the rank if they explain b.
+    """
     reduced, cols = _reduced(problem), problem.shape[1]
     left, values, right = svd(reduced[:cols, :cols], full_matrices=False, check_finite=False, lapack_driver="gesdd")
-    factors = _Svd(values, right, left.T @ reduced[:cols, cols:], lengths_of(reduced[cols:, cols:]))
-    return _compare(factors, z, rank, cutoff, _BACKWARD_ERROR)
+    factors = _Svd(values, right, left.T @ reduced[:cols, cols:], lengths_of(reduced[cols:, cols:]), problem.shape[0])
+    return _compare(factors, z, rank, cutoff, _BACKWARD_ERROR, may_keep)
 
 
 def check_by_gram(problem: UnitProblem, z: Array, rank: int | None, cutoff: float) -> Check | None:
@@ -80,33 +86,40 @@ def check_by_gram(problem: UnitProblem, z: Array, rank: int | None, cutoff: floa
     # Refining once against A gives the residual that a backward stable solver has.
     for _ in range(2):
         amounts += right @ (A.T @ (problem.b - A @ (right.T @ amounts))) / values[:, None] ** 2
-    factors = _Svd(values, right, values[:, None] * amounts, lengths_of(problem.b - A @ (right.T @ amounts)))
+    factors = _Svd(
+        values, right, values[:, None] * amounts, lengths_of(problem.b - A @ (right.T @ amounts)), A.shape[0]
+    )
     return _compare(factors, z, rank, cutoff, _BACKWARD_ERROR * values[0] / values[-1])
 
 
-def check_by_lsqr(problem: UnitProblem, z: Array, rank: int | None, cond: float | None) -> Check:
+def check_by_lsqr(problem: UnitProblem, z: Array, rank: int | None, cond: float | None, cutoff: float) -> Check:
     """By SciPy's LSQR, which must find nothing to add to the reference. It tells neither rank nor condition."""
     A = problem.sparse()
-    geometry = Unfactorised(A, rank == A.shape[1], cond)
+    geometry = Unfactorised(A, rank == A.shape[1], cond, cutoff)
     objection = ""
     for coef, residual in zip(z.T, (problem.b - A @ z).T, strict=True):
-        step, converged, estimate = geometry.lsqr(residual)
+        step, estimate = geometry.lsqr(residual)
         inverse, misfit = max(min(estimate, cond or np.inf), 1), np.linalg.norm(residual)
-        bound = _BACKWARD_ERROR * np.sqrt(A.shape[1]) * inverse * (1 + np.linalg.norm(coef) + inverse * misfit)
-        if not converged:
+        distance = max(_BACKWARD_ERROR, geometry.tolerance) * np.sqrt(A.shape[1])
+        bound = distance * inverse * (1 + np.linalg.norm(coef) + inverse * misfit)
+        if np.isnan(estimate):
             objection = "SciPy's LSQR, which should confirm it, does not converge"
         elif not np.linalg.norm(step) <= bound:
             objection = "it differs from the solution of SciPy's LSQR by more than rounding explains"
     return Check(geometry, objection, rank, cond)
 
 
-def _compare(factors: _Svd, z: Array, claimed_rank: int | None, cutoff: float, backward_error: float) -> Check:
-    values, right, projected, outside = factors
+def _compare(
+    factors: _Svd, z: Array, claimed_rank: int | None, cutoff: float, backward_error: float, may_keep: bool = False
+) -> Check:
+    values, right, projected, outside, _ = factors
     fewest, rank, most = (int(np.sum(values > share * cutoff * values[0])) for share in (_AMBIGUOUS, 1, 1 / _AMBIGUOUS))
     # Any singular value that the SVD cannot tell from zero may be zero.
     fewest = min(fewest, int(np.sum(values > 2 * EPS * values[0])))
     objection = ""
-    if claimed_rank is not None and fewest <= claimed_rank <= most:
+    if claimed_rank is not None and (
+        fewest <= claimed_rank <= most or (may_keep and _is_signal(factors, claimed_rank))
+    ):
         rank = claimed_rank
     elif claimed_rank is not None:
         objection = f"it has rank {claimed_rank}, and LAPACK finds rank {rank}"
@@ -129,8 +142,16 @@ def _compare(factors: _Svd, z: Array, claimed_rank: int | None, cutoff: float, b
         objection = objection or "it fits worse than LAPACK's solution"
     elif not (lengths_of(along[:rank] - amounts) <= bound).all():
         objection = objection or "it differs from LAPACK's solution by more than rounding explains"
-    truncation_error = 0.0 if has_gap else EPS * values[0] / gap * (size + best / least)
+    truncation_error = 0.0 if has_gap or not geometry.dropped else EPS * values[0] / gap * (size + best / least)
     return Check(geometry, objection, rank, float(values[0] / least), fewest < most, truncation_error)
+
+
+def _is_signal(factors: _Svd, rank: int) -> bool:
+    """Whether b has far more of the last direction that this rank keeps than noise would have."""
+    values, _, projected, outside, rows = factors
+    if not (0 < rank <= len(values) < rows and values[rank - 1] > SVD_ROUNDING * values[0]):
+        return False
+    return bool((np.abs(projected[rank - 1]) > _STANDARD_ERRORS * outside / np.sqrt(rows - len(values))).any())
 
 
 def _reduced(problem: UnitProblem) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.linalg import norm
 from numpy.typing import NDArray
 
-from .rounding import FLOAT64_EPSILON, RANK_CUTOFF, cutoff_of
+from .rounding import FLOAT64_EPSILON, RANK_CUTOFF, cutoff_of, rank_with_signal
 
 Array = NDArray[np.float64]
 
@@ -46,6 +46,8 @@ def find_dependencies(
 ) -> Dependencies:
     """A direction is null if X leaves less of it than the noise of its columns, or than a solver's cut-off.
 
+    One that explains y is not.
+
     Args:
         noise: The share of each column's norm that may be rounding.
         rcond: The solver's cut-off, if the user has chosen one.
@@ -67,9 +69,19 @@ def find_dependencies(
 
     reduced = _triangle(X, columns, y) / norms
     unit = reduced[:, :cols]
-    noise = np.maximum(noise, cutoff * (norm(unit, 2) or 1))
-    _, values, right = np.linalg.svd(unit / noise, full_matrices=False)
-    null_space = right[values <= 1].T / noise[:, None]
+    floor = cutoff * (norm(unit, 2) or 1)
+    noise = np.maximum(noise, floor)
+    left, values, right = np.linalg.svd(unit / noise, full_matrices=False)
+    vectors, rank = right.T / noise[:, None], int(np.count_nonzero(values > 1))
+    if y is not None:
+        # A solver drops what lies under its own cut-off in any case, and the last bit is rounding whatever it explains.
+        least = np.maximum(floor * norm(vectors, axis=0), FLOAT64_EPSILON / RANK_CUTOFF)
+        seen = int(np.flatnonzero(values > least).max(initial=-1)) + 1
+        projected = left.T @ reduced[:, cols:]
+        size = norm(noise[:, None] * (vectors[:, :rank] @ (projected[:rank] / values[:rank, None])), axis=0)
+        outside = norm(reduced[:, cols:] - left @ projected, axis=0)
+        rank = rank_with_signal(projected[:seen], rank, outside, X.shape[0] - cols, size / 2 + _REPRODUCED)
+    null_space = vectors[:, rank:]
     dependent = _last_pivots(null_space)
     others = np.setdiff1d(np.arange(cols), dependent)
     basis = _Basis(unit[:, others], noise[others])
@@ -124,7 +136,7 @@ class AsGiven(NamedTuple):
     is_changed: bool = False
 
 
-def with_rank_as_given(X: Any, epsilons: Sequence[float]) -> AsGiven:
+def with_rank_as_given(X: Any, y: Array, epsilons: Sequence[float]) -> AsGiven:
     """For X converted from columns with these machine epsilons, or from an array with the one."""
     coarsest = max(epsilons, default=0)
     if coarsest <= np.finfo(X.dtype).eps:
@@ -134,7 +146,10 @@ def with_rank_as_given(X: Any, epsilons: Sequence[float]) -> AsGiven:
     # One cut-off for columns of several types would drop directions that the finer ones determine.
     columns, noise = range(X.shape[1]), np.array([cutoff_of(epsilon) for epsilon in epsilons])
     double = X.astype(np.float64)
-    if len(X) <= X.shape[1] or not (found := find_dependencies(double, columns, noise)).sources:
+    if (
+        len(X) <= X.shape[1]
+        or not (found := find_dependencies(double, columns, noise, y.reshape(len(y), -1)[:, 0])).sources
+    ):
         return AsGiven(X)
     exact = made_exact(double, columns, noise, found.null_space)
     return AsGiven(exact, is_changed=not np.array_equal(X, exact))

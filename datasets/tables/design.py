@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from lsqbench.common.rounding import LARGEST_EXACT_INTEGER
+
 from .. import limits
 from ..arrays import Indices
 from ..moments import GROUP_CELLS, standardised
@@ -53,10 +55,25 @@ def encode(
     X_train, y_train = X[: split.train], y[: split.train]
     X_test, y_test = (X[split.train :], y[split.train :]) if split.test else (None, None)
     notes = [*notes, *describe(columns, target, units, split, settings["scale"], sparse)]
-    epsilons = {column.name: column.epsilon for column in columns if isinstance(column, Numbers)}
+    epsilons = {column.name: _rounding_of(column) for column in columns if isinstance(column, Numbers)}
     X_train, redundancies = settle_redundancies(X_train, y_train, units, epsilons, settings["rcond"])
     names = ("intercept",) * intercept + tuple(units.correlations)
-    return Problem(name, X_train, y_train, X_test, y_test, names, notes=(*notes, *redundancies), units=units)
+    notes += redundancies
+    if rounded := [
+        each.name for each in units.features if not each.levels and abs(each.typical[0]) >= LARGEST_EXACT_INTEGER
+    ]:
+        notes.append(f"Above 2**53, so float64 rounds them; subtract an offset to keep every digit: {listed(rounded)}.")
+    data = X_train, y_train, X_test, y_test
+    return Problem(name, *data, names, notes=tuple(notes), units=units, is_rounded=bool(rounded))
+
+
+def _rounding_of(column: Numbers) -> float:
+    """Its machine epsilon, or 0 for whole numbers that its type holds exactly."""
+    # The first few settle most columns.
+    for values in (column.values[:64], column.values):
+        if ((np.floor(values) < values) | (np.abs(values) >= 2 / column.epsilon)).any():
+            return column.epsilon
+    return 0.0
 
 
 def _is_unknown(column: Numbers | Labels, train: Indices) -> bool:

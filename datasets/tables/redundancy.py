@@ -22,7 +22,7 @@ def settle_redundancies(
     That a feature's labels sum to the intercept goes without saying.
 
     Args:
-        epsilons: Of each feature that holds numbers, in the type that it had as given.
+        epsilons: Of each feature that holds numbers, in the type that it had as given; 0 if it is exact.
         rcond: The user's own cut-off, which then decides alone.
     """
     notes = []
@@ -71,10 +71,9 @@ def _columns_to_check(units: Units, most_levels: int) -> list[int]:
 
 def _noise(units: Units, epsilons: Mapping[str, float]) -> Array:
     """The share of each column of X that may be rounding. It was rounded at its size before centring; labels never."""
-    shares = [
-        0 * feature.scales
-        if feature.levels
-        else cutoff_of(epsilons[feature.name]) * np.hypot(1, feature.centres / feature.scales)
-        for feature in units.features
-    ]
-    return np.concatenate([np.zeros(int(units.intercept)), *shares])
+    shares = [np.zeros(int(units.intercept))]
+    for feature in units.features:
+        epsilon = epsilons.get(feature.name, 0)
+        cutoff = cutoff_of(epsilon) if epsilon else 0
+        shares.append(cutoff * np.hypot(1, feature.centres / feature.scales))
+    return np.concatenate(shares)

@@ -102,3 +102,33 @@ def test_a_pair_keeps_the_rank_that_it_had_in_float32(form):
     fit = lsqbench.fit((X, y), scale="scaled" in form)
     assert fit.rank == 2
     assert max(map(abs, fit.coefficients.values())) < 1
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6])
+@pytest.mark.parametrize("explains_y", [True, False])
+def test_a_real_difference_in_the_last_digits_is_no_dependency(unit, explains_y):
+    rng = np.random.default_rng(3)
+    sent, latency = 1_700_000_000_000_000 + rng.integers(0, 10**9, 500), rng.integers(1, 100, 500)
+    y = explains_y * latency + rng.standard_normal(500)
+    fit = lsqbench.fit(pd.DataFrame({"sent": sent * unit, "received": (sent + latency) * unit, "y": y}), target="y")
+    assert fit.train.rmse < 1.1
+    # Seconds with a fraction may have been rounded to 15 digits, and then only y can tell.
+    assert (fit.rank, bool(dependent(fit))) == ((3, False) if explains_y or unit == 1 else (2, True))
+
+
+def test_a_solvers_own_rcond_reaches_the_notes():
+    a, b, noise, y = np.random.default_rng(4).standard_normal((4, 100))
+    table = pd.DataFrame({"a": a, "b": b, "sum": a + b + 1e-4 * noise, "y": y})
+    fit = lsqbench.fit(table, target="y", solver="auto[rcond=1e-2]")
+    assert (fit.rank, dependent(fit)) == (3, "sum (on a, b).")
+
+
+@pytest.mark.parametrize("is_table", [True, False])
+def test_no_digits_are_claimed_for_integers_that_float64_rounds(is_table):
+    times, y = 1_700_000_000_000_000_001 + 1_000_003 * np.arange(50), np.arange(50.0)
+    if is_table:
+        fit = lsqbench.fit(pd.DataFrame({"time": times, "y": y}), target="y")
+    else:
+        fit = lsqbench.fit((np.c_[np.ones(50, np.int64), times], y))
+    assert fit.solution.digits is None
+    assert any("2**53" in note for note in fit.notes)

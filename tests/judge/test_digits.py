@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse
+import scipy.sparse.linalg
 from exact import coefficient_digits, exact_solution
 from problems import conditioned, one_hot
 
 import lsqbench
 from lsqbench import Problem
+from lsqbench.accuracy.geometry import Unfactorised
 from lsqbench.judging import judge, score
 from lsqbench.reference import make_reference
 
@@ -109,3 +111,50 @@ def test_rcond_can_declare_a_problem_to_be_of_full_rank():
     reference = make_reference(X, y, rcond=1e-16)
     assert reference.rank == 6
     assert coefficient_digits(X, y, reference.coef) >= reference.digits >= 8
+
+
+def test_fixed_effects_too_large_to_factorise_are_judged_like_any_other():
+    rng = np.random.default_rng(4)
+    groups = [scipy.sparse.eye_array(count, format="csr")[rng.permutation(10_000) % count] for count in (2500, 50)]
+    X = scipy.sparse.hstack([np.ones((10_000, 1)), *groups], format="csr")
+    y = X @ rng.standard_normal(X.shape[1]) + rng.standard_normal(10_000)
+    basis = X[:, 1:-1]
+    factor = scipy.sparse.linalg.splu((basis.T @ basis).tocsc())
+    coef = factor.solve(basis.T @ y)
+    coef += factor.solve(basis.T @ (y - basis @ coef))
+    reference = make_reference(X, y)
+    assert isinstance(reference.geometry, Unfactorised)
+    assert judge(Problem("test", X, y), reference, np.r_[0, coef, 0]).digits > 13
+    assert judge(Problem("test", X, y), reference, np.r_[0, coef, 1]).digits < 2
+
+
+@pytest.mark.parametrize("noise", [0, 1e-14, 1e-13, 1e-10, 1e-7])
+def test_zero_coefficients_of_a_nearly_exact_fit_do_not_disqualify_a_stable_solver(noise):
+    rng = np.random.default_rng(5)
+    X = rng.standard_normal((1000, 6))
+    y = X @ [1, 0, 2, 0, 0, 3] + noise * rng.standard_normal(1000)
+    assert judged(X, y, householder(X, y)).digits > 9
+
+
+def test_the_last_terms_of_a_series_do_not_make_a_stable_solver_inaccurate():
+    x = np.linspace(-1, 1, 500)
+    X = np.polynomial.chebyshev.chebvander(x, 20)
+    assert judged(X, np.exp(x), householder(X, np.exp(x))).digits > 5
+
+
+@pytest.mark.parametrize(("dtype", "coef"), [(np.float32, [5e9, 1e9, 0.2]), (np.float64, [1.7e15, 3, 1])])
+def test_the_rounding_of_the_data_does_not_excuse_a_dropped_coefficient(dtype, coef):
+    rng = np.random.default_rng(6)
+    X = np.c_[np.ones(1000), rng.standard_normal((1000, 2))].astype(dtype)
+    y = X.astype(float) @ coef + 0.01 * rng.standard_normal(1000)
+    assert judged(X, y, exact_solution(X, y) * [1, 1, 0]).digits < 2
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_fitting_the_rounding_of_float32_costs_digits(form):
+    a, b, y = np.random.default_rng(7).standard_normal((3, 300)).astype(np.float32)
+    X = np.c_[a, b, a + b]
+    reference = make_reference(form(X), y)
+    assert reference.rank == 2
+    assert judge(Problem("test", X, y), reference, exact_solution(X, y)).digits < 3
+    assert judge(Problem("test", X, y), reference, np.append(exact_solution(X[:, :2], y), 0)).digits > 7

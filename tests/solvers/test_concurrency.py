@@ -83,7 +83,7 @@ import sys, time
 from lsqbench import solve
 within = threading.Event()
 def pause(event, details):
-    if event == "import" and details[0] == "lsqbench.solvers.factors":
+    if event == "import" and details[0] == "lsqbench.solvers.small":
         within.set()
         time.sleep(0.3)
 sys.addaudithook(pause)

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import dask.dataframe
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -52,7 +53,7 @@ def test_numbers_that_float64_holds_lose_nothing(X):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
-@pytest.mark.parametrize("form", ["array", "pandas", "polars", "sparse", "mapped", "mixed"])
+@pytest.mark.parametrize("form", ["array", "pandas", "polars", "sparse", "mapped", "mixed", "swapped", "dask"])
 def test_a_dependency_is_found_at_the_rounding_of_the_type_as_given(dtype, form, tmp_path):
     if dtype == np.float16 and form in ("sparse", "polars"):
         dtype = np.float32
@@ -66,6 +67,8 @@ def test_a_dependency_is_found_at_the_rounding_of_the_type_as_given(dtype, form,
         "sparse": lambda: scipy.sparse.csr_array(X),
         "mapped": lambda: mapped(X, tmp_path),
         "mixed": lambda: pd.DataFrame({"a": a.astype(float), "b": b, "sum": a + b}),
+        "swapped": lambda: X.astype(X.dtype.newbyteorder()),
+        "dask": lambda: dask.dataframe.from_pandas(pd.DataFrame({"a": a.astype(float), "b": b, "sum": a + b}), 2),
     }[form]()
     solution = solve(given, y)
     assert solution.rank == 2

@@ -129,3 +129,42 @@ def test_unlike_rows_leave_a_true_dependency_its_digits():
     y = rng.standard_normal(50)
     solution = solve(X, y)
     assert digits(X, solution.coef, exact_solution(X, y)) >= solution.digits >= 12
+
+
+@pytest.mark.parametrize("solver", ["auto", "svd"])
+@pytest.mark.parametrize("kind", ["years", "many columns", "float16"])
+def test_a_direction_that_explains_y_is_not_taken_for_the_rounding_of_a_coarse_type(solver, kind):
+    rng = np.random.default_rng(8)
+    steps, noise = rng.integers(0, 6, 1500), 0.1 * rng.standard_normal(1500)
+    if kind == "years":
+        X, y = np.vander(2015 + steps, 3).astype(np.float32), (steps - 3.0) ** 2 + noise
+    elif kind == "many columns":
+        X, y = (
+            np.c_[100 + rng.standard_normal((1500, 100)), np.ones(1500), 1e6 + steps].astype(np.float32),
+            steps + noise,
+        )
+    else:
+        X = (10 + rng.standard_normal((1500, 300))).astype(np.float16)
+        y = X.astype(float) @ rng.standard_normal(300) + noise
+    solution = solve(X, y, solver)
+    assert np.linalg.norm(X.astype(float) @ solution.coef - y) < (40 if kind == "float16" else 1) * np.linalg.norm(
+        noise
+    )
+
+
+def test_a_target_made_from_the_rounded_column_leaves_a_float32_dependency_standing():
+    a, b = np.random.default_rng(9).standard_normal((2, 500)).astype(np.float32)
+    np.testing.assert_allclose(solve(np.c_[a, b, a + b], a + b).coef, [1 / 3, 1 / 3, 2 / 3], rtol=1e-6)
+
+
+def test_qr_by_rows_is_ok_only_with_a_sound_fit():
+    rng, statuses = np.random.default_rng(10), set()
+    for trial in range(200):
+        X = smooth(rng, "laplace", 8, 25) * 10 ** rng.uniform(-6, 6, 25)
+        y = X @ (rng.standard_normal(25) / abs(X).max(axis=0))
+        with warnings.catch_warnings(action="ignore", category=lsqbench.SolverWarning):
+            solution = solve(X, y, "qr")
+        statuses.add(solution.status)
+        if solution.status == "ok":
+            assert residual(X, y, solution.coef) <= 1e-12 * np.linalg.norm(abs(X) @ abs(solution.coef)), trial
+    assert statuses == {"ok", "refused"}
