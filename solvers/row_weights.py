@@ -55,7 +55,7 @@ def allow_for_row_weights(rows: Rows, solution: Solution, solve: Callable[[Rows]
     )
     if len(basis) < rows.cols:
         coef = solve(rows_of(balanced, balanced @ coef, cutoff)).coef
-    if not TruncatedSvd(rows).keeps_fit(coef.T):
+    if not TruncatedSvd(rows).keeps_fit(coef.T, for_least_norm=False):
         return in_doubt
     message = "The rows of X differ greatly in size, so its rank is that with like rows, and no digits are claimed."
     return answer(rows, coef.T, message=message, rank=len(basis), route="pivoted")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .answers import GOOD_ENOUGH, ROUTES, rank_remark, vouched
-from .arrays import Array, Matrix
+from .arrays import EPS, Array, Matrix
 from .kernels.basis import factorise_basis, project_small
 from .kernels.correction import GOAL
 from .kernels.panel import layout, unscaled
@@ -13,6 +13,7 @@ from .rank import negligible, surely_full_rank
 from .row_weights import MOST_ROW_SPREAD
 from .rows import NOWHERE
 from .solution import Solution, Status
+from .wide import MOST_CANCELLED
 
 # Up to this many multiplications a second thread gains less than staying in compiled code does.
 _MOST_WORK = 1.5e7
@@ -47,8 +48,8 @@ def solve_if_small(X: Matrix, y: Array, cutoff: float) -> Solution | None:
         else:
             outcome = solve_small(A, b, rows, wide, QR, NOWHERE, _IN_ORDER, most_cond)
             passes, from_gram, largest, inverse, error, fits, _ = outcome
-    # The general route bounds a wide problem's error more tightly.
-    if not passes or (wide and not error < 4 * GOAL):
+    # The general route bounds a wide problem's error more tightly, and checks the fit where much may cancel.
+    if not passes or (wide and not (error < 4 * GOAL and EPS * largest * inverse < MOST_CANCELLED)):
         return None
     coef = fits[0] if y.ndim == 1 else fits.T
     facts = rank, passes, ROUTES[from_gram], largest * inverse, vouched(error)

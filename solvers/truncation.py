@@ -12,14 +12,12 @@ from .kernels.basis import tilt
 from .least_norm import Dependencies, least_norm
 from .rows import Rows
 from .solution import Solution
-from .wide import unrefined
+from .wide import MOST_CANCELLED, unrefined
 
 # Units that magnify the singular vectors' rounding more than this need the longer way, through a basis of columns.
 _MOST_MAGNIFIED = 30
 # The least norm may cost this share of the residual.
 _MOST_LOSS = 0.02
-# Where dependencies are clear, rounding the coefficients of least norm may cost this share of |y| as well.
-_MOST_CANCELLED = 1e-11
 
 
 class TruncatedSvd:
@@ -39,12 +37,16 @@ class TruncatedSvd:
         self.coef = self.amounts @ self.spectrum.right / rows.units
         self._sizes, self._residuals = norm(self.amounts, axis=1), self._residuals_of(self.coef)
 
-    def keeps_fit(self, coef: Array) -> bool:
-        """Whether these coefficients, in working units, fit X as well as `self.coef` does, but for rounding."""
+    def keeps_fit(self, coef: Array, *, for_least_norm: bool = True) -> bool:
+        """Whether these coefficients, in working units, fit X as well as `self.coef` does, but for rounding.
+
+        Args:
+            for_least_norm: Allow for a step along the dependencies, which hold only to the rounding of the data.
+        """
         spectrum, y_norms = self.spectrum, self.rows.norms[self.rows.cols :]
         rounding = 4 * EPS * (spectrum.largest * self._sizes + y_norms)
-        if spectrum.has_gap:
-            rounding += 30 * spectrum.discarded * self._sizes + _MOST_CANCELLED * y_norms
+        if for_least_norm and spectrum.has_gap:
+            rounding += 3 * spectrum.discarded * self._sizes + MOST_CANCELLED * y_norms
         with np.errstate(all="ignore"):
             residuals = self._residuals_of(coef) + EPS * norm(coef * self.rows.units, axis=1)
         return bool((residuals <= (1 + _MOST_LOSS) * self._residuals + rounding).all())

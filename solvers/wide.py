@@ -21,6 +21,10 @@ from .solution import Solution
 _EXACT = 1e-6 * EPS
 # Bounds that go through a basis overstate the effect of truncation by up to this, whether of rows or of columns.
 _OVERSTATED = 1e4
+# Rounding the coefficients of least norm may cost the fit this share of |y|.
+MOST_CANCELLED = 1e-11
+# Columns whose norms differ by less than this have about the same least norm as unit columns.
+_LIKE_UNITS = 10
 
 
 def by_independent_rows(rows: Rows) -> Solution | None:
@@ -33,7 +37,17 @@ def by_independent_rows(rows: Rows) -> Solution | None:
     if not amplified < surely_full_rank(rows.cutoff):
         return None
     facts = {"rank": rows.count, "route": ROUTES[factor.from_gram], "cond": factor.cond}
-    return _matching(rows, factor, GOAL / amplified, **facts)
+    solution = _matching(rows, factor, GOAL / amplified, **facts)
+    return None if solution is None or _may_fit_worse(rows, solution) else solution
+
+
+def _may_fit_worse(rows: Rows, solution: Solution) -> bool:
+    """Whether the least norm in unlike units cancels so much that its rounding may spoil the fit."""
+    norms = rows.norms[: rows.cols]
+    if norms.max() <= _LIKE_UNITS * norms[norms > 0].min():
+        return False
+    terms = norm(solution.coef.reshape(rows.cols, -1) * norms[:, None], axis=0)
+    return bool((EPS * terms > MOST_CANCELLED * rows.norms[rows.cols :]).any())
 
 
 def by_basis_of_rows(rows: Rows, **facts: Any) -> Solution | None:

@@ -115,7 +115,7 @@ def _compare(
     values, right, projected, outside, _ = factors
     fewest, rank, most = (int(np.sum(values > share * cutoff * values[0])) for share in (_AMBIGUOUS, 1, 1 / _AMBIGUOUS))
     # Any singular value that the SVD cannot tell from zero may be zero.
-    fewest = min(fewest, int(np.sum(values > 2 * EPS * values[0])))
+    fewest = min(fewest, int(np.sum(values > SVD_ROUNDING * values[0])))
     objection = ""
     if claimed_rank is not None and (
         fewest <= claimed_rank <= most or (may_keep and _is_signal(factors, claimed_rank))

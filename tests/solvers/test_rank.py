@@ -168,3 +168,11 @@ def test_qr_by_rows_is_ok_only_with_a_sound_fit():
         if solution.status == "ok":
             assert residual(X, y, solution.coef) <= 1e-12 * np.linalg.norm(abs(X) @ abs(solution.coef)), trial
     assert statuses == {"ok", "refused"}
+
+
+def test_the_least_norm_of_a_wide_problem_in_unlike_units_does_not_cost_the_fit():
+    rng = np.random.default_rng(11)
+    for trial in range(100):
+        X = smooth(rng, "laplace", 8, 60) * 10 ** rng.uniform(-6, 6, 60)
+        y = rng.standard_normal(8)
+        assert residual(X, y, solve(X, y).coef) <= allowed_residual(X, y, 3e-14) + 2e-11 * np.linalg.norm(y), trial
