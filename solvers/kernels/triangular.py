@@ -59,6 +59,9 @@ def extremes(lower: Array, norms: Array) -> tuple[float, float]:
             x[j] = (j + 1) * (j + 2) * 2654435761 % 1009 - 404.5
         for _ in range(_POWER_STEPS):
             size = norm(x)
+            # Dividing by a norm that has overflowed would leave zeros, and pass a singular R for a sound one.
+            if not size < math.inf:
+                return 1.0, math.inf
             if inverted:
                 for j in range(cols):
                     x[j] *= norms[j] / size

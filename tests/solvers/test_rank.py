@@ -176,3 +176,12 @@ def test_the_least_norm_of_a_wide_problem_in_unlike_units_does_not_cost_the_fit(
         X = smooth(rng, "laplace", 8, 60) * 10 ** rng.uniform(-6, 6, 60)
         y = rng.standard_normal(8)
         assert residual(X, y, solve(X, y).coef) <= allowed_residual(X, y, 3e-14) + 2e-11 * np.linalg.norm(y), trial
+
+
+@pytest.mark.parametrize("rows", [500, 600, 700, 800])
+def test_a_condition_at_the_end_of_float64s_range_is_not_taken_for_a_small_one(rows):
+    """Some 60 dependencies leave R with as many pivots of rounding size."""
+    problem = lsqbench.load("ames", rows=rows)
+    with pytest.warns(lsqbench.SolverWarning, match="singular"):
+        solve(problem.X, problem.y, "qr")
+    assert solve(problem.X, problem.y, route="qr").rank == np.linalg.matrix_rank(problem.X)
