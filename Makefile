@@ -5,7 +5,9 @@ FOLDERS := bench solvers datasets reports
 
 # The editable install is a tree of links, one a file, so it is redone whenever the list of files changes.
 FILES := $(shell find $(FOLDERS) -type f -not -path '*/__pycache__/*' -not -path 'reports/generated/*' | sort | cksum | cut -d' ' -f1)
-INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --editable
+INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/python -m pip install --quiet --no-compile --config-settings editable_mode=strict --editable
+# pip would compile on one core, and the libraries' own tests too.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/' $(VENV)/lib || true
 CORE := $(VENV)/core-$(FILES)
 DEV := $(VENV)/dev-$(FILES)
 
@@ -48,10 +50,12 @@ $(BIN)/python:
 
 $(CORE): pyproject.toml | $(BIN)/python
 	$(INSTALL) .
+	$(COMPILE)
 	rm -f $(VENV)/core-*
 	touch $@
 
 $(DEV): pyproject.toml | $(BIN)/python
 	$(INSTALL) ".[cluster,dev,peers]"
+	$(COMPILE)
 	rm -f $(VENV)/core-* $(VENV)/dev-*
 	touch $(CORE) $@
