@@ -36,9 +36,7 @@ _CONTROLS = f"""
 SELECT * FROM controls WHERE (problem, threads, process) IN (
     SELECT problem, threads, process FROM plan JOIN samples USING (problem, threads, solver) WHERE {_FINISHED}
 )"""
-_UNREACHED = """
-SELECT count(*), count(CASE WHEN own THEN seconds END) FROM plan LEFT JOIN cases USING (problem, threads, solver)
-WHERE state = 'pending'"""
+_UNREACHED = "SELECT count(*) FROM plan WHERE state = 'pending'"
 _PROBLEMS = "SELECT problems.* FROM plan JOIN problems USING (problem) GROUP BY problem ORDER BY min(position)"
 
 
@@ -61,7 +59,7 @@ def read_run(source: str | os.PathLike[str]) -> Run:
         samples = _frame(connection, SAMPLE_COLUMNS, _OF_FINISHED_CASES.format("samples"))
         traces = _frame(connection, TRACE_COLUMNS, _OF_FINISHED_CASES.format("traces"))
         controls = _frame(connection, CONTROL_COLUMNS, _CONTROLS)
-        unreached, older = connection.execute(_UNREACHED).fetchone()
+        (unreached,) = connection.execute(_UNREACHED).fetchone()
     if table.empty:
         raise ValueError(f"{file} holds no study: its run ended before it began.")
     if missing := sorted({"study", "machines", "command", "started", "notes"} - about.keys()):
@@ -82,7 +80,7 @@ def read_run(source: str | os.PathLike[str]) -> Run:
         started=about["started"],
         notes=(
             *about["notes"],
-            *remarks.on_interruption(len(table), unreached, older),
+            *remarks.on_interruption(len(table), unreached),
             *remarks.about(table, machines),
         ),
         partial=unreached > 0,

@@ -15,20 +15,13 @@ def about(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> lis
     return _reuse(table) + _unlike(table) + _unmeasured(table, machines) + _noise(table, machines)
 
 
-def on_interruption(cases: int, unreached: int, older: int) -> list[str]:
-    """`older` counts the unreached cases of the user's solvers for which the record holds an earlier run's result."""
+def on_interruption(cases: int, unreached: int) -> list[str]:
     if not unreached:
         return []
-    note = (
+    return [
         f"The run is partial: {unreached:,} of {cases:,} cases were not reached. "
         "The same command with the same --out and with --resume continues it."
-    )
-    if older:
-        note += (
-            f" For {older:,} of them the record holds an earlier run's result of a solver of yours, which --resume "
-            "would reuse too. Leave --resume out if that solver has changed since."
-        )
-    return [note]
+    ]
 
 
 def is_crowded(table: pd.DataFrame, machines: Mapping[str, Mapping[str, Any]]) -> "pd.Series[bool]":

@@ -47,7 +47,8 @@ class Run:
         traces: The iterates of the solvers that take a callback.
         controls: Fixed workloads timed in the same rounds as the solvers, which show how the machine drifted.
         fits: For each problem of real data, what its charts need: see `reporting.portrait`.
-        study: Its `name`, `summary`, `digits`, `solvers`, `threads` and budgets.
+        study: Its `name`, `summary`, `digits`, `solvers`, `threads` and budgets. `given_as` says of each problem from
+            memory whether it was a "problem", a "table" or "arrays".
         machines: The description of each machine that `table.machine` names.
         command: Repeats the run.
         started: In ISO 8601.
@@ -87,11 +88,12 @@ class Run:
         return self.table[self.table["own"].astype(bool) & self.table["status"].isin([*FAULTS, "wrong"])]
 
     @property
-    def own_unverified(self) -> pd.DataFrame:
-        """The cases of the user's solvers, or on the user's data, whose answers could not be judged."""
+    def own_unjudged(self) -> pd.DataFrame:
+        """The cases of the user's solvers, or on the user's data, where the verdict cannot tell who is right."""
         own_data = self.problems.loc[self.problems["own"].astype(bool), "problem"]
         is_own = self.table["own"].astype(bool) | self.table["problem"].isin(own_data)
-        return self.table[is_own & (self.table["status"] == "unverified")]
+        untold = [verdict.problem for verdict in self.verdicts() if verdict.cannot_tell]
+        return self.table[is_own & self.table["problem"].isin(untold) & (self.table["status"] != "skipped")]
 
     def verdicts(self, digits: float | None = None) -> list[Verdict]:
         """One for each problem and thread count, at `digits` or else at the study's threshold."""

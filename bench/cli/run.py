@@ -3,6 +3,9 @@
 import argparse
 import os
 import shlex
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from .data_options import add_data_options, data_settings
 
@@ -36,6 +39,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
 
 
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        # `timeout` sends it twice, and the second must not cut the report short.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@_sigterm_as_ctrl_c()
 def main(args: argparse.Namespace) -> int:
     from ..worker.quiet import SHORT_SPINS
 
@@ -65,7 +83,7 @@ def main(args: argparse.Namespace) -> int:
     print_closing(run, not args.no_report)
     if len(run.own_failures):
         return OWN_SOLVER_FAILED
-    return COULD_NOT_JUDGE if len(run.own_unverified) else 0
+    return COULD_NOT_JUDGE if len(run.own_unjudged) else 0
 
 
 def _numbers(text: str) -> list[float]:

@@ -70,7 +70,10 @@ class Recorder:
             cases = [(job, entrant) for job in jobs for entrant in job.entrants]
             for position, (job, entrant) in enumerate(cases):
                 key = (job.recipe.label, job.threads, entrant.label)
-                if reuse.allows(entrant.own) and (earlier := self._still_valid(record, job, entrant, machines)):
+                if not reuse.allows(entrant.own):
+                    # The result may be out of date, so no later run may reuse it, even if this one never replaces it.
+                    record.execute(f"UPDATE cases SET fingerprint = NULL WHERE {_OF_CASE}", key)
+                elif earlier := self._still_valid(record, job, entrant, machines):
                     reused[key] = earlier
                 state = "reused" if key in reused else "pending"
                 record.execute("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?, NULL)", (*key, position, entrant.own, state))

@@ -8,12 +8,14 @@ import sys
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from leftovers import LSQBENCH, MISBEHAVING, survivors, wait_for
 
 import lsqbench
 from lsqbench.cli import main
 from lsqbench.record import NOT_REACHED, read_run
+from lsqbench.solvers.auto import auto
 from lsqbench.solvers.catalogue import SOLVERS
 from lsqbench.store.schema import connect
 
@@ -67,6 +69,61 @@ def test_after_kill_9_nothing_is_left_running_and_after_ctrl_c_there_is_a_report
     assert "1 of 2 results were reused" in output
     assert "To continue: lsqbench run study.toml --out out --resume" in output
     assert "partial" in (tmp_path / "out/report.md").read_text()
+
+
+HELPER = """
+import os, pathlib, time
+import numpy as np
+
+def solve(X, y):
+    if len(X) == 30 and "HANG" in os.environ:
+        pathlib.Path(os.environ["HANG"]).touch()
+        time.sleep(60)
+    return np.linalg.lstsq(X, y)[0] * {}
+"""
+
+
+def test_the_command_printed_after_sigterm_brings_back_no_result_from_before_an_edit(tmp_path):
+    (tmp_path / "mine.py").write_text("from helper import solve")
+    (tmp_path / "helper.py").write_text(HELPER.format(1))
+    (tmp_path / "study.toml").write_text('solvers = ["mine.py:solve"]\nrounds = 2\ndata = ["synthetic[cols=2]"]')
+    command = [*LSQBENCH, "run", "study.toml", "--rows", "20,30", "--no-report", "--out", "out"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+    (tmp_path / "helper.py").write_text(HELPER.format(1.001))
+    hanging = tmp_path / "hanging"
+    environment = os.environ | {"HANG": str(hanging)}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        wait_for(lambda: hanging.exists() or process.poll() is not None)
+        process.terminate()
+        output, _ = process.communicate(timeout=60)
+    assert process.returncode == 130
+
+    subprocess.run([*LSQBENCH, *output.partition("To continue: lsqbench")[2].split()], cwd=tmp_path, check=True)
+    table = read_run(tmp_path / "out").table
+    assert list(table["reused"]) == [True, False]
+    assert table["digits"].between(2.9, 4).all()
+
+
+@pytest.mark.parametrize(("solver", "status"), [(f"{MISBEHAVING}:sound", 3), ("lstsq", 0)])
+def test_a_run_that_cannot_tell_whether_the_users_solver_is_right_exits_3(tmp_path, capsys, solver, status):
+    options = ["--rows", "200", "--cols", "8", "--cond", "1e12", "--digits", "16", "--no-report"]
+    assert main(["run", "--solver", solver, *options, "--out", str(tmp_path)]) == status
+    assert "Cannot tell who is right" in capsys.readouterr().out
+
+
+def test_a_reference_that_fails_its_check_on_the_users_data_exits_3(tmp_path, monkeypatch, capsys):
+    def wrong(*arguments):
+        solution = auto(*arguments)
+        return replace(solution, coef=2 * solution.coef)
+
+    monkeypatch.setattr("lsqbench.reference.auto", wrong)
+    X = np.random.default_rng(0).standard_normal((30, 3))
+    np.savez(tmp_path / "pair.npz", X=X[:, :2], y=X[:, 2])
+    options = ["--solver", "lstsq", "--data", str(tmp_path / "pair.npz"), "--no-report"]
+    assert main(["run", *options, "--out", str(tmp_path / "out")]) == 3
+    assert "could not be verified" in capsys.readouterr().out
+    assert list(read_run(tmp_path / "out").table["status"]) == ["unverified"]
 
 
 def test_a_run_without_a_report_leaves_no_earlier_one(tmp_path):

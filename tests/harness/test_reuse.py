@@ -74,26 +74,41 @@ def test_another_machine_or_fresh_reuses_nothing(tmp_path):
     assert not reused_after(tmp_path, job_of(), reuse=Reuse.NOTHING)
 
 
-def test_an_interrupted_repeat_keeps_the_users_results_and_says_that_resume_would_reuse_them(tmp_path):
-    job = job_of("mine:solve")
+def stored_seconds(folder):
+    with closing(sqlite3.connect(folder / "run.sqlite")) as record:
+        return record.execute("SELECT seconds FROM cases UNION ALL SELECT seconds FROM samples").fetchall()
+
+
+@pytest.mark.parametrize(("solver", "reuse"), [("mine:solve", Reuse.BUILT_IN), ("qr", Reuse.NOTHING)])
+def test_resume_measures_what_an_interrupted_repeat_did_not_reach_and_the_old_result_stays(tmp_path, solver, reuse):
+    job = job_of(solver)
     measure(tmp_path, job)
-    assert not is_reused(tmp_path, job)
+    assert not is_reused(tmp_path, job, reuse)
     interrupted = read_run(tmp_path)
     assert (list(interrupted.table["status"]), len(interrupted.samples)) == (["skipped"], 0)
-    assert "For 1 of them the record holds an earlier run's result" in interrupted.notes[0]
+    # Each of these is interrupted too, and one is another study.
+    for later in (job, job_of(solver, rows=77), job):
+        assert not is_reused(tmp_path, later, Reuse.ALL)
+    assert stored_seconds(tmp_path) == [(1.0,), (1.0,)]
+
+    with Recorder(tmp_path) as recorder:
+        begin(recorder, job, Reuse.ALL)
+        add_result(recorder, job, seconds=2.0)
     assert is_reused(tmp_path, job, Reuse.ALL)
-    assert list(read_run(tmp_path).samples["seconds"]) == [1.0]
+    assert list(read_run(tmp_path).samples["seconds"]) == [2.0]
 
 
-def test_a_skipped_case_replaces_no_measurement(tmp_path):
+@pytest.mark.parametrize("reuse", [Reuse.BUILT_IN, Reuse.NOTHING])
+def test_a_skipped_case_replaces_no_measurement(tmp_path, reuse):
     measure(tmp_path, job_of())
     with Recorder(tmp_path) as recorder:
-        begin(recorder, job_of(), Reuse.NOTHING)
-        recorder.add_result(job_of(), skipped("solver", "No room."), Origin("here"))
+        begin(recorder, job_of(memory="1M"), reuse)
+        recorder.add_result(job_of(memory="1M"), skipped("solver", "No room."), Origin("here"))
     run = read_run(tmp_path)
     assert run.table[["status", "message"]].to_numpy().tolist() == [["skipped", "No room."]]
     assert (run.partial, len(run.samples), run.table["seconds"].count()) == (False, 0, 0)
-    assert is_reused(tmp_path, job_of())
+    assert stored_seconds(tmp_path) == [(1.0,), (1.0,)]
+    assert is_reused(tmp_path, job_of()) is (reuse is Reuse.BUILT_IN)
 
 
 def test_other_data_under_the_same_label_deletes_nothing_before_it_is_measured(tmp_path):
