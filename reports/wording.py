@@ -80,7 +80,7 @@ def whole(value: float) -> str:
 
 def digits(value: float) -> str:
     """Rounded down, so that 7.97 digits do not read as the 8 that were asked for."""
-    return fixed(math.floor(value * 10 + 1e-9) / 10) if math.isfinite(value) else MISSING
+    return fixed(math.floor(value * 10) / 10) if math.isfinite(value) else MISSING
 
 
 def significant(value: float, figures: int = 3) -> str:

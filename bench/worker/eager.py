@@ -19,13 +19,21 @@ def eager(solver: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def computed(answer: Any) -> Any:
-    """The answer with its coefficients as a NumPy array. Anything else is left for the judge to describe."""
+    """The answer with its coefficients as a NumPy array. Anything else is left for the judge to describe.
+
+    Converting runs the rest of a lazy solver's work, so what it raises is the solver's exception.
+    """
     if isinstance(answer, np.ndarray):
         return answer
     if isinstance(answer, Solution):
         return answer if isinstance(answer.coef, np.ndarray) else replace(answer, coef=computed(answer.coef))
     try:
         coef = np.asarray(answer)
-    except Exception:  # Converting runs the code of whatever object came back.
+    except ValueError:
+        if not isinstance(answer, list | tuple):
+            raise
+        # Either an item failed to compute, and does so again here, or the items differ in shape, as in (coef, rank).
+        for item in answer:
+            computed(item)
         return answer
     return coef if np.issubdtype(coef.dtype, np.number) else answer

@@ -70,3 +70,19 @@ def test_no_call_of_a_jax_solver_ends_before_its_answer_is_ready(tmp_path):
 @pytest.mark.parametrize("answer", [None, "text", (np.ones(2), 3), np.ma.masked_all(2)])
 def test_what_is_no_lazy_array_reaches_the_judge_as_it_is(answer):
     assert computed(answer) is answer
+
+
+class Failing:
+    def __array__(self, dtype=None, copy=None):
+        raise ValueError("The device is gone.")
+
+
+def test_an_exception_while_a_lazy_answer_is_computed_is_the_solvers_error(tmp_path):
+    solvers = {
+        "bare": lambda X, y: Failing(),
+        "wrapped": lambda X, y: lsqbench.Solution(Failing()),
+        "listed": lambda X, y: [Failing()] * 3,
+    }
+    table = lsqbench.run(solvers=solvers, out=tmp_path, **BRIEF).table
+    assert list(table["status"]) == ["error"] * 3
+    assert table["message"].str.startswith("ValueError: The device is gone.").all()

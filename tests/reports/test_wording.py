@@ -31,3 +31,9 @@ def test_a_logarithmic_axis_holds_its_values_and_has_two_to_nine_distinct_ticks(
     scale = scales.logarithmic("", values)
     assert scale.low < values[0] <= values[1] < scale.high
     assert 2 <= len(set(scale.ticks.values())) == len(scale.ticks) <= 9
+
+
+def test_digits_are_rounded_down_however_near_the_next_tenth():
+    for tenths in range(1, 161):
+        assert wording.digits(tenths / 10) == f"{tenths / 10}"
+        assert wording.digits(tenths / 10 - 1e-14) == f"{(tenths - 1) / 10}"
