@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lsqbench.reports import wording
 
-from .intervals import Estimate, Samples, is_tie, paired_ratio
+from .intervals import TIE_MARGIN, Estimate, Samples, is_tie, paired_ratio
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Standing(NamedTuple):
 
     Attributes:
         ratio: Its time over the winner's, round by round.
-        tied: It cannot be told apart from the winner. True for the winner.
+        tied: Neither it nor any faster solver can be told apart from the winner. True for the winner.
     """
 
     solver: str
@@ -60,7 +60,7 @@ class Verdict:
     """The ranking on one problem, at one thread count and one digit threshold.
 
     Attributes:
-        ranking: Fastest first.
+        ranking: The winner, then the others by their ratio to it.
         fast_but_wrong: Solvers that took less time than the winner and lack the digits, fastest first. One that
             refused its own answer misleads nobody, and is not among them.
         note: Why the ranking is empty.
@@ -90,6 +90,11 @@ class Verdict:
         return self.fastest[1:]
 
     @property
+    def choices(self) -> tuple[str, ...]:
+        """The winner, and the solvers that tie with it by their time rather than by a wide interval."""
+        return tuple(standing.solver for standing in self.ranking if standing.ratio.value <= 1 + TIE_MARGIN)
+
+    @property
     def runner_up(self) -> Standing | None:
         """The fastest solver that is measurably slower than the winner."""
         return next((standing for standing in self.ranking if not standing.tied), None)
@@ -105,11 +110,12 @@ def decide(problem: str, threads: int, contenders: Sequence[Contender], digits: 
         return Verdict(problem, threads, digits, note=_why_nobody(contenders, digits))
 
     best = qualified[0]
-    ranking = []
-    for each in qualified:
+    ranking, tied = [], True
+    for each in [best, *sorted(qualified[1:], key=lambda other: other.over(best).value)]:
         ratio = each.over(best)
         # Rounds can rank two solvers the other way round from their medians. That is no ground to part them.
-        tied = is_tie(ratio) or ratio.value < 1
+        # Behind a solver that is measurably slower than the winner, a wide interval makes no tie.
+        tied = tied and (is_tie(ratio) or ratio.value < 1)
         ranking.append(Standing(each.solver, each.seconds, each.digits, ratio, tied))
 
     faster = (each for each in timed if each.seconds < best.seconds)

@@ -63,6 +63,7 @@ def about_run(study: Study, jobs: Sequence[Job], notes: Sequence[str | None] = (
         "summary": study.summary,
         "solvers": [entrant.label for entrant in entrants_of(jobs)],
         "threads": sorted({job.threads for job in jobs}),
+        "given_as": {job.recipe.label: job.recipe.given_as for job in jobs if job.recipe.given_as},
         **asdict(study.rules),
     }
     absent = [identity.missing(source) for source in {job.recipe.dataset: job.recipe.source for job in jobs}.values()]

@@ -31,6 +31,7 @@ class Recipe:
         origin: The name or the path to pass to `load`; None for data given in memory.
         groups: The groups of the blocks that ask for it.
         sweeps: The settings that those blocks vary.
+        given_as: For data given in memory, what it was: "problem", "table" or "arrays".
     """
 
     label: str
@@ -42,6 +43,7 @@ class Recipe:
     fingerprint: str
     groups: tuple[str, ...] = ()
     sweeps: tuple[str, ...] = ()
+    given_as: str | None = None
 
     @property
     def own(self) -> bool:
@@ -143,7 +145,11 @@ def _recipe(block: Block, settings: dict[str, Any], sweeps: tuple[str, ...]) -> 
     if catalogue.is_named(origin):
         origin = f"./{origin}"
     label = format_label(block.label, shown)
-    return Recipe(label, block.label, problem, origin, settings, size, identity.fingerprint(problem))
+    recipe = Recipe(label, block.label, problem, origin, settings, size, identity.fingerprint(problem))
+    if origin:
+        return recipe
+    given_as = "problem" if isinstance(source, Problem) else "table" if catalogue.is_frame(source) else "arrays"
+    return replace(recipe, given_as=given_as)
 
 
 def _short(value: Any) -> Any:

@@ -10,6 +10,8 @@ from .contests import Contest
 from .findings import Case, Findings, Verdicts
 
 _MOST_CALLS = 3
+# What the lines call data that was given in memory.
+_VARIABLES = {"problem": "problem", "table": "table", "arrays": "(X, y)"}
 
 
 def calls(findings: Findings, verdicts: Verdicts) -> list[str]:
@@ -24,20 +26,21 @@ def calls(findings: Findings, verdicts: Verdicts) -> list[str]:
 
 
 def _call(findings: Findings, contest: Contest, case: Case) -> list[str]:
-    """Nothing for the user's own solver."""
+    """Nothing for the user's own solver, nor where the record does not say how the data was given."""
     label = case.get("call")
     if not isinstance(label, str):
         # Older records have only the label, which need not be a solver's name.
         label, _ = findings.run.study.get("overlaid", {}).get(case["solver"], (case["solver"], None))
     name, settings = parse_label(label) if label.partition("[")[0] in SOLVERS else (label, {})
-    if case["own"] is True or name not in SOLVERS:
+    data = _data(findings, contest)
+    if case["own"] is True or name not in SOLVERS or not data:
         return []
     reading = contest.facts.get("settings")
     reading = reading if isinstance(reading, dict) else {}
     lines = _on_rows(findings, contest, reading)
     if SOLVERS[name].bare:
         lines.append("# lsqbench first looks for NaN and inf in one pass, which was not timed.")
-    *loading, solving = _solving(findings, contest, reading, name, settings)
+    *loading, solving = _solving(data, contest.problem in findings.run.fits, reading, name, settings)
     if contest.threads == findings.run.machines.get(case["machine"], {}).get("cores", contest.threads):
         return [*lines, *loading, solving]
     return [*lines, *loading, *_limiting_threads(SOLVERS[name], contest.threads), f"    {solving}"]
@@ -56,19 +59,23 @@ def _on_rows(findings: Findings, contest: Contest, reading: dict[str, Any]) -> l
     )
 
 
-def _solving(
-    findings: Findings, contest: Contest, reading: dict[str, Any], name: str, settings: dict[str, Any]
-) -> list[str]:
+def _data(findings: Findings, contest: Contest) -> str | None:
+    """The Python for the data as the user gave it."""
+    if isinstance(source := contest.facts.get("source"), str) and source:
+        return repr(source)
+    return _VARIABLES.get(findings.run.study.get("given_as", {}).get(contest.problem))
+
+
+def _solving(data: str, is_table: bool, reading: dict[str, Any], name: str, settings: dict[str, Any]) -> list[str]:
     """A table is fitted, which gives coefficients in its own units; a matrix is solved as it is."""
-    source = contest.facts.get("source")
-    file = repr(source) if isinstance(source, str) and source else ""
-    if contest.problem in findings.run.fits:
-        data = file or ("(X, y)" if contest.facts["dataset"] == "arrays" else "table")
+    if is_table:
         arguments = _arguments(data, reading | {"solver": format_label(name, settings)})
         return [f"coefficients = lsqbench.fit({arguments}).coefficients"]
-    loading = [f"problem = lsqbench.load({_arguments(file or '(X, y)', reading)})"] if file or reading else []
-    arguments = _arguments("problem.X, problem.y" if loading else "X, y", {"solver": name, **settings})
-    return [*loading, f"solution = lsqbench.solve({arguments})"]
+    keywords = {"solver": name, **settings}
+    if data == _VARIABLES["arrays"] and not reading:
+        return [f"solution = lsqbench.solve({_arguments('X, y', keywords)})"]
+    loading = [] if data == _VARIABLES["problem"] else [f"problem = lsqbench.load({_arguments(data, reading)})"]
+    return [*loading, f"solution = lsqbench.solve({_arguments('problem.X, problem.y', keywords)})"]
 
 
 def _limiting_threads(entry: Entry, threads: int) -> list[str]:

@@ -26,6 +26,11 @@ _MEASURES = [
 ]
 
 
+def has_first_measure(case: Case) -> bool:
+    """Whether its digits were counted on the norm of the error. Older JSON files name no measure."""
+    return bool(pd.notna(case["digits"]) and not case["digits_measure"] > 1)
+
+
 class Findings:
     """`digits` is the threshold to show, by default the study's. `selectable` offers the others too."""
 

@@ -1,13 +1,17 @@
 """Several runs as one, in which each solver appears once for each run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
+from ..gate.accuracy import by_one_measure, measures_differ
+from ..gate.matching import cases_of
 from ..machine import differences
 from ..results import Run
+from .findings import has_first_measure
 
 _LONGEST_TAG = 16
 _DRIFT = "These runs were timed apart, so drift can look like a difference. lsqbench compare allows for that."
@@ -16,6 +20,7 @@ _DRIFT = "These runs were timed apart, so drift can look like a difference. lsqb
 def overlay(runs: Sequence[Run], names: Sequence[str]) -> Run:
     """`cholesky` of the run called `before` becomes `cholesky @before`. Long or equal names give way to numbers."""
     _require_same_problems(runs, names)
+    runs = _by_one_measure(runs)
     usable = len(set(names)) == len(names) and all(0 < len(name) <= _LONGEST_TAG for name in names)
     tags = list(names) if usable else [str(number) for number in range(1, len(runs) + 1)]
     tagged = list(zip(tags, runs, strict=True))
@@ -43,11 +48,30 @@ def overlay(runs: Sequence[Run], names: Sequence[str]) -> Run:
             "summary": "; ".join(legend),
             "digits": runs[0].study.get("digits", 8),
             "overlaid": origins,
+            "given_as": {problem: kind for run in runs for problem, kind in run.study.get("given_as", {}).items()},
         },
         machines={f"{name} @{tag}": machine for tag, run in tagged for name, machine in run.machines.items()},
         command="\n".join(run.command for run in runs if run.command),
         notes=(_DRIFT, *_unlike_machines(tagged), *(f"@{tag}: {note}" for tag, run in tagged for note in run.notes)),
     )
+
+
+def _by_one_measure(runs: Sequence[Run]) -> list[Run]:
+    """Where any run has the first measure of digits on a problem, the others go back to it, as in `compare`."""
+    older = {case["problem"]: case for run in runs for case in cases_of(run) if has_first_measure(case)}
+
+    def converted(run: Run) -> Run:
+        rows = run.table.to_dict("records")
+        for row in rows:
+            if (old := older.get(row["problem"])) and measures_differ(old, row):
+                _, new = by_one_measure(old, row)
+                if new["status"] != row["status"]:
+                    row["message"] = f"By today's measure of digits it is {row['status']}. {row['message']}".strip()
+                row |= {"newer_digits": row["digits"], "digits_measure": 1}
+                row |= {column: new[column] for column in ("digits", "digits_basis", "status")}
+        return replace(run, table=pd.DataFrame(rows))
+
+    return list(map(converted, runs) if older else runs)
 
 
 def _tagged(frame: pd.DataFrame, tag: str, *columns: str) -> pd.DataFrame:

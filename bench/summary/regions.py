@@ -29,8 +29,8 @@ def by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
     for _ in range(_MOST_WINNERS):
         if decided:
             solver = _most_often_fastest([verdicts[contest] for contest in decided])
-            won = [contest for contest in decided if solver in verdicts[contest].fastest]
-            decided = [contest for contest in decided if solver not in verdicts[contest].fastest]
+            won = [contest for contest in decided if solver in verdicts[contest].choices]
+            decided = [contest for contest in decided if solver not in verdicts[contest].choices]
             margin = _margin(solver, [verdicts[contest] for contest in won])
             yield f"On {region(won, findings.contests)}: {code(solver)} ({margin})."
     if decided:
@@ -41,10 +41,10 @@ def by_region(findings: Findings, verdicts: Verdicts) -> Iterator[str]:
 
 
 def _stretches(sweep: Sweep, verdicts: Verdicts) -> Iterator[str]:
-    """Cut a sweep into as few stretches as there can be, each with a solver that is fastest or tied all along it."""
-    start, fastest = 0, [verdicts[contest].fastest or ("",) for contest in sweep.contests]
-    while start < len(fastest):
-        end = start + max(_streak(solver, fastest[start:]) for solver in fastest[start])
+    """Cut a sweep into as few stretches as there can be, each with a solver that is a choice all along it."""
+    start, choices = 0, [verdicts[contest].choices or ("",) for contest in sweep.contests]
+    while start < len(choices):
+        end = start + max(_streak(solver, choices[start:]) for solver in choices[start])
         where = extent(sweep.axis, sweep.values[start:end])
         here = [verdicts[contest] for contest in sweep.contests[start:end]]
         if here[0].ranking:
@@ -58,17 +58,18 @@ def _stretches(sweep: Sweep, verdicts: Verdicts) -> Iterator[str]:
 
 
 def _most_often_fastest(verdicts: Sequence[Verdict]) -> str:
-    """Ties count; of solvers that are equal in that, the one that most often has the best time."""
-    fastest, outright = wins(verdicts), Counter(verdict.winner for verdict in verdicts)
-    return max(fastest, key=lambda solver: (fastest[solver], outright[solver]))
+    """The solver that is most often a choice; of several, the one that most often has the best time."""
+    chosen = Counter(solver for verdict in verdicts for solver in verdict.choices)
+    outright = Counter(verdict.winner for verdict in verdicts)
+    return max(chosen, key=lambda solver: (chosen[solver], outright[solver]))
 
 
-def _streak(solver: str, fastest: Sequence[Sequence[str]]) -> int:
-    return len(list(takewhile(lambda solvers: solver in solvers, fastest)))
+def _streak(solver: str, choices: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda solvers: solver in solvers, choices)))
 
 
 def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
-    """By how much a solver leads, and who ties with it, on contests where it is fastest or tied."""
+    """By how much a solver leads, and who ties with it, on contests where it is a choice."""
     own = [next(standing for standing in verdict.ranking if standing.solver == solver) for verdict in verdicts]
     # Ratios are to the winner's time, which may be that of a solver tied with this one.
     behind = [
@@ -81,6 +82,9 @@ def _margin(solver: str, verdicts: Sequence[Verdict]) -> str:
     if ties:
         often = "" if min(ties.values()) == len(verdicts) else "at times "
         parts.append(f"{often}tied with {listed((code(other) for other, _ in ties.most_common()), 3)}")
+    if ahead := [verdict.ranking[0].solver for verdict in verdicts if verdict.winner != solver]:
+        where = f" on {len(ahead):,} of {len(verdicts):,}" if len(verdicts) > 1 else ""
+        parts.append(f"just behind {listed(map(code, dict.fromkeys(ahead)), 3)}{where}")
     if behind:
         rivals, leads = zip(*behind, strict=True)
         name = code(rivals[0]) if len(set(rivals)) == 1 else "the next"

@@ -13,7 +13,7 @@ from ..results import FAULTS
 from ..verdict import Verdict
 from .calls import calls
 from .contests import Contest
-from .findings import Case, Findings, Verdicts
+from .findings import Case, Findings, Verdicts, has_first_measure
 from .regions import by_region, region, wins
 
 BASELINE = "lstsq"
@@ -26,6 +26,9 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
     if not verdicts:
         return [Paragraph("No case has finished yet.", prominent=True)]
     condition = f" with {counted(digits, 'correct digit')}" if findings.judged else ""
+    older = [contest for contest, cases in findings.cases.items() if any(map(has_first_measure, cases.values()))]
+    if older and len(older) == len(verdicts):
+        condition += " by the old measure"
     held = {contest: verdict for contest, verdict in verdicts.items() if findings.entered[contest]} or verdicts
     told = {contest: verdict for contest, verdict in held.items() if not verdict.cannot_tell}
     if len(held) == 1:
@@ -42,6 +45,8 @@ def verdict_blocks(findings: Findings, digits: float) -> list[Paragraph | Bullet
         if len(told) < len(held):
             headline += f" On {counted(len(held) - len(told), 'other problem')} the run cannot tell who is right."
         details = [*by_region(findings, verdicts), _cannot_tell(findings, held)]
+    if older:
+        details.insert(0, _older_measure(findings, verdicts, older))
     details += [_against_baseline(findings, held), _fast_but_wrong(findings, held)]
     details += [_refusals(findings), _failures(findings), _absences(findings)]
     if unrun := [contest for contest in verdicts if contest not in held]:
@@ -81,7 +86,7 @@ def _overall(findings: Findings, verdicts: Verdicts, condition: str) -> str:
     safest = max(ratios, key=lambda solver: (len(ratios[solver]), -geometric_mean(ratios[solver])))
     won, met = wins(verdicts.values()), sum(safest in findings.entered[contest] for contest in verdicts)
     tied = ", alone or tied," if any(verdict.ties for verdict in verdicts.values()) else ""
-    if won[safest] == sum(bool(verdict.ranking) for verdict in verdicts.values()):
+    if all(safest in verdict.choices for verdict in verdicts.values() if verdict.ranking):
         return f"Use {code(safest)}: it is the fastest{condition}{tied} on {_share(won[safest], met, len(verdicts))}."
     winners = listed((f"{code(solver)} on {count:,}" for solver, count in won.most_common()), 5)
     winners = f"The fastest{tied} {'is' if len(won) == 1 else 'are'} {winners}."
@@ -109,6 +114,23 @@ def _cannot_tell(findings: Findings, verdicts: Verdicts) -> str:
             by_reason[printable(verdict.note)].append(contest)
     groups = [f"on {region(contests, findings.contests)} ({reason})" for reason, contests in by_reason.items()]
     return f"{strong('Cannot tell')} {listed(groups, _MOST_GROUPS)}." if groups else ""
+
+
+def _older_measure(findings: Findings, verdicts: Verdicts, older: Sequence[Contest]) -> str:
+    where = f" on {region(older, findings.contests)}" if len(older) < len(verdicts) else ""
+    sentence = (
+        f"{strong('Digits are of the old measure')}{where}, the norm of the error, which can hide a wrong coefficient. "
+        "Today's measure takes the worst coefficient: for that, repeat the older run."
+    )
+    short = [
+        {**case, "digits": case["newer_digits"]}
+        for contest in older
+        for standing in verdicts[contest].ranking
+        if (case := findings.cases[contest][standing.solver]).get("newer_digits", math.nan) < verdicts[contest].digits
+    ]
+    if short:
+        sentence += f" {strong('Too few digits by the worst coefficient:')} {_culprits(findings, short, _digits)}."
+    return sentence
 
 
 def _against_baseline(findings: Findings, verdicts: Verdicts) -> str:

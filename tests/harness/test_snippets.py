@@ -78,5 +78,28 @@ def test_a_solver_gets_each_problems_cut_off_unless_it_has_its_own(tmp_path):
 
 def test_the_lines_pass_on_the_cut_off_of_a_problem_that_was_already_made(timed_and_printed):
     problem = lsqbench.load((NEARLY_DEPENDENT, Y), rcond=1e-4)
-    case, code, seen = timed_and_printed({"X": problem.X, "y": problem.y}, solvers="auto", data=problem)
+    case, code, seen = timed_and_printed({"problem": problem}, solvers="auto", data=problem)
     assert (case["rank"], seen["solution"].rank, "trains on" in code) == (3, 3, False)
+
+
+@pytest.mark.parametrize(
+    ("source", "settings"),
+    [((X, Y), {"intercept": True}), ((X, Y), {"test_size": 0.5}), (TABLE, {"target": "price", "drop": ["a"]})],
+)
+def test_the_lines_for_a_loaded_problem_solve_that_problem(timed_and_printed, source, settings):
+    problem = lsqbench.load(source, **settings)
+    _, _, seen = timed_and_printed({"problem": problem}, solvers="qr", data=[problem])
+    np.testing.assert_array_equal(seen["X"], problem.X)
+    np.testing.assert_allclose(seen["solution"].coef, np.linalg.lstsq(problem.X, problem.y)[0], atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("label", "data", "names", "settings"),
+    [
+        ("table", (X, Y), {"X": X, "y": Y}, {"intercept": True}),
+        ("arrays", TABLE, {"table": TABLE}, {"target": "price"}),
+    ],
+)
+def test_a_label_does_not_change_what_the_lines_call_the_data(timed_and_printed, label, data, names, settings):
+    case, _, seen = timed_and_printed(dict(names), solvers="qr", data={label: data}, **settings)
+    assert seen["X"].shape == (case["rows"], 4)

@@ -2,6 +2,7 @@ import json
 import math
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,27 @@ def test_overlaid_runs_are_ranked_together_and_keep_each_solvers_marker():
     assert any("numpy: 2.0.0 -> 3.0.0" in note for note in both.notes)
     old, new = Findings(both).looks.values()
     assert (old.marker == new.marker, old.dashes == new.dashes, old.colour == new.colour) == (True, False, False)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("basis", "digits"), [("coefficients", 9), ("fitted", 12)])
+def test_an_overlay_ranks_by_one_measure_of_digits_and_says_what_the_old_one_hides(order, basis, digits):
+    old = run_of([case("drop", 2e-3, digits, digits_measure=1, digits_basis=basis)])
+    new = run_of([case("drop", 1e-3, 0.0, status="inaccurate", forward_error=1e-9, fitted_error=1e-12)])
+    both = overlay([old, new][::order], ["old", "new"][::order])
+    assert list(both.table["digits"]) == pytest.approx([digits, digits])
+    assert set(both.table["digits_measure"]) == {1}
+    headline, caveat = verdict_lines(both)[:2]
+    assert "with 8 correct digits by the old measure" in headline
+    assert "can hide a wrong coefficient" in caveat
+    assert caveat.endswith("Too few digits by the worst coefficient: drop @new (0.0 digits).")
+
+
+@pytest.mark.parametrize(("records", "is_old"), [(["v1"], True), (["v2"], False), (["v2", "v1"], True)])
+def test_the_verdict_of_a_record_of_format_1_says_that_its_digits_are_of_the_old_measure(tmp_path, records, is_old):
+    lsqbench.report([Path(__file__).parents[1] / "records" / name for name in records], out=tmp_path)
+    verdict = (tmp_path / "report.md").read_text("utf-8").partition("## Ranking")[0]
+    assert ("Digits are of the old measure" in verdict) is is_old
 
 
 def test_the_table_of_solvers_scores_each_on_the_problems_that_it_met(tmp_path):

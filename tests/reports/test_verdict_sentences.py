@@ -33,6 +33,28 @@ def test_a_tie_that_changes_hands_does_not_cut_a_sweep():
     for rows, (first, second) in zip((100, 1000, 10_000), ((1, 1.01), (1.01, 1), (1, 1.01)), strict=True):
         cases += [case("inv", first, rows=rows), case("cholesky", second, rows=rows)]
     assert "at 100 to 10,000 rows (tied with " in verdict(run_of(cases))
+    assert "(tied with cholesky, just behind cholesky on 1 of 3)" in verdict(run_of(cases))
+
+
+def with_wide_interval(run, solver):
+    """The same medians, but the solver's rounds scatter by a factor of 100 each way."""
+    own = run.samples["solver"] == solver
+    factors = np.where(own, np.geomspace(0.01, 100, 9)[run.samples["round"]], 1)
+    return replace(run, samples=run.samples.assign(seconds=run.samples["seconds"] * factors))
+
+
+def test_a_solver_that_ties_only_by_a_wide_interval_is_not_named_for_that_part_of_a_sweep():
+    cases = [case("cholesky", 1.0), case("qr", 1.7), case("cholesky", 1.0, 3.0, cond=1e6), case("qr", 1.7, cond=1e6)]
+    text = verdict(with_wide_interval(run_of(cases), "qr"))
+    assert "cholesky at condition 10 (tied with qr); qr at condition 1e6 (" in text
+    assert "use qr: it is right on both problems and takes at most 1.7x the best time" in text
+
+
+def test_no_solver_ties_with_the_winner_from_behind_one_that_is_measurably_slower():
+    run = with_wide_interval(run_of([case("cholesky", 1.0), case("auto", 1.6), case("qr", 1.7)]), "qr")
+    (outcome,) = run.verdicts()
+    assert outcome.ranking[2].ratio.low < 1
+    assert (outcome.ties, outcome.runner_up.solver) == ((), "auto")
 
 
 def test_problems_outside_any_sweep_are_grouped_by_winner():
@@ -181,7 +203,7 @@ def test_a_function_of_the_users_called_lstsq_is_not_numpys():
 
 @pytest.mark.parametrize("label", ["fast", "gd[tol=0] #2"])
 def test_no_call_is_written_from_a_label_that_is_no_solvers_name(label):
-    assert "lsqbench.solve" not in verdict(run_of([case(label, 1e-3, dataset="arrays")], {"own": True}))
+    assert "lsqbench.solve" not in verdict(run_of([case(label, 1e-3)], {"own": True, "source": "pair.npz"}))
 
 
 def test_your_solver_is_credited_with_no_more_digits_than_it_returns():

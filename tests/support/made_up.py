@@ -26,7 +26,7 @@ def case(solver, seconds, digits=15.0, *, rows=1000, cols=10, cond=10.0, dataset
         "problem": f"{dataset}[rows={rows},cols={cols},cond={cond}]",
         **{"solver": solver, "dataset": dataset, "rows": rows, "cols": cols, "cond": cond, "threads": 2},
         **{"status": "ok", "message": "", "seconds": seconds, "digits": digits, "digits_basis": "coefficients"},
-        **{"peak_bytes": 4.0 * rows * cols, "machine": "here", "own": False, **more},
+        **{"peak_bytes": 4.0 * rows * cols, "machine": "here", "own": False, "digits_measure": 2, **more},
     }
 
 
