@@ -1,6 +1,7 @@
 """Fit one model and tell it in the user's own units."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -12,7 +13,7 @@ from lsqbench.datasets.arrays import Array, Matrix
 from lsqbench.datasets.matrices import with_split
 from lsqbench.datasets.moments import centred
 from lsqbench.datasets.units import Units, plain_units
-from lsqbench.solvers import Solution, Status
+from lsqbench.solvers import Solution, SolverWarning, Status
 from lsqbench.solvers.catalogue import DEFAULT_SOLVER, lookup
 from lsqbench.solvers.labels import parse_label
 
@@ -43,7 +44,7 @@ class Fit:
         rank: The solver's own, so None for one that finds none.
         prediction: None unless it was asked for and the solver's status is "ok".
         test: None where no rows were held out.
-        solution: The solver's answer, whose `coef` goes with `problem.X`.
+        solution: The solver's answer, whose `coef` goes with `problem.X`. Another library's bad fit is "refused".
     """
 
     target: str
@@ -114,6 +115,8 @@ def fit(
     from .solving import solve
 
     solution = solve(problem.X, problem.y, solver, **problem_settings(solver, problem.rcond))
+    if lookup(name).bare and solution.status is Status.OK:
+        solution = _checked(solution, problem, name)
     if problem.is_rounded:
         solution = replace(solution, digits=None)
     coef = solution.coef
@@ -147,6 +150,20 @@ def _load(data: Any, settings: dict[str, Any]) -> Problem:
     # A recipe has no split of its own.
     problem = load(data, **{key: value for key, value in settings.items() if key != "test_size"})
     return with_split(problem, catalogue.complete(problem, {"test_size": settings["test_size"]}))
+
+
+def _checked(solution: Solution, problem: Problem, solver: str) -> Solution:
+    """Another library's solver claims "ok" whatever it returns."""
+    from .accuracy.bad_fit import proven_misfit
+
+    with np.errstate(all="ignore"):
+        share = proven_misfit(problem.X, problem.y, solution.coef, problem.rcond)
+    if not share:
+        return solution
+    miss = f"miss the best ones by {share:.2g} times the spread of y, or more" if share < math.inf else "are not finite"
+    message = f"Its fitted values {miss}. Use the solver '{DEFAULT_SOLVER}'."
+    warnings.warn(f"{solver}: {Status.REFUSED}: {message}", SolverWarning, stacklevel=3)
+    return replace(solution, status=Status.REFUSED, message=message)
 
 
 def _row_to_predict(
