@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from . import machine, remarks
-from .gate.accuracy import accuracy_findings, by_one_measure, measures_differ
+from .gate.accuracy import accuracy_findings, by_one_measure, has_failed, measures_differ
 from .gate.findings import Doubt, Finding
 from .gate.matching import Case, cases_of, paired
-from .gate.slowdown import Slowdown, Timing, slowdowns
+from .gate.slowdown import Slowdown, Timing, doubtful_solvers, slowdowns
 from .results import CASE_KEY, FAULTS, Run
 from .sources import Location, as_run
 
@@ -59,7 +59,7 @@ class Comparison:
 
     @property
     def passed(self) -> bool:
-        """Every case was judged, and none regressed."""
+        """No case regressed, and none is in doubt."""
         return not (self._has_regression() or any(self.table["doubts"]))
 
     @property
@@ -132,11 +132,16 @@ def compare(
     shared = [(old, new) for old, new in pairs if old and new]
     timed = [(old, new) for old, new in shared if old["timing"] and new["timing"]]
     each, overall = slowdowns([(new["solver"], old["timing"], new["timing"]) for old, new in timed])
+    doubtful = doubtful_solvers(
+        [(new["solver"], one) for (_, new), one in zip(timed, each, strict=True)], time_tolerance
+    )
+    doubtful -= {solver for solver, slowdown in overall.items() if slowdown.exceeds(time_tolerance)}
     for (_, new_case), slowdown in zip(timed, each, strict=True):
-        new_case["slowdown"] = slowdown
-    # A run in which everything failed is a regression under any names.
-    unrelated = not shared and not runs[1].table["status"].isin(FAULTS).all()
-    rows = [_row(old, new, tolerances, unrelated) for old, new in pairs]
+        new_case.update(slowdown=slowdown, solver_in_doubt=new_case["solver"] in doubtful)
+    # Where everything in a run failed, that is what to report, under any names.
+    unrelated = not shared and not any(run.table["status"].isin(FAULTS).all() for run in runs)
+    compared = {new["solver"] for old, new in timed if old["status"] not in FAULTS}
+    rows = [_row(old, new, tolerances, unrelated, compared) for old, new in pairs]
     solvers = [
         {"solver": solver, **_time_cells(slowdown), **_verdict(_time_changes(slowdown, tolerances))}
         for solver, slowdown in overall.items()
@@ -175,7 +180,7 @@ def _timed_cases(run: Run) -> list[Case]:
     return cases
 
 
-def _row(old: Any, new: Any, tolerances: Tolerances, unrelated: bool) -> dict[str, Any]:
+def _row(old: Any, new: Any, tolerances: Tolerances, unrelated: bool, compared: set[str]) -> dict[str, Any]:
     if old and new:
         old, new = by_one_measure(old, new)
     row = {name: (new or old).get(name) for name in (*CASE_KEY, "test")}
@@ -184,6 +189,8 @@ def _row(old: Any, new: Any, tolerances: Tolerances, unrelated: bool) -> dict[st
         row[f"{side}_status"] = case["status"] if case else "absent"
     if unrelated:
         return row | _verdict([Finding("missing" if old else "new", doubt=Doubt.NOTHING_SHARED)])
+    if old and old["status"] in FAULTS:
+        return row | _verdict([_after_fault(new, compared)])
     if absence := _absence(old, new):
         return row | _verdict([absence])
     findings = [*accuracy_findings(old, new, tolerances.digits), *_memory_findings(row, tolerances)]
@@ -204,18 +211,36 @@ def _verdict(findings: list[Finding]) -> dict[str, Any]:
     }
 
 
+def _after_fault(new: Any, compared: set[str]) -> Finding:
+    """What to say of a case that was a fault in the baseline. `compared` has the solvers that other cases judge."""
+    if new is None or new["status"] == "skipped":
+        return Finding("left out", doubt=None if compared else Doubt.NO_BASELINE)
+    if new["status"] in FAULTS:
+        # It cannot get worse, and one problem that a solver is known to fail on must not block every comparison.
+        return Finding("fails in both runs", doubt=None if new["solver"] in compared else Doubt.NO_BASELINE)
+    return Finding(f"now {new['status']}", doubt=Doubt.NO_BASELINE)
+
+
 def _absence(old: Any, new: Any) -> Finding | None:
     """What to say of a case that one of the runs did not measure."""
     had = old is not None and old["status"] != "skipped"
     if new is None:
         return Finding("missing", had)
     if new["status"] != "skipped":
-        return None if had else Finding("new")
+        return None if had else _first_result(old, new)
     if not had:
         return Finding("skipped")
     if "time budget" in new["message"]:
         return Finding("skipped for the time budget", doubt=Doubt.NOT_MEASURED)
     return Finding(f"missing: {new['message']}", True)
+
+
+def _first_result(old: Any, new: Case) -> Finding:
+    if not has_failed(new):
+        return Finding("new")
+    text = f"new and {new['status']}: {new['message']}"
+    # A case that the baseline skipped may have failed there too.
+    return Finding(text, doubt=Doubt.NO_BASELINE) if old else Finding(text, regressed=True)
 
 
 def _memory_findings(row: dict[str, Any], tolerances: Tolerances) -> list[Finding]:
@@ -231,10 +256,10 @@ def _time_changes(slowdown: Slowdown, tolerances: Tolerances) -> list[Finding]:
     return [Finding("faster")] if slowdown.inverse().exceeds(tolerances.time) else []
 
 
-def _time_doubts(slowdown: Slowdown, tolerances: Tolerances, *cases: Case) -> list[Finding]:
-    if not slowdown.may_exceed(tolerances.time):
+def _time_doubts(slowdown: Slowdown, tolerances: Tolerances, old: Case, new: Case) -> list[Finding]:
+    if not (slowdown.may_exceed(tolerances.time) or new["solver_in_doubt"]):
         return []
-    if not all(case["timing"].controls for case in cases):
+    if not (old["timing"].controls and new["timing"].controls):
         return [Finding("time not judged", doubt=Doubt.UNCONTROLLED)]
     return [Finding("time not judged", doubt=Doubt.BUSY if slowdown.disturbed else Doubt.NOISE)]
 

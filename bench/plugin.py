@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from .gate.fixture import SolverBenchmark
     from .gate.fixture_hooks import Ledger
 
+_OUTCOMES = "lsqbench-outcomes"
+_SAVING = ("benchmark_json", "benchmark_save", "benchmark_autosave")
+_ONLY_LISTING = ("help", "version", "markers", "collectonly", "showfixtures", "show_fixtures_per_test", "cacheshow")
+
 
 @pytest.fixture
 def lsq_benchmark(benchmark: Any, request: pytest.FixtureRequest, _lsq_ledger: Ledger) -> SolverBenchmark:
@@ -23,18 +27,29 @@ def lsq_benchmark(benchmark: Any, request: pytest.FixtureRequest, _lsq_ledger: L
 @pytest.fixture(scope="session")
 def _lsq_ledger(pytestconfig: pytest.Config) -> Ledger:
     from .gate.fixture_hooks import Ledger
+    from .gate.outcomes import Outcomes
 
-    ledger = Ledger(pytestconfig)
-    pytestconfig.pluginmanager.register(ledger)
+    if hasattr(pytestconfig, "workerinput") and any(map(pytestconfig.getoption, _SAVING)):
+        pytest.fail("pytest-benchmark times nothing under xdist, so there is nothing to save. Pass -n 0.", False)
+    plugins = pytestconfig.pluginmanager
+    if not (outcomes := plugins.get_plugin(_OUTCOMES)):
+        plugins.register(outcomes := Outcomes(), _OUTCOMES)
+    plugins.register(ledger := Ledger(outcomes))
     return ledger
 
 
-def pytest_collection_finish(session: pytest.Session) -> None:
-    """pytest-benchmark leaves an old JSON file in place if nothing gets timed, and that file would pass `compare`."""
-    if session.config.getoption("benchmark_json", None):
-        from .gate.untimed_json import save_as_unfinished
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """This early, an old JSON file is overwritten even if a conftest.py cannot be imported."""
+    options = vars(early_config.known_args_namespace)
+    if any(map(options.get, _SAVING)) and not any(map(options.get, _ONLY_LISTING)):
+        from .gate.outcomes import Outcomes
 
-        save_as_unfinished(session)
+        path = options["benchmark_json"]
+        try:
+            early_config.pluginmanager.register(Outcomes(path and path.absolute()), _OUTCOMES)
+        except OSError as error:
+            raise pytest.UsageError(f"--benchmark-json cannot be written: {error}. Give another file.") from error
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)

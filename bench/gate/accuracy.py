@@ -22,6 +22,11 @@ _FIRST_FEWEST_DIGITS = 2.0
 _MOST_DIGITS = 16.0
 
 
+def has_failed(case: Case) -> bool:
+    """It gave no answer or a wrong one, or its test failed."""
+    return _GRADE[case["status"]] >= _GRADE["wrong"] or case.get("outcome") == "failed"
+
+
 def measures_differ(old: Case, new: Case) -> bool:
     return _is_scored(old) and _is_scored(new) and _measure(old) != _measure(new)
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..intervals import estimate
 from ..results import CASE_KEY, CONTROL_COLUMNS, PROBLEM_COLUMNS, SAMPLE_COLUMNS, TABLE_COLUMNS, Run
-from .untimed_json import UNTIMED
+from .outcomes import FAILURE, UNTIMED
 
 # Rounds that follow each other share their noise, so thousands of them are worth no more than a few stretches.
 _STRETCHES = 10
@@ -25,8 +25,8 @@ Entry = dict[str, Any]
 
 
 def read_benchmarks(path: str | Path) -> Run:
-    """The run in a file written by `--benchmark-json` or `--benchmark-save`. Its table also has `test`, and the
-    `required_digits` that a test asked of the fixture.
+    """The run in a file written by `--benchmark-json` or `--benchmark-save`. Its table also has `test`, its
+    `outcome`, and the `required_digits` that a test asked of the fixture.
     """
     try:
         return _as_run(json.loads(Path(path).read_bytes()), Path(path).stem)
@@ -59,7 +59,7 @@ def _as_run(document: Entry, name: str) -> Run:
             samples += [(*key, case["solver"], "call", 0, index, calls, seconds) for index, seconds in rounds.items()]
         for control, timings in facts.get("controls", {}).items():
             controls += [(*key, control, 0, index, seconds, case["test"]) for index, seconds in enumerate(timings)]
-    table = pd.DataFrame(cases, columns=[*TABLE_COLUMNS, "test", "required_digits"])
+    table = pd.DataFrame(cases, columns=[*TABLE_COLUMNS, "test", "outcome", "required_digits"])
     return Run(
         table=_with_nan(table),
         problems=_with_nan(pd.DataFrame(list(problems.values()), columns=PROBLEM_COLUMNS)),
@@ -87,6 +87,8 @@ def _facts(entry: Entry) -> Entry:
 def _case(entry: Entry) -> Entry:
     group = entry.get("group") or UNGROUPED
     plain = {"solver": entry["name"], "problem": group, "dataset": group, "threads": 1, "status": "ok", "message": ""}
+    if FAILURE in entry:
+        plain |= {"status": "failed", "message": entry[FAILURE]}
     return plain | _facts(entry) | {"test": entry["fullname"], "machine": _MACHINE, "reused": False}
 
 

@@ -13,6 +13,7 @@ from lsqbench.reports.terminal import lines_of
 from lsqbench.reports.wording import code
 
 from ..comparison import Comparison
+from ..results import FAULTS
 
 _RATIO = "new / old [interval]"
 _LONGEST_FINDING = 300
@@ -32,7 +33,12 @@ def as_text(comparison: Comparison) -> str:
 def _headline(comparison: Comparison) -> str:
     cases = wording.counted(len(comparison.table), "case")
     if comparison.passed:
-        return f"No regression in {cases}."
+        faults = comparison.table["new_status"].isin(FAULTS).sum()
+        return (
+            f"No regression in {cases}, of which {faults} failed in both runs."
+            if faults
+            else f"No regression in {cases}."
+        )
     if comparison.inconclusive:
         return f"Inconclusive: {comparison.table['doubts'].astype(bool).sum()} of {cases} could not be judged."
     count, solvers = comparison.table["regressed"].sum(), comparison.solvers["regressed"].sum()

@@ -12,7 +12,7 @@ class Doubt(StrEnum):
         "--threads (under pytest, OPENBLAS_NUM_THREADS), and measure again."
     )
     NOISE = (
-        "The samples are too few or too scattered to rule out a large slowdown. Measure again, with more rounds "
+        "The samples are too few or too scattered to rule out a slowdown. Measure again, with more rounds "
         "(a study's `rounds` and `sampling`, or --benchmark-min-rounds), or on one thread."
     )
     UNCONTROLLED = (
@@ -21,7 +21,11 @@ class Doubt(StrEnum):
     )
     NOT_MEASURED = (
         "The new run lacks a measurement that the baseline has. Raise the study's `budget` if the case was skipped, "
-        "or have the test call its fixture as before."
+        "or have the test call the same fixture as before."
+    )
+    NO_BASELINE = (
+        "The baseline has no result to compare with. Mend what failed and measure the baseline again. If it is known "
+        "to fail, leave the solver out of the study, or mark the test with xfail or skip."
     )
     UNVERIFIED = (
         "The exact solution could not be verified; the problem's notes say why. Set its `rcond`, or leave it out."

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Container
 from typing import Any
 
 import pytest
@@ -10,35 +9,19 @@ import pytest
 from lsqbench.reports import wording
 
 from .. import machine
-from . import untimed_json
-
-_SAVING = ("benchmark_json", "benchmark_save", "benchmark_autosave")
+from .outcomes import Outcomes
 
 
 class Ledger:
     """A plugin that is registered when the fixture is first used."""
 
-    def __init__(self, config: pytest.Config) -> None:
-        if hasattr(config, "workerinput") and any(map(config.getoption, _SAVING)):
-            pytest.fail("pytest-benchmark times nothing under xdist, so there is nothing to save. Pass -n 0.", False)
+    def __init__(self, outcomes: Outcomes) -> None:
+        self._outcomes = outcomes
         self._benchmarks: dict[str, Any] = {}
-        self._is_saved = False
 
     def enter(self, test: str, benchmark: Any) -> None:
         self._benchmarks[test] = benchmark
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        """pytest-benchmark saves a test that failed just as one that passed."""
-        if report.nodeid not in self._benchmarks or (report.passed and report.when != "call"):
-            return
-        info = self._benchmarks[report.nodeid].extra_info
-        info["outcome"] = "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
-        if isinstance(report.longrepr, tuple):
-            info.update(status="skipped", message=report.longrepr[2].removeprefix("Skipped: "))
-        elif not report.passed and info.get("status", "ok") == "ok":
-            crash = getattr(report.longrepr, "reprcrash", None)
-            cause = (crash.message if crash else report.longreprtext).partition("\n")[0]
-            info.update(status="failed" if "status" in info else "error", message=cause.removeprefix("Failed: "))
+        self._outcomes.enter(test, benchmark.name, benchmark.extra_info)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_benchmark_group_stats(self, benchmarks: list[dict[str, Any]], group_by: str) -> None:
@@ -60,22 +43,9 @@ class Ledger:
 
     def pytest_benchmark_update_json(self, output_json: dict[str, Any]) -> None:
         saved = {entry["fullname"]: entry for entry in output_json["benchmarks"]}
-        output_json[untimed_json.UNTIMED] = self._entries(self._benchmarks.keys() - saved.keys())
         for test, benchmark in self._benchmarks.items():
             if test in saved and benchmark.params:
                 saved[test]["params"] = {name: _plain(value) for name, value in benchmark.params.items()}
-        self._is_saved = True
-
-    def pytest_unconfigure(self, config: pytest.Config) -> None:
-        if not self._is_saved:
-            untimed_json.save(config, self._entries(self._benchmarks))
-
-    def _entries(self, tests: Container[str]) -> list[dict[str, Any]]:
-        return [
-            untimed_json.entry(test, benchmark.name, benchmark.extra_info)
-            for test, benchmark in self._benchmarks.items()
-            if test in tests
-        ]
 
 
 def _label(info: dict[str, Any]) -> str:

@@ -27,6 +27,8 @@ _SAMPLE_NOISE = 0.25
 # A case passes only if its ratio and its ceiling are within these multiples of the tolerated ratio. Unchanged threaded
 # code would often miss tighter ones. The second pair is for where other work may be hiding a slowdown.
 _PASS_LIMITS, _PASS_LIMITS_DISTURBED = (1.5, 4.0), (1.0, 2.5)
+# The same for the median ratio of a solver's cases, which is steadier than that of one.
+_PASS_LIMIT_SOLVER = 1.1
 _CEILING_WIDTH = NormalDist().inv_cdf(0.95)
 # Cases that differ by more than this have really changed in different ways.
 _MOST_SCATTER = 0.2
@@ -160,6 +162,15 @@ def slowdowns(pairs: Sequence[tuple[str, Timing, Timing]]) -> tuple[list[Slowdow
         return Slowdown(ratio, math.exp(shift.drift), math.exp(ceiling), shift.disturbed > 0)
 
     return [bound([shift]) for shift in shifts], {solver: bound(own) for solver, own in pooled.items()}
+
+
+def doubtful_solvers(cases: Sequence[tuple[str, Slowdown]], tolerance: float) -> set[str]:
+    """The solvers whose cases together read as too slow to pass, whether or not noise could explain it."""
+    ratios = defaultdict(list)
+    for solver, slowdown in cases:
+        ratios[solver].append(math.log(slowdown.ratio.value))
+    limit = math.log(_PASS_LIMIT_SOLVER * (1 + tolerance))
+    return {solver for solver, own in ratios.items() if len(own) > 1 and median(own) > limit}
 
 
 def _shift(old: Timing, new: Timing, usual_handover: float, swing: float) -> _Shift:

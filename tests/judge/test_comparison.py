@@ -110,10 +110,20 @@ def test_the_controls_tell_a_slower_machine_from_slower_code(solvers, controls, 
 
 
 def test_a_solver_may_drift_as_far_as_any_one_control():
-    assert not lsqbench.compare(OLD, fake_run(1, lambda name, _: 1.6 if name in ("a", "memory") else 1)).regressed
+    assert lsqbench.compare(OLD, fake_run(1, lambda name, _: 1.6 if name in ("a", "memory") else 1)).inconclusive
 
 
-@pytest.mark.parametrize(("factor", "expected"), [(1.5, "passed"), (2.1, "inconclusive"), (5, "regressed")])
+@pytest.mark.parametrize(("problems", "expected"), [(1, "passed"), (2, "inconclusive"), (6, "inconclusive")])
+def test_a_reading_that_one_case_may_have_by_chance_does_not_pass_in_all_of_a_solvers_cases(problems, expected):
+    new = fake_run(1, lambda name, _: 1.5 if name in ("a", "memory") else 1, problems=problems)
+    comparison = lsqbench.compare(fake_run(0, problems=problems), new)
+    assert outcome(comparison) == expected
+    assert set(comparison.table["solver"][comparison.table["doubts"].astype(bool)]) <= {"a"}
+
+
+@pytest.mark.parametrize(
+    ("factor", "expected"), [(1.25, "passed"), (1.5, "inconclusive"), (2.1, "inconclusive"), (5, "regressed")]
+)
 def test_a_threaded_solver_suffers_more_than_the_control_when_cores_move_apart(factor, expected):
     new = fake_run(1, lambda name, _: {"threads": 1.4, "d": factor}.get(name, 1))
     assert outcome(lsqbench.compare(OLD, new)) == expected
@@ -216,7 +226,44 @@ def test_changes_in_one_case(cells, expected, finding):
 def test_what_was_already_broken_is_no_regression(status):
     old = edited(OLD, status=status, digits=np.nan)
     assert not lsqbench.compare(old, edited(NEW, status=status, digits=np.nan)).regressed
-    assert not lsqbench.compare(old, NEW).regressed
+    assert outcome(lsqbench.compare(old, NEW)) == ("inconclusive" if status == "error" else "passed")
+
+
+def failing(run, *solvers):
+    """With every case of these solvers an error."""
+    table = run.table.copy()
+    table.loc[table["solver"].isin(solvers), ["status", "digits", "seconds"]] = "error", np.nan, np.nan
+    return replace(run, table=table, samples=run.samples[~run.samples["solver"].isin(solvers)])
+
+
+def without(run, solver):
+    return replace(run, table=run.table[run.table["solver"] != solver])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(SOLVERS, SOLVERS), (SOLVERS, ()), (("a",), ("a",)), (("a",), ())], ids=str
+)
+def test_a_solver_that_the_baseline_never_measured_does_not_pass(before, after):
+    comparison = lsqbench.compare(failing(OLD, *before), failing(NEW, *after))
+    assert comparison.inconclusive
+    assert "Mend what failed and measure the baseline again" in str(comparison)
+
+
+def test_a_known_failure_leaves_the_gate_usable():
+    old, new = (edited(run, status="error", digits=np.nan) for run in (OLD, NEW))
+    comparison = lsqbench.compare(old, new)
+    assert comparison.passed
+    assert str(comparison).endswith("No regression in 24 cases, of which 1 failed in both runs.")
+    assert lsqbench.compare(failing(OLD, "a"), without(NEW, "a")).passed
+    skipped = replace(NEW, table=NEW.table.assign(status="skipped"), samples=NEW.samples[:0])
+    assert lsqbench.compare(failing(OLD, *SOLVERS), skipped).inconclusive
+
+
+@pytest.mark.parametrize("status", ["error", "timeout", "wrong", "diverged", "failed", "inaccurate", "ok"])
+def test_a_new_case_that_fails_is_no_pass(status):
+    new, is_sound = edited(NEW, status=status), status in ("inaccurate", "ok")
+    assert outcome(lsqbench.compare(without(OLD, "a"), new)) == ("passed" if is_sound else "regressed")
+    assert outcome(lsqbench.compare(edited(OLD, status="skipped"), new)) == ("passed" if is_sound else "inconclusive")
 
 
 @pytest.mark.parametrize(

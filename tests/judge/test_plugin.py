@@ -92,6 +92,7 @@ def test_raises_first(lsq_benchmark):
 def test_plain(benchmark):
     benchmark(sum, range(10))
 """
+BROKEN_FIXTURE = "import pytest\n@pytest.fixture\ndef broken():\n    raise RuntimeError('boom')\n"
 
 
 def run_pytest(folder, *options):
@@ -176,7 +177,8 @@ def test_both_kinds_of_saved_file_can_be_compared(session):
     (saved,) = session[1].parents[2].glob(".benchmarks/*/0001_kept.json")
     comparison = lsqbench.compare(saved, session[1], time_tolerance=1e4)
     assert (len(comparison.table), comparison.table["regressed"].any()) == (22, False)
-    assert list(comparison.table["test"][comparison.table["doubts"].astype(bool)]) == ["test_mine.py::test_unverified"]
+    doubted = comparison.table["test"][comparison.table["doubts"].astype(bool)].str.removeprefix("test_mine.py::test_")
+    assert set(doubted) == {"unverified", "fails[vandal]", "fails[broken]", "raises_first"}
 
 
 def rewritten(session, path, change):
@@ -226,12 +228,16 @@ def test_an_older_file_is_compared_by_its_own_measure_of_digits(session, tmp_pat
     ("suite", "cause"),
     [
         ("def test_plain(lsq_benchmark):\n    raise RuntimeError('boom')", "boom"),
-        ("def test_plain(benchmark):\n    raise RuntimeError('boom')", "without a result"),
+        ("def test_plain(benchmark):\n    raise RuntimeError('boom')", "boom"),
+        ("def test_plain(benchmark):\n    assert benchmark.pedantic(int) == 1", "now failed: assert 0 == 1"),
+        ("import pytest\npytest.importorskip('absent_library')", "missing"),
+        (BROKEN_FIXTURE + "def test_plain(broken, lsq_benchmark): pass", "boom"),
+        (BROKEN_FIXTURE + "def test_other(lsq_benchmark): pass\ndef test_plain(broken, lsq_benchmark): pass", "boom"),
         ("import os\ndef test_plain(benchmark):\n    os._exit(9)", "without a result"),
         ("import absent_library", "missing"),
     ],
 )
-def test_an_old_file_does_not_outlive_a_session_that_timed_nothing(session, tmp_path, capsys, suite, cause):
+def test_a_session_without_a_sound_timing_fails_the_comparison(session, tmp_path, capsys, suite, cause):
     (tmp_path / "test_mine.py").write_text(suite)
     new = shutil.copy(session[1], tmp_path / "new.json")
     run_pytest(tmp_path, "--benchmark-json=new.json")
@@ -240,12 +246,36 @@ def test_an_old_file_does_not_outlive_a_session_that_timed_nothing(session, tmp_
     assert cause in line
 
 
-@pytest.mark.parametrize("option", ["--collect-only", "--benchmark-disable", "--benchmark-skip", "-kother"])
-def test_a_session_that_was_not_meant_to_time_leaves_the_file_alone(tmp_path, option):
-    (tmp_path / "test_mine.py").write_text("def test_plain(benchmark):\n    benchmark(int)\ndef test_other(): pass")
+@pytest.mark.parametrize(
+    "option", ["--benchmark-disable", "--benchmark-skip", "-kabsent", "--no-such-option", "broken"]
+)
+def test_an_old_file_does_not_outlive_a_session_that_timed_nothing(session, tmp_path, option):
+    (tmp_path / "test_mine.py").write_text("def test_plain(benchmark):\n    benchmark(int)")
+    (tmp_path / "broken").mkdir()
+    if option == "broken":
+        (tmp_path / "broken/conftest.py").write_text("import absent_library")
+    new = shutil.copy(session[1], tmp_path / "new.json")
+    run_pytest(tmp_path, "--benchmark-json=new.json", option)
+    sound = rewritten(session, tmp_path / "sound.json", lambda entry: None)
+    assert main(["compare", str(session[1]), str(new)]) == 1
+    # As a baseline it holds only a skipped test, or only a fault.
+    assert main(["compare", str(new), str(sound)]) == (2 if option.startswith("--benchmark") else 3)
+
+
+@pytest.mark.parametrize("option", ["--collect-only", "--fixtures", "--help"])
+def test_a_session_that_only_lists_leaves_the_file_alone(tmp_path, option):
+    (tmp_path / "test_mine.py").write_text("def test_plain(benchmark):\n    benchmark(int)")
     (tmp_path / "kept.json").write_text("earlier")
     assert run_pytest(tmp_path, "--benchmark-json=kept.json", option).returncode == 0
     assert (tmp_path / "kept.json").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(("mark", "status"), [("", 3), ("@pytest.mark.xfail", 0), ("@pytest.mark.skip", 0)])
+def test_a_test_that_is_known_to_fail_passes_once_it_is_marked(tmp_path, mark, status):
+    suite = "import pytest\ndef test_good(benchmark):\n    benchmark.pedantic(int, rounds=5)\n"
+    (tmp_path / "test_mine.py").write_text(f"{suite}{mark}\ndef test_bad(benchmark):\n    benchmark(int, 'x')")
+    run_pytest(tmp_path, "--benchmark-json=new.json")
+    assert main(["compare", *[str(tmp_path / "new.json")] * 2, "--time-tolerance=1e4"]) == status
 
 
 def test_the_report_draws_the_json(session, tmp_path):
