@@ -63,12 +63,19 @@ def natures(row: Sequence[str]) -> NDArray[np.int8]:
     return np.fromiter(map(known.__getitem__, forms), np.int8, len(row))
 
 
+def are_fractions(cells: Sequence[str], decimal: str) -> bool:
+    """Whether the cells are all bare numbers, and not all whole ones, which could be codes."""
+    text, number = "\n".join(cells) + "\n", rf"-?[0-9]++(?:[{decimal}][0-9]++)?+(?:[eE][-+]?[0-9]++)?+\n"
+    return decimal in text and bool(re.fullmatch(f"(?:{number})++", text)) and not re.match(DOTTED_MONTH, cells[0])
+
+
 def decimal_marks(columns: Iterable[Sequence[str]]) -> set[str]:
     """The marks that some number can only be read with. A "1,5" among remarks or addresses shows nothing."""
     marks: set[str] = set()
     for column in columns:
-        texts = [cell.strip() for cell in column if not is_gap(cell)]
-        numerals = [find_numeral(form) for form in {text.translate(_ONES) for text in texts}]
-        if 2 * numerals.count(None) <= len(numerals) and not all(re.match(DOTTED_MONTH, text) for text in texts):
+        forms = [form.strip() for form in set("\n".join(column).translate(_ONES).split("\n")) if not is_gap(form)]
+        numerals = list(map(find_numeral, set(forms)))
+        are_months = all(re.match(DOTTED_MONTH, cell.strip()) or is_gap(cell) for cell in column)
+        if 2 * numerals.count(None) <= len(numerals) and not are_months:
             marks.update(numeral.marks for numeral in numerals if numeral and len(numeral.marks) == 1)
     return marks

@@ -11,7 +11,7 @@ from .. import limits
 from ..arrays import Mask
 from ..settings import Settings
 from ..wording import counted, quoted
-from .cells import decimal_marks, is_summary, is_value
+from .cells import are_fractions, decimal_marks, is_summary, is_value
 from .layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, filled, find_layout
 from .table import SECOND_TABLE, Table, named_columns
 from .text import SEPARATORS, decode, find_separator, named_separator, split_row, standard_form
@@ -30,15 +30,19 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     head = _read_head(data, separator, name)
     layout = find_layout(head, settings, name)
     body = [row for row in head[layout.start :] if len(row) == len(layout.headings)]
-    cells, is_whole = _read_body(data, separator, layout, name)
-    if 2 * sum(is_value(row[0]) for row in body) > len(body):
+    samples = list(zip(*body, strict=True))
+    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(samples)
+    trusts_points = marks == {"."} or (not marks and separator in ", ") or b"." not in data
+    decimal = next(iter(marks)) if len(marks) == 1 else None
+
+    # polars takes any point for a decimal point, and as labels 1.1 and 1.10 differ.
+    can_parse = trusts_points and not settings["categorical"]
+    floats = {index for index, sample in enumerate(samples) if can_parse and are_fractions(sample, decimal or ".")}
+    cells, is_whole = _read_body(data, separator, layout, floats, decimal, name)
+    if cells[0].dtype == pl.String and 2 * sum(is_value(row[0]) for row in body) > len(body):
         # Among labels, "# 5" is one of them.
         is_whole &= ~cells[0].str.contains(f"^{_COMMENT}").fill_null(False).to_numpy()
     remarks = _count_remarks(data, is_whole, separator, layout, name)
-
-    marks = {settings["decimal"]} if settings["decimal"] else decimal_marks(zip(*body, strict=True))
-    trusts_points = marks == {"."} or (not marks and separator in ", ") or b"." not in data
-    decimal = next(iter(marks)) if len(marks) == 1 else None
 
     notes = layout.notes + ((f"Skipped {counted(remarks, 'line')} of remarks.",) if remarks else ())
     form = f"{encoding} text, separated by {SEPARATORS.get(separator, repr(separator))}"
@@ -60,29 +64,40 @@ def _read_head(data: bytes, separator: str, name: str) -> list[Row]:
     return head
 
 
-def _read_body(data: bytes, separator: str, layout: Layout, name: str) -> tuple[list[pl.Series], Mask]:
-    """The columns as text, with a cell for every line, and which lines are whole rows of the table."""
+def _read_body(
+    data: bytes, separator: str, layout: Layout, floats: set[int], decimal: str | None, name: str
+) -> tuple[list[pl.Series], Mask]:
+    """The columns, with a cell for every line, and which lines are whole rows of the table.
+
+    The columns in `floats` come as numbers, in half the time, if every row has one there. The others come as text.
+    """
     width, end = len(layout.headings), f"{separator}{_END}".encode()
     marked = data.replace(b"\n", end + b"\n")
     limits.require_memory(_BYTES_A_CELL * width * (len(marked) - len(data)) // len(end), f"Reading {name}")
+    # A row may stop short of the unnamed columns that spreadsheets leave at the right.
+    least = max((number for number, heading in enumerate(layout.headings, 1) if heading.strip()), default=width)
+    floats = {index for index in floats if index < least}
     columns = pl.read_csv(
         marked,
         has_header=False,
         separator=separator,
         skip_lines=layout.start,
-        schema=dict.fromkeys(map(str, range(width + 1)), pl.String),
+        schema={str(index): pl.Float64() if index in floats else pl.String() for index in range(width + 1)},
+        decimal_comma=decimal == ",",
+        ignore_errors=True,
         truncate_ragged_lines=True,
         missing_columns="insert",
         extra_columns="ignore",
         raise_if_empty=False,
     ).get_columns()
-    # A row may stop short of the unnamed columns that spreadsheets leave at the right.
-    least = max((number for number, heading in enumerate(layout.headings, 1) if heading.strip()), default=width)
     is_whole = np.zeros(len(columns[0]), bool)
     for index in range(least, width + 1):
         is_end = columns[index].eq_missing(_END)
         is_whole |= is_end.to_numpy()
         columns[index] = columns[index].set(is_end, None)
+    with_nulls = (index for index in floats if columns[index].has_nulls())
+    if unread := {index for index in with_nulls if columns[index].is_null().to_numpy()[is_whole].any()}:
+        return _read_body(data, separator, layout, floats - unread, decimal, name)
     return columns[:width], is_whole
 
 

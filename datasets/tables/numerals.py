@@ -124,7 +124,7 @@ class Numerals:
 
 def to_floats(numerals: pl.Series, decimal: str | None) -> pl.Series:
     """Null where a text is no bare number."""
-    numerals = numerals.str.replace_all(",", ".", literal=True) if decimal == "," else numerals
+    numerals = numerals.str.replace(",", ".", literal=True) if decimal == "," else numerals
     return numerals.cast(pl.Float64, strict=False)
 
 

@@ -9,8 +9,6 @@ import polars as pl
 from ..arrays import Indices
 
 _FEW_CELLS = 2000
-# A shape has 1 for each digit, except where the digit matters: 0,123 is no thousand, and m2 is not m3.
-_SHAPE = dict.fromkeys("023456789", "1") | {kept: kept for kept in ("0,", "0.", "m2", "m3", "ft2", "ft3")}
 
 
 class Spellings(NamedTuple):
@@ -33,12 +31,23 @@ def spellings_of(cells: pl.Series) -> Spellings:
     return Spellings(texts.to_list(), codes, np.bincount(codes))
 
 
+def _shapes_of(cells: pl.Series) -> pl.Series:
+    """1 for each digit, except where the digit matters: 0,123 is no thousand, and m2 is not m3."""
+    text = cells.fill_null("").str.replace_all("\n", " ", literal=True).str.join("\n").item()
+    codes = np.frombuffer(f"\n{text}\n".encode(), np.uint8)
+    before, own, after = codes[:-2], codes[1:-1], codes[2:]
+    is_kept = (own == ord("0")) & ((after == ord(",")) | (after == ord(".")))
+    is_kept |= ((own == ord("2")) | (own == ord("3"))) & ((before == ord("m")) | (before == ord("t")))
+    shapes = np.where((own >= ord("0")) & (own <= ord("9")) & ~is_kept, np.uint8(ord("1")), own)
+    return pl.Series([shapes.tobytes().decode()]).str.split("\n")[0]
+
+
 class Shapes:
     """The shapes of stripped cells. The methods take an item for each shape, and give one for each row."""
 
     def __init__(self, cells: pl.Series) -> None:
         self.cells = cells
-        self.texts, self.codes, self.counts = spellings_of(cells.str.replace_many(_SHAPE, leftmost=True))
+        self.texts, self.codes, self.counts = spellings_of(_shapes_of(cells))
 
     def by_row(self, items: Sequence[Any]) -> Any:
         return np.array(items)[self.codes]

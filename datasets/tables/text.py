@@ -85,11 +85,14 @@ def standard_form(data: bytes, separator: str, name: str) -> bytes:
     data = _single_spaced(data) if separator == " " else data
     if b'"' not in data:
         return data
-    lines, mark = pl.read_lines(data).to_series(), rf"\x{ord(separator):02x}"
+    mark = rf"\x{ord(separator):02x}"
     field = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-    if (is_standard := lines.str.contains(f"^{field}(?:{mark}{field})*$")).all():
+    row, lines = f"^{field}(?:{mark}{field})*$", pl.read_lines(data).to_series()
+    if (is_standard := lines.str.contains(row)).all():
         return data
-    # The others have an inch mark, a space before a quote, or a cell of several lines.
+    if pl.read_lines(joined := _joined_within_quotes(data)).to_series().str.contains(row).all():
+        return joined
+    # An inch mark or a space before a quote is left, and only a parser can tell which quotes then count.
     rows, remaining = [], zip(lines.to_list(), is_standard.to_list(), strict=True)
     for number, (line, is_done) in enumerate(remaining, 1):
         if not is_done:
@@ -97,6 +100,14 @@ def standard_form(data: bytes, separator: str, name: str) -> bytes:
             line = separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
         rows.append(line)
     return "\n".join([*rows, ""]).encode()
+
+
+def _joined_within_quotes(data: bytes) -> bytes:
+    """The text with a space for each line break that follows an odd number of quotes."""
+    codes = np.frombuffer(data, np.uint8).copy()
+    quotes, breaks = np.flatnonzero(codes == ord('"')), np.flatnonzero(codes[:-1] == ord("\n"))
+    codes[breaks[np.searchsorted(quotes, breaks) % 2 == 1]] = ord(" ")
+    return codes.tobytes()
 
 
 def split_row(lines: Iterable[str], separator: str, place: str) -> list[str]:
