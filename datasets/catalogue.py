@@ -168,7 +168,10 @@ def complete(source: object, given: Settings) -> dict[str, Any]:
     given = {key: value for key, value in given.items() if value is not None}
     for key in given:
         if key not in defaults:
-            raise ValueError(f"{owner} has no setting '{key}'. It takes: {', '.join(defaults)}.")
+            cause = f"{owner} has no setting '{key}'. It takes: {', '.join(defaults)}."
+            if defaults is MATRIX_FILE and key in TABLE_FILE:
+                cause += " It was taken for a matrix or a libsvm file. If it is a table, give it a row of names."
+            raise ValueError(cause)
     settings = {**defaults, **{key: checked(key, value) for key, value in given.items()}}
     if "set" in settings:
         settings["set"] = _nist_set(str(settings["set"]))

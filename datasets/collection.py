@@ -9,8 +9,11 @@ from .files import PACKED
 from .questions import Option, Question
 
 _TABLE = re.compile(rf"(?i)(?!readme|licen[cs]e).*\.(csv|tsv|txt|dat|data|xls[xmb]?|ods|parquet|arff|dta){PACKED}")
-# What SuiteSparse and the Matrix Market keep beside a matrix: right-hand sides, solutions, bounds and coordinates.
-_COMPANION = re.compile(r"(.+)_(b|rhs\d+|x|x?exact\d*|guess\d*|c|lo|hi|z0|coord)\.mtx" + PACKED)
+# What SuiteSparse and the Matrix Market keep beside a matrix NAME, as NAME_*: right-hand sides, solutions, bounds,
+# coordinates, explicit zeros and lists of names.
+_COMPANION = re.compile(
+    rf"((b|rhs\d+|x|x?exact\d*|guess\d*|c|lo|hi|z0|coord|Zeros)\.mtx|\w*(name|label|code|note)s?\.txt){PACKED}"
+)
 
 
 def members(source: Path) -> list[Path]:
@@ -21,8 +24,8 @@ def members(source: Path) -> list[Path]:
         found = _matches(str(source))
     else:
         return [source]
-    matrices = {(path.parent, _stem(path)) for path in found}
-    found = [path for path in found if (path.parent, _owner(path)) not in matrices]
+    matrices = {(path.parent, _stem(path)) for path in found if is_matrix_file(path)}
+    found = [path for path in found if matrices.isdisjoint(_owners(path))]
     if not found:
         raise ValueError(f"There are no data files in '{source}'.")
     return found
@@ -52,7 +55,7 @@ def _stem(path: Path) -> str:
     return Path(re.sub(f"{PACKED}$", "", path.name)).stem
 
 
-def _owner(path: Path) -> str | None:
-    """The name of the matrix that a file would belong to."""
-    companion = _COMPANION.fullmatch(path.name)
-    return companion[1] if companion else None
+def _owners(path: Path) -> list[tuple[Path, str]]:
+    """The folder and the name of each matrix that a file could belong to."""
+    cuts = [index for index, char in enumerate(path.name) if char == "_" and _COMPANION.fullmatch(path.name, index + 1)]
+    return [(path.parent, path.name[:cut]) for cut in cuts]

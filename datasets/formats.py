@@ -14,10 +14,13 @@ class Format(Enum):
     HARWELL_BOEING = rb"(?i).*\n(?: *\d+){4,5} *\r?\n[rcpi][suhzr][ae] +\d+ +\d+"
     MATLAB = rb"MATLAB 5\.0 MAT-file"
     NPY = rb"\x93NUMPY"
-    # A label and index:value pairs in each of the first lines. Some pair must be no time of day, as 12:30 is.
+    # A label and index:value pairs in each of the first lines. Times such as 12:30 and 1:01.25 look the same, so some
+    # pair must be none, or three lines must start with the same two indices in a row.
     LIBSVM = (
-        rb"(?:#.*\n)*+(?=(?:.*\n){0,4}.*?[ \t](?!\d\d?:[0-5]\d(?!\S))\d+:)"
-        rb"(?:[ \t]*+[-+.\deE]++(?:[ \t]++(?:qid|\d++)(?::[-+.\deE]*+|\Z))*+ *+(?:#.*+)?(?:[\r\n]++|\Z)|\Z){5}"
+        rb"(?:\s*+#.*+)*+\s*+"
+        rb"(?=(?:[ \t]*+[-+.\deE]++(?:[ \t]++(?:qid|\d++)(?::[-+.\deE]*+|\Z))*+[ \t]*+(?:#.*+)?(?:[\r\n]++|\Z)|\Z){5})"
+        rb"(?:(?:[^#]|#.*+)*?[ \t](?!\d{1,3}:[0-5]\d(?:[.:]\d*)?(?!\S))\d+:\S*+\s|.*?:\S*+\Z(?<!:\d\d)"
+        rb"|(?:\s*+\S++\s++0:\S++\s++1:.*+){3}|(?:\s*+\S++\s++1:\S++\s++2:.*+){3})"
     )
     ZIP = rb"PK\x03\x04"
     OLD_EXCEL = rb"\xd0\xcf\x11\xe0"
@@ -37,7 +40,7 @@ _REFUSED = {
     rb"\x1f\x9d": "packed with Unix compress. Decompress it first, with gzip -d",
     rb"%PDF-": "a PDF document. Save the table as CSV or Excel",
     rb"MATLAB 7\.3": "a MATLAB 7.3 file. Save it again with save(..., '-v7')",
-    rb"Octave-1-": "in Octave's own format. Save it again with save -v7",
+    rb"Octave-1-|# Created by Octave(?s:.*?\n# name:){2}": "in Octave's own format. Save it again with save -v7",
     rb"\x89HDF|CDF[\x01\x02\x05]": f"an HDF5 or NetCDF file. {_SAVE}",
     rb"\$FL[23]@\(#\)|(?s:.{40})ASCII SPSS PORT": f"an SPSS file. {_SAVE}",
     rb"\0{12}\xc2\xea\x81[\x60\x63]|HEADER RECORD\*{7}LIB": f"a SAS file. {_SAVE}",
@@ -57,6 +60,7 @@ def format_of(data: bytes) -> Format:
 
 def require_readable(data: bytes, name: str) -> None:
     """Refuse a known format that is not read, by its name."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     for start, what in _REFUSED.items():
-        if re.match(start, data[:HEAD_BYTES].removeprefix(codecs.BOM_UTF8)):
+        if re.match(start, data):
             raise ValueError(f"{name} is {what}.")

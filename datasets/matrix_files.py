@@ -5,7 +5,7 @@ import io
 import math
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -19,7 +19,8 @@ from .formats import Format, format_of
 from .identity import existing
 from .wording import listed, quoted
 
-_USUAL_PAIRS = ({"x", "y"}, {"a", "b"})
+# In lower case. `savez(file, X, y)` calls its second array arr_1.
+_MATRIX_NAMES, _RHS_NAMES = ("x", "a"), ("y", "b", "rhs", "target", "arr_1")
 _MARKET_HEADER = re.compile(rb"(?:\s*%.*\n)*\s*.*")
 _MARKET_VALUE = rb"[-+]?+(?:(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+|(?i:nan|inf(?:inity)?))"
 
@@ -29,21 +30,27 @@ def read_pair(path: Path, rhs: str | Path | None) -> tuple[Matrix, Matrix | None
 
     The right-hand side comes from `rhs`, else from the same file, else from a file beside it.
     """
-    arrays, notes = _read(path), []
-    # Beside A and b, x is the solution.
-    if len(pairs := [pair for pair in _USUAL_PAIRS if pair <= set(map(str.lower, arrays))]) == 1:
-        arrays = {name: array for name, array in arrays.items() if name.lower() in pairs[0]}
-    X = _pick(arrays, ("x", "a"), 2)
-    if X is None:
-        raise ValueError(f"{path.name} holds {_described(arrays)}. Name the matrix X and the right-hand side y.")
-    arrays = {name: array for name, array in arrays.items() if array is not X}
+    arrays = _read(path)
+    name = _matrix_name(arrays, path)
+    X, notes = arrays.pop(name), [f"The matrix is {name}."] if arrays else []
+    if X.ndim == 1 and (arrays or rhs is not None):
+        X = X[:, None]
     if rhs is None and not arrays and (rhs := right_hand_side(path)):
         notes.append(f"The right-hand side is {rhs.name}, found beside it.")
     if rhs is not None:
         arrays = _read(existing(rhs))
-    y = next(iter(arrays.values())) if len(arrays) == 1 else _pick(arrays, ("y", "b"), 1)
-    if y is None and (arrays or rhs is not None):
-        raise ValueError(f"Which of {_described(arrays)} is the right-hand side? Name it y, or pass it with --rhs.")
+    # Beside X and y, b is the solution.
+    found = _named(arrays, ["b" if name.lower() == "a" else "y"]) or _named(arrays, _RHS_NAMES)
+    if rhs is not None and not found:
+        found = [other for other in arrays if other.lower() != "a"]
+    if len(found) != 1 and (arrays or rhs is not None):
+        raise ValueError(
+            f"{Path(rhs or path).name}: which of {_described(arrays)} is the right-hand side, if any? Name it y, or "
+            "pass a file of its own with --rhs."
+        )
+    y = arrays[found[0]] if found else None
+    if found and rhs is None:
+        notes.append(f"The right-hand side is {found[0]}.")
     if y is not None and rhs is not None and X.shape[0] not in y.shape:
         raise ValueError(
             f"{path.name} has {X.shape[0]:,} rows, but its right-hand side {Path(rhs).name} has the shape {y.shape}. "
@@ -52,11 +59,24 @@ def read_pair(path: Path, rhs: str | Path | None) -> tuple[Matrix, Matrix | None
     return X, y, notes
 
 
-def _pick(arrays: dict[str, Matrix], names: tuple[str, ...], dimensions: int) -> Matrix | None:
-    """The array with one of the usual names, or else the only one of that many dimensions."""
-    fitting = {name: array for name, array in arrays.items() if dimensions <= array.ndim <= 2}
-    found = [array for name, array in fitting.items() if name.lower() in names] or list(fitting.values())
-    return found[0] if len(found) == 1 else None
+def _matrix_name(arrays: dict[str, Matrix], path: Path) -> str:
+    """The matrix called X or A, or else the only array that could be it."""
+    sides = _named(arrays, _RHS_NAMES) if len(arrays) > 1 else []
+    shapes = {name: array.shape for name, array in arrays.items() if name not in sides and 1 <= array.ndim <= 2}
+    # Beside A and b, x is the solution, whatever its shape.
+    if [name.lower() for name in sides] == ["b"] and (found := _named(shapes, ["a"])):
+        return found[0]
+    lengths = {length for side in sides for length in arrays[side].shape}
+    shapes = {name: shape for name, shape in shapes.items() if shape[0] in lengths} or shapes
+    wide = [name for name, shape in shapes.items() if shape[1:] > (1,)]
+    found = _named(wide, _MATRIX_NAMES) or [*wide, *_named(shapes, _MATRIX_NAMES)] or list(shapes)
+    if len(found) != 1:
+        raise ValueError(f"{path.name} holds {_described(arrays)}. Name the matrix X and the right-hand side y.")
+    return found[0]
+
+
+def _named(names: Iterable[str], wanted: Container[str]) -> list[str]:
+    return [name for name in names if name.lower() in wanted]
 
 
 def _described(arrays: dict[str, Matrix]) -> str:
@@ -86,7 +106,7 @@ def _read(path: Path) -> dict[str, Matrix]:
             case form if form is Format.LIBSVM or re.search(r"\.(lib)?svm", path.name):
                 return _read_libsvm(data)
         if len(data.split(maxsplit=1)) and not path.name.lower().count(".mtx"):
-            return {"a list of numbers": np.loadtxt(io.BytesIO(data), ndmin=1)}
+            return {"a list of numbers": _read_list(data)}
         raise ValueError("it does not begin with %%MatrixMarket")
 
 
@@ -96,6 +116,14 @@ def _named_faults(path: Path) -> Iterator[None]:
         yield
     except (ValueError, OverflowError, KeyError, *files.DAMAGE) as error:
         raise ValueError(f"{path.name} cannot be read as a matrix: {str(error).rstrip('.')}.") from error
+
+
+def _read_list(data: bytes) -> Matrix:
+    try:
+        return np.loadtxt(io.BytesIO(data), ndmin=1)
+    except ValueError as error:
+        advice = "Write one number on each line, with decimal points and without a header"
+        raise ValueError(f"{str(error).rstrip('.')}. {advice}") from error
 
 
 def _read_npz(data: bytes) -> dict[str, Matrix]:
@@ -121,8 +149,9 @@ def _read_matlab(data: bytes) -> dict[str, Matrix]:
         raise ValueError(f"{error}. Is it cut short or damaged") from error
     if (struct := variables.get("Problem")) is not None and struct.dtype.names:
         variables = {name: struct[name].item() for name in ("A", "b") if name in struct.dtype.names}
+    # MATLAB has no vectors, so savemat writes them as single rows.
     return {
-        name: value if isinstance(value, np.ndarray) else _checked_sparse(value)
+        name: value.squeeze() if isinstance(value, np.ndarray) else _checked_sparse(value)
         for name, value in variables.items()
         if hasattr(value, "dtype") and value.dtype.kind in "biufc" and math.prod(value.shape) > 1
     }

@@ -1,5 +1,6 @@
 """From a study to jobs: a job is one problem at one thread count, with the solvers that meet it."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lsqbench.datasets import Problem, catalogue, identity, load
+from lsqbench.datasets.questions import Questions
 from lsqbench.datasets.settings import COLUMN_LISTS
 from lsqbench.solvers.kernels.threads import thread_count
 from lsqbench.solvers.labels import format_label
@@ -77,8 +79,8 @@ def plan(study: Study) -> list[Job]:
         raise ValueError(f"The study has {cases:,} cases, and the limit is {_MOST_CASES:,}. Shorten its lists.")
     recipes: dict[tuple[str, str], Recipe] = {}
     solvers: dict[tuple[str, str], dict[str, Entrant]] = defaultdict(dict)
-    for block in study.blocks:
-        for recipe in _recipes(block, study.rules.seed):
+    for block, own in zip(study.blocks, _recipes_of_each(study), strict=True):
+        for recipe in own:
             key = (recipe.dataset, recipe.fingerprint)
             first = recipes.get(key, recipe)
             groups, sweeps = _merged(first.groups, recipe.groups), _merged(first.sweeps, recipe.sweeps)
@@ -102,6 +104,27 @@ def stored_bytes(problem: Problem) -> int:
     X = problem.X
     parts = (X.data, X.indices, X.indptr) if hasattr(X, "indptr") else (X,)
     return sum(array.nbytes for array in (*parts, problem.y))
+
+
+def _recipes_of_each(study: Study) -> list[list[Recipe]]:
+    """Each block's recipes, or one error with the questions about all the files."""
+    recipes, asked = [], []
+    for block in study.blocks:
+        try:
+            recipes.append(list(_recipes(block, study.rules.seed)))
+        except Questions as error:
+            if len(study.blocks) == 1:
+                raise
+            asked.append((block, error))
+    if not asked:
+        return recipes
+    # An option would apply to every file, and the others may lack the column or write their dates otherwise.
+    lines = [questions.doubts for _, questions in asked]
+    lines.append("For the first choice of each, list the files in a study, and give these their own settings:")
+    for block, questions in asked:
+        settings = {"name": str(block.source) if isinstance(block.source, Path) else block.label, **questions.keywords}
+        lines += ["[[data]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())]
+    raise ValueError("\n".join(lines))
 
 
 def _recipes(block: Block, seed: int | None) -> Iterator[Recipe]:

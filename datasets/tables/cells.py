@@ -20,8 +20,9 @@ TRUTHS = ("true", "false")
 TOTALS = (
     "totals?|totale|totaal|sum|summe|zwischensumme|gesamt|gesamtsumme|insgesamt|somme|suma|合计|总计|小计|合計|итого"
 )
-_SUMMARY = re.compile(rf"(grand |sub-?)?({TOTALS}|average|avg|mean|median|mittelwert|moyenne|平均值?)\W*")
-_STATISTIC = re.compile(r"(min|max|minimum|maximum|count|n|sd|se|std|std?\.? ?dev|standard deviation|variance)\W*")
+# Total and the like; and Max, SD and the like, which could also be names.
+SUMMARY = re.compile(rf"(?i)\s*(grand |sub-?)?({TOTALS}|average|avg|mean|median|mittelwert|moyenne|平均值?)\W*")
+STATISTIC = re.compile(r"(?i)\s*((min|max)(imum)?|count|n|sd|se|std|std?\.? ?dev|standard deviation|variance)\W*")
 # 01.2024 is a month, though it reads as a number.
 DOTTED_MONTH = r"^(0[1-9]|1[0-2])\.((?:19|20)[0-9]{2})$"
 # With fewer digits the cells of a table have few forms, so each is parsed once.
@@ -44,16 +45,6 @@ def is_value(cell: str, longest_unit: int = 4) -> bool:
 
 def is_word(cell: str) -> bool:
     return not is_gap(cell) and not is_value(cell)
-
-
-def is_summary(cell: str) -> bool:
-    """Whether a cell says Total, or the like."""
-    return bool(_SUMMARY.fullmatch(cell.strip().lower()))
-
-
-def is_statistic(cell: str) -> bool:
-    """Whether a cell says Max, SD or the like, which could also be a name."""
-    return bool(_STATISTIC.fullmatch(cell.strip().lower()))
 
 
 def natures(row: Sequence[str]) -> NDArray[np.int8]:

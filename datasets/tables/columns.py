@@ -15,7 +15,6 @@ from ..units import Kind
 from .cells import DOTTED_MONTH, is_gap, is_value
 from .dates import from_compact
 from .numerals import to_floats
-from .strays import stray
 from .table import Column, Table, key, tidy
 from .text_column import TextColumn
 from .values import Numbers
@@ -40,11 +39,11 @@ def read_numbers(table: Table, column: Column, settings: Settings) -> Numbers | 
             read = replace(read, values=np.where(read.values == gap, np.nan, read.values))
     if max(np.fmax.reduce(read.values), -np.fmin.reduce(read.values)) > limits.LARGEST_CELL:
         is_huge = np.abs(read.values) > limits.LARGEST_CELL
-        raise stray(table, column, is_huge, f"within ±{limits.LARGEST_CELL:g}", settings)
+        raise table.stray(column, is_huge, f"within ±{limits.LARGEST_CELL:g}", settings)
     if read.remark or (days := from_compact(read.values)) is None:
         return read
     if (strays := np.isnan(days) & ~np.isnan(read.values)).any():
-        raise stray(table, column, strays, "a date like the rest", settings)
+        raise table.stray(column, strays, "a date like the rest", settings)
     return Numbers(column.name, days, Kind.DATE, "yyyymmdd")
 
 
@@ -96,6 +95,5 @@ def _bare_numbers(table: Table, cells: pl.Series) -> pl.Series | None:
     if not table.trusts_points and cells.str.contains(".", literal=True).any():
         return None
     numbers = to_floats(cells, table.decimal)
-    if numbers.null_count() == cells.null_count():
-        return numbers
-    return numbers if all(map(is_gap, cells.filter(numbers.is_null()).drop_nulls().unique())) else None
+    is_whole = numbers.null_count() == cells.null_count()
+    return numbers if is_whole or all(map(is_gap, cells.filter(numbers.is_null()).drop_nulls().unique())) else None

@@ -81,9 +81,8 @@ class _Fields:
 
     def word(self, group: str) -> Any:
         """The number that a word, a sign or an empty group stands for; NaN in a cell without it."""
-        return self.shapes.by_row(
-            [_WORDS.get(match and match.groupdict().get(group), np.nan) for match in self.matches]
-        )
+        words = (match and match.groupdict().get(group) for match in self.matches)
+        return self.shapes.by_row([_WORDS.get(word, np.nan) for word in words])
 
     def hours(self, default_minute: float) -> Array:
         """In UTC, where a zone is given."""
@@ -166,8 +165,6 @@ def _with_century(years: Array) -> Array:
 
 def _days(year: Array, month: Array, day: Array) -> Array:
     months = np.nan_to_num((_with_century(year) - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
-    first, following = (
-        start.astype("datetime64[D]").astype(np.int64) for start in (months, months + np.timedelta64(1, "M"))
-    )
+    first, following = (start.astype("M8[D]").astype(np.int64) for start in (months, months + np.timedelta64(1, "M")))
     is_real = ~np.isnan(year) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return np.where(is_real, first + day - 1, np.nan)

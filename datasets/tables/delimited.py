@@ -11,14 +11,15 @@ from .. import limits
 from ..arrays import Mask
 from ..settings import Settings
 from ..wording import counted, quoted
-from .cells import are_fractions, decimal_marks, is_summary, is_value
+from .cells import GAP_MARKS, SUMMARY, are_fractions, decimal_marks, is_value
 from .layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, filled, find_layout
 from .table import SECOND_TABLE, Table, named_columns
 from .text import SEPARATORS, decode, find_separator, named_separator, split_row, standard_form
 
 # polars pads a short row in silence. This noncharacter, as one more cell of every row, shows where the row ended.
 _END = "\uffff"
-_COMMENT = r"#+(\s|$)"
+# Not #12 or #N/A, which may start a row that is cut short.
+_COMMENT = r"#+(\W|$)|#\D*$|#+[^\W\d]+ "
 # As text, as a number and in X.
 _BYTES_A_CELL = 32
 
@@ -39,9 +40,12 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> Table:
     can_parse = trusts_points and not settings["categorical"]
     floats = {index for index, sample in enumerate(samples) if can_parse and are_fractions(sample, decimal or ".")}
     cells, is_whole = _read_body(data, separator, layout, floats, decimal, name)
-    if cells[0].dtype == pl.String and 2 * sum(is_value(row[0]) for row in body) > len(body):
-        # Among labels, "# 5" is one of them.
-        is_whole &= ~cells[0].str.contains(f"^{_COMMENT}").fill_null(False).to_numpy()
+    if cells[0].dtype == pl.String and (is_marked := cells[0].str.starts_with("#")).any():
+        # Among labels "# 5" is one of them, unless "5" is too.
+        is_comment = is_marked & cells[0].str.strip_chars_start("# ").is_in(cells[0].implode())
+        if 2 * sum(is_value(row[0]) for row in body) > len(body):
+            is_comment = cells[0].str.contains("^#$|^#+[^#A-Z]") & ~cells[0].is_in(GAP_MARKS)  # not #N/A or #####
+        is_whole &= ~is_comment.fill_null(False).to_numpy()
     remarks = _count_remarks(data, is_whole, separator, layout, name)
 
     notes = layout.notes + ((f"Skipped {counted(remarks, 'line')} of remarks.",) if remarks else ())
@@ -105,26 +109,20 @@ def _count_remarks(data: bytes, is_whole: Mask, separator: str, layout: Layout, 
     """The comments and footnotes among the lines that are no rows. Any other such line must be empty."""
     if is_whole.all():
         return 0
-    places, remarks = np.flatnonzero(~is_whole), 0
+    places, remarks, width = np.flatnonzero(~is_whole), 0, len(layout.headings)
     last_row = np.flatnonzero(is_whole).max(initial=-1)
-    misfits: list[tuple[int, Row]] = []
+    misfits: list[str] = []
     for index, line in zip(places.tolist(), pl.read_lines(data).to_series()[layout.start + places], strict=True):
-        row = split_row([line], separator, f"{name}, row {layout.start + index + 1}")
+        row = split_row([line], separator, place := f"{name}, row {layout.start + index + 1}")
         remarks += bool(filled(row))
-        if filled(row) and not re.match(rf"{_COMMENT}|#\D*$", " ".join(row).lstrip()):
-            misfits.append((layout.start + index + 1, row))
-            if index < last_row or not _is_footnote(row) or len(misfits) > HEAD_ROWS:
-                raise _misfit(*misfits[0], len(layout.headings), name)
+        if not filled(row) or re.match(_COMMENT, line.lstrip(' "')) or (row[0][:1] == "#" and len(row) == width):
+            continue
+        # Words alone, or a row that starts as "Source:", "Total" or a database's "(3 rows)" do.
+        is_note = not any(map(is_value, row)) or re.fullmatch(r".*: *|\(.* .*\)", row[0]) or SUMMARY.fullmatch(row[0])
+        advice = "Add the separator of each empty cell, quote the cells that hold one, or pass --separator."
+        if is_note:
+            advice = f"It reads {quoted(' '.join(row))}. {SECOND_TABLE} Otherwise complete the row, or remove it."
+        misfits.append(f"{place}: {counted(len(row), 'field')} where the table has {width}. {advice}")
+        if index < last_row or not is_note or len(misfits) > HEAD_ROWS:
+            raise ValueError(misfits[0])
     return remarks
-
-
-def _is_footnote(row: Row) -> bool:
-    """Words alone, or a row that starts as "Source:", "Total" or a database's "(3 rows)" do."""
-    return not any(map(is_value, row)) or bool(re.fullmatch(r".*: *|\(.* .*\)", row[0])) or is_summary(row[0])
-
-
-def _misfit(number: int, row: Row, width: int, name: str) -> ValueError:
-    advice = "Add the separator of each empty cell, quote the cells that hold one, or pass --separator."
-    if _is_footnote(row):
-        advice = f"It reads {quoted(' '.join(row))}. {SECOND_TABLE} Otherwise complete the row, or remove it."
-    return ValueError(f"{name}, row {number}: {counted(len(row), 'field')} where the table has {width}. {advice}")

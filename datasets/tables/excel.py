@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import xlrd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from .. import files, limits
@@ -21,8 +22,6 @@ from .layout import HEAD_CELLS, HEAD_ROWS, find_layout
 from .table import Table, key, named_columns
 
 _BYTES_A_CELL = 120
-# The record of an xls file that turns on the 1904 date system, the only one in which Excel shows a negative time.
-_DATES_FROM_1904 = b"\x22\x00\x02\x00\x01\x00"
 
 
 def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
@@ -32,13 +31,13 @@ def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         # calamine does not know the merged cells of an OpenDocument file.
         sheet = _choose_sheet(book, settings, name, with_merges=b"opendocument" not in data[:100])
-    except (CalamineError, *files.DAMAGE) as error:
+        rows = sheet.to_python(skip_empty_area=False)
+        _restore_times(rows, data, sheet.name)
+    except (CalamineError, xlrd.XLRDError, xlrd.compdoc.CompDocError, *files.DAMAGE) as error:
         raise ValueError(f"{name} cannot be read as a workbook: {error}. Is it damaged, or locked?") from error
     decimal = settings["decimal"] or "."
-    rows = sheet.to_python(skip_empty_area=False)
     head = rows[: max(10, min(HEAD_ROWS, HEAD_CELLS // max(1, sheet.total_width)))]
     layout = find_layout([[_text(cell, decimal) for cell in row] for row in head], settings, name)
-    _restore_times(rows, data, sheet.name, name)
     _spread_merged_cells(rows, sheet, layout.start)
     cells = list(zip(*rows[layout.start :], strict=True)) or [()] * len(layout.headings)
     columns = named_columns(layout.headings, [_series(column, decimal) for column in cells], name, layout.parts)
@@ -74,10 +73,8 @@ def _choose_sheet(book: CalamineWorkbook, settings: Settings, name: str, with_me
     if len(used) > 1:
         used = [sheet for sheet in used if _could_hold(sheet, str(settings["target"]))] or used
     if len(used) > 1:
-        titles = [sheet.name for sheet in used]
-        raise Question(
-            f"{name} has data on several sheets: {listed(titles)}.", [Option("sheet", title) for title in titles]
-        )
+        cause = f"{name} has data on several sheets: {listed([sheet.name for sheet in used])}."
+        raise Question(cause, [Option("sheet", sheet.name) for sheet in used])
     return used[0]
 
 
@@ -107,23 +104,21 @@ def _text(cell: Any, decimal: str) -> str:
     return str(cell)
 
 
-def _restore_times(rows: list[list[Any]], data: bytes, title: str, name: str) -> None:
-    """calamine turns -0:30 into 23:30. Read without its formats, the workbook gives such a cell as a number of days."""
+def _restore_times(rows: list[list[Any]], data: bytes, title: str) -> None:
+    """calamine turns -0:30 into 23:30. Read without its format, such a cell is a number of days."""
     if b"opendocument" in data[:100] or not any(datetime.time in map(type, row) for row in rows):
         return
     if format_of(data) is Format.OLD_EXCEL:
-        if _DATES_FROM_1904 in data:
-            raise ValueError(f"{name} may hold negative times, which cannot be read from xls. Save it as xlsx.")
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(bare := io.BytesIO(), "w") as copy:
-        for member in archive.namelist():
-            if not member.startswith("xl/styles."):
+        sheet = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), on_demand=True).sheet_by_name(title)
+        bare = list(map(sheet.row_values, range(sheet.nrows)))
+    else:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(plain := io.BytesIO(), "w") as copy:
+            for member in (member for member in archive.namelist() if not member.startswith("xl/styles.")):
                 copy.writestr(member, archive.read(member))
-    sheet = CalamineWorkbook.from_filelike(io.BytesIO(bare.getvalue())).get_sheet_by_name(
-        title, load_merged_cells=False
-    )
-    for row, numbers in zip(rows, sheet.to_python(skip_empty_area=False), strict=True):
-        for index, (cell, days) in enumerate(zip(row, numbers, strict=True)):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(plain.getvalue()))
+        bare = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+    for row, numbers in zip(rows, bare, strict=False):
+        for index, (cell, days) in enumerate(zip(row, numbers, strict=False)):
             if isinstance(cell, datetime.time) and isinstance(days, float | int):
                 row[index] = datetime.timedelta(days)
 

@@ -40,14 +40,14 @@ def read_labels(column: Column, settings: Settings, source: str) -> Labels | Non
     # This spares a long column of remarks the work on each text below.
     if not is_asked and len(cells) > _MANY_ROWS and cells.n_unique() > 0.75 * len(cells):
         return None
-    spellings = spellings_of((cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String))
+    texts, spellings = spellings_of((cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String))
     gaps = set(map(key, settings["na"]))
-    shown = ["" if key(text) in gaps else tidy(text) for text in spellings.texts]
+    shown = ["" if key(text) in gaps else tidy(text) for text in texts]
     if is_asked:
         # pandas writes whole numbers as 3.0 in a column that has gaps.
         shown = [re.sub(r"^(-?\d+)\.0$", r"\1", text) for text in shown]
     counts: Counter[str] = Counter()
-    for text, count in zip(shown, spellings.counts.tolist(), strict=True):
+    for text, count in zip(shown, np.bincount(spellings).tolist(), strict=True):
         counts[text] += count
 
     ignores_case, is_exact = column.name in settings["ignore_case"], is_asked or cells.dtype != pl.String
@@ -58,21 +58,20 @@ def read_labels(column: Column, settings: Settings, source: str) -> Labels | Non
         usual[text] = commonest.setdefault(text if keeps_case else unicodedata.normalize("NFKC", text).lower(), text)
     levels = sorted(commonest.values(), key=lambda level: (level.lower(), level))
     places = {level: place for place, level in enumerate(levels)}
-    codes = np.array([places[usual[text]] for text in shown])[spellings.codes]
+    codes = np.array([places[usual[text]] for text in shown])[spellings]
 
     rows = np.bincount(codes)[levels[0] == "" :]
     if not is_asked and 2 * np.count_nonzero(rows == 1) > rows.sum():
         return None
     for text, level in usual.items():
-        if text != level and not ignores_case and not _is_stray(text, counts[text] / counts[level]):
-            cause = (
-                f"{source}, column {quoted(column.name)}: {quoted(level)} and {quoted(text)} could be one label or two."
-            )
-            raise Question(cause, [Option("ignore_case", column.name), Option("categorical", column.name)])
+        if text != level and not ignores_case and not _is_stray(text, counts[text], counts[level]):
+            cause = f"column {quoted(column.name)}: {quoted(level)} and {quoted(text)} could be one label or two."
+            raise Question(f"{source}, {cause}", [Option(way, column.name) for way in ("ignore_case", "categorical")])
     return Labels(column.name, codes, [level or BLANK for level in levels], len(counts) - len(levels))
 
 
-def _is_stray(text: str, share: float) -> bool:
+def _is_stray(text: str, rows: int, usual_rows: int) -> bool:
     """Whether `text` is a word, typed now and then in another ordinary case. Short symbols, as mW and MW, are not."""
     is_word = sum(map(str.isalpha, text)) > 2 or text.lower() == "no"
-    return is_word and share <= 0.5 and text in (text.lower(), text.upper(), text.title(), text.capitalize())
+    is_rare = 4 * rows <= usual_rows or rows == 1 < usual_rows
+    return is_word and is_rare and text in (text.lower(), text.upper(), text.title(), text.capitalize())

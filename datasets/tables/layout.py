@@ -21,6 +21,7 @@ HEAD_ROWS, HEAD_CELLS = 300, 100_000
 YEARS = range(1801, 2101)
 # (m), in %, km/h, 2020=100, abbreviations such as kg, m2 or EUR, and a line of dashes below a name.
 _UNIT = re.compile(r"(in )?([(\[].*[)\]]|[$€£¥₹%°]\w?|[^\W\d]{1,3}[23²³]?(/\w+)?|\d{4} ?= ?100|[-=:]+)")
+_NUMBERED = re.compile(r"\s*((18|19|20)\d\d|1000|\(\d\d?\))\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,8 @@ def find_layout(head: list[Row], settings: Settings, name: str) -> Layout:
     # A group's name stands above the first of its columns only. Names that repeat show that there are groups.
     parts = list(zip(*(_spread_right(line, names) for line in upper), names, strict=True))
     joined = map(" ".join, parts if _has_repeats(names) else zip(*upper, names, strict=True))
-    return Layout(list(joined), start, (*notes, f"Joined the names in rows {top + 1} to {top + len(lines)}."), parts)
+    note = f"Joined the names in rows {top + 1} to {top + len(lines)}. If they start lower, pass --header."
+    return Layout(list(joined), start, (*notes, note), parts)
 
 
 def _spread_right(groups: Row, names: Row) -> Row:
@@ -190,6 +192,8 @@ class _Head:
         """Whether a row below the header holds units, or the rest of the names."""
         if index >= len(self.rows) - 1 or not filled(row := self.rows[index]) or row[0].strip() == "#":
             return False
+        if self.holds_numbered_names(index):
+            return True
         values, words = self.count(row)
         others = [cell for cell in row if not is_gap(cell) and not _UNIT.fullmatch(cell.strip())]
         if values or not words or any(re.search(r"(?<![\w^/-])\d\d", cell) for cell in others):
@@ -198,11 +202,21 @@ class _Head:
         below = self.rows[index + 1 :]
         if any(is_word(cell) and cell == under for other in below for cell, under in zip(row, other, strict=False)):
             return False
-        return words > 1 or not others
+        return words > 1 or words == filled(row) or not others
+
+    def holds_numbered_names(self, index: int) -> bool:
+        """Years, the unit 1000 or (1), (2), (3) above other numbers, in a row whose form no row of data has."""
+        row, *below = (cells for cells in self.rows[index:] if len(cells) == len(self.rows[index]) and filled(cells))
+        columns = [(cell, under) for cell, *under in zip(row, *below, strict=True) if cell.strip()]
+        are_names = (_NUMBERED.fullmatch(cell) and not _NUMBERED.fullmatch(under[0]) for cell, under in columns)
+        if len(below) < 3 or len(columns) < 2 or not all(are_names):
+            return False
+        forms = np.array([[(is_gap(cell), cell.isdigit(), "(" in cell) for cell in cells] for cells in (row, *below)])
+        return _has_repeats(self.rows[index - 1]) or bool((forms[1:] != forms[0]).all(axis=0).any())
 
     def headings(self, index: int, name: str) -> Row:
         row = self.rows[index]
-        if row[:1] == ["#"] and len(row) == self.width + 1:
+        if row[:1] in (["#"], ["%"]) and len(row) == self.width + 1:
             row = [cell.rstrip(",") for cell in row[1:]]
         body = [cells for cells in self.rows[index + 1 :] if len(cells) == self.width]
         if not body:
@@ -215,5 +229,6 @@ class _Head:
             return ["", *row]  # R writes no heading above its row names
         raise ValueError(
             f"{name}, row {index + 1}: the header has {counted(len(row), 'name')} but the rows have "
-            f"{counted(self.width, 'field')}. Quote the cells that hold the separator, or pass --separator or --header."
+            f"{counted(self.width, 'field')}. Name each column, quote the cells that hold the separator, or pass "
+            "--separator, or --header 0 to number the columns."
         )

@@ -8,9 +8,9 @@ import polars as pl
 
 from ..arrays import Array, Mask
 from ..wording import quoted
-from .cells import TOTALS, is_statistic, is_summary, is_value, is_word
+from .cells import STATISTIC, SUMMARY, TOTALS, is_value, is_word
 from .labels import BLANK, Labels
-from .table import Table
+from .table import SECOND_TABLE, Table
 from .values import Numbers
 
 _MOST_FOOTERS = 20
@@ -28,15 +28,29 @@ def without_margins(table: Table) -> Table:
     while len(texts) < min(table.rows - 1, _MOST_FOOTERS) and (text := _footer(table, table.rows - 1 - len(texts))):
         texts.append(text)
     # Max is a statistic beside Min or Mean, and otherwise a name.
-    statistics = [text for text in texts if is_statistic(text) or is_summary(text)]
-    if texts and is_statistic(texts[-1]) and sum(not _TOTAL_LABEL.search(text) for text in statistics) == 1:
+    statistics = [text for text in texts if STATISTIC.fullmatch(text) or SUMMARY.fullmatch(text)]
+    if texts and STATISTIC.fullmatch(texts[-1]) and sum(not _TOTAL_LABEL.search(text) for text in statistics) == 1:
         texts.pop()
     end = table.rows - len(texts)
-    notes = [
-        f"Skipped row {number}, below the table: {quoted(text)}."
-        for number, text in zip(table.row_numbers[end:], reversed(texts), strict=True)
-    ]
-    return table.keep(np.arange(table.rows) < end).noting(*notes) if texts else table
+    skipped = zip(table.row_numbers[end:], reversed(texts), strict=True)
+    notes = [f"Skipped row {number}, below the table: {quoted(text)}." for number, text in skipped]
+    _refuse_second_header(table := table.keep(np.arange(table.rows) < end))
+    return table.noting(*notes)
+
+
+def _refuse_second_header(table: Table) -> None:
+    """A header of years would pass for data. It follows a gap, and repeats the first name or the steps of the years."""
+    follows_gap = np.diff(table.row_numbers, prepend=table.row_numbers[:1]) > 1
+    first = next((column for column in table.columns if column.heading), None)
+    if first is None or first.cells.dtype not in (pl.String, pl.Float64) or not follows_gap.any():
+        return
+    found = first.cells.cast(pl.String).eq_missing(first.heading).to_numpy()
+    if len(years := [column for column in table.columns if re.fullmatch(r"(18|19|20)\d\d", column.heading)]) > 1:
+        shifts = np.array([year.cells.cast(pl.Float64, strict=False).to_numpy() - int(year.heading) for year in years])
+        found = found | (np.ptp(shifts, axis=0) == 0) & (np.abs(shifts[0]) < 100)
+    # A title may stand between the gap and the header.
+    if (found := found & (follows_gap | np.append(False, follows_gap[:-1]))).any():
+        raise ValueError(f"{table.cell(first, found)} starts another header. {SECOND_TABLE} Otherwise remove the row.")
 
 
 def is_blank(cells: pl.Series) -> pl.Series:
@@ -57,17 +71,13 @@ def summing_rows(table: Table, features: list[Numbers | Labels], target: Numbers
             if column.name in numeric or not isinstance(column.cells.dtype, pl.String | pl.Categorical | pl.Enum):
                 continue
             marked = column.cells.cast(pl.String).str.contains(_TOTAL_LABEL.pattern).fill_null(False).to_numpy()
-            if 0 < marked.sum() < table.rows / 2 and _are_totals(marked, numbers):
-                found |= marked
+            if 0 < marked.sum() < table.rows / 2:
+                # In the target, or in most columns: a price is averaged where sales are summed.
+                sums = [_add_up(marked, each.values) for each in numbers]
+                found |= marked & (sums[0] or 2 * sum(sums) > len(sums))
         for row in (0, -1):
             found[row] |= _sums_the_rest(row, features, target)
     return found
-
-
-def _are_totals(marked: Mask, numbers: list[Numbers]) -> bool:
-    """Whether the marked rows add up in the target, or in most columns: a price is averaged where sales are summed."""
-    sums = [_add_up(marked, column.values) for column in numbers]
-    return sums[0] or 2 * sum(sums) > len(sums)
 
 
 def _add_up(marked: Mask, values: Array) -> bool:
@@ -84,18 +94,13 @@ def _add_up(marked: Mask, values: Array) -> bool:
 
 
 def _sums_the_rest(row: int, features: list[Numbers | Labels], target: Numbers) -> bool:
-    filled = [target, *(feature for feature in features if _fills(row, feature))]
-    summed = [column.values for column in filled if isinstance(column, Numbers)]
+    numbers = (feature.values for feature in features if isinstance(feature, Numbers))
+    summed = [target.values, *(values for values in numbers if not math.isnan(values[row]))]
+    has_label = any(isinstance(each, Labels) and each.levels[each.codes[row]] != BLANK for each in features)
     # In a few rows, or in one column of small counts, a value can be the sum by chance.
-    if np.count_nonzero(target.values != 0) < 6 or (len(summed) == 1 and (len(filled) > 1 or len(target.values) < 20)):
+    if np.count_nonzero(target.values != 0) < 6 or (len(summed) == 1 and (has_label or len(target.values) < 20)):
         return False
     return all(np.isclose(np.nansum(values) - values[row], values[row], rtol=_ROUNDING, atol=0) for values in summed)
-
-
-def _fills(row: int, column: Numbers | Labels) -> bool:
-    if isinstance(column, Labels):
-        return column.levels[int(column.codes[row])] != BLANK
-    return not math.isnan(column.values[row])
 
 
 def _empty_rows(table: Table) -> Mask:
@@ -116,5 +121,5 @@ def _footer(table: Table, row: int) -> str | None:
         return None
     # A footnote may stand under any column. A text that its column has elsewhere is a label.
     is_footnote = all(_REMARK.fullmatch(cell) and not is_value(cell) for _, cell in [(column, text), *filled])
-    is_apart = is_footnote or is_summary(text) or is_statistic(text)
+    is_apart = is_footnote or SUMMARY.fullmatch(text) or STATISTIC.fullmatch(text)
     return text if is_apart and (column.cells == text).sum() == 1 else None

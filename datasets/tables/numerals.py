@@ -5,6 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from ..arrays import Array
@@ -80,7 +81,7 @@ class Numerals:
         self.shapes, found = shapes, list(map(find_numeral, shapes.texts))
         units = [numeral and numeral.unit for numeral in found]
         rows: Counter[str] = Counter()
-        for numeral, count in zip(found, shapes.counts, strict=True):
+        for numeral, count in zip(found, np.bincount(shapes.codes), strict=True):
             rows.update({numeral.unit: count} if numeral else {})
         common = sorted(rows, key=lambda unit: (-rows[unit], unit))[:3] or [""]
         # Amounts in one currency may leave it out.
@@ -109,9 +110,8 @@ class Numerals:
 
     def digits(self, decimal: str) -> pl.Series:
         """Each row's digits as they are written; empty where they cannot be read with that mark."""
-        return self.shapes.cut(
-            [numeral.span if numeral and decimal in numeral.marks else (0, 0) for numeral in self.own]
-        )
+        spans = [numeral.span if numeral and decimal in numeral.marks else (0, 0) for numeral in self.own]
+        return self.shapes.cut(spans)
 
     def values(self, decimal: str) -> Array:
         groups = " '," if decimal == "." else " '."

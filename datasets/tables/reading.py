@@ -59,7 +59,7 @@ def _read_file(path: Path, settings: Settings) -> Table:
         case Format.ARFF:
             return read_arff(data, path.name, settings)
         case Format.STATA:
-            return read_stata(data, path.name)
+            return read_stata(data, path.name, settings)
         case Format.ZIP | Format.OLD_EXCEL:
             from .excel import read_workbook
 
@@ -84,13 +84,13 @@ def _read_target(table: Table, settings: Settings) -> tuple[Table, Numbers]:
     column = next(column for column in table.columns if column.name == settings["target"])
     if (target := read_numbers(table, column, settings)) is None:
         examples = listed(list(map(quoted, column.cells.drop_nulls().unique(maintain_order=True)[:3])))
-        raise ValueError(f"{table.name}: the target {quoted(column.name)} holds labels ({examples}), not numbers.")
+        cause = f"{table.name}: the target {quoted(column.name)} holds labels ({examples}), not numbers."
+        raise ValueError(f"{cause} For a category of numbers, or Stata's codes, pass --numeric.")
     known = ~np.isnan(target.values)
     if not known.any():
         raise ValueError(f"{table.name}: the target {quoted(column.name)} has no values.")
-    if known.all():
-        return table, target
-    table = table.keep(known).noting(f"Left out {counted(int(np.sum(~known)), 'row')} without a target.")
+    if missing := int(np.sum(~known)):
+        table = table.keep(known).noting(f"Left out {counted(missing, 'row')} without a target.")
     return table, replace(target, values=target.values[known])
 
 

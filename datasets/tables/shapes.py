@@ -1,7 +1,7 @@
 """A column's different texts, and their shapes. However long the column, it has few shapes, so each is parsed once."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,24 +11,16 @@ from ..arrays import Indices
 _FEW_CELLS = 2000
 
 
-class Spellings(NamedTuple):
-    """The different texts of a column, in the order of their first rows. An empty cell is the empty text."""
-
-    texts: list[str]
-    codes: Indices
-    counts: Indices
-
-
-def spellings_of(cells: pl.Series) -> Spellings:
+def spellings_of(cells: pl.Series) -> tuple[list[str], Indices]:
+    """The different texts in the order of their first rows, and each row's among them. An empty cell is ""."""
     # A call into polars takes as long as a dict does for hundreds of cells, and a table may have thousands of columns.
     if len(cells) <= _FEW_CELLS:
         seen: dict[str, int] = {}
         codes = np.array([seen.setdefault(cell or "", len(seen)) for cell in cells.to_list()])
-        return Spellings(list(seen), codes, np.bincount(codes))
+        return list(seen), codes
     cells = cells.fill_null("")
     texts = cells.unique(maintain_order=True)
-    codes = cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
-    return Spellings(texts.to_list(), codes, np.bincount(codes))
+    return texts.to_list(), cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
 
 
 def _shapes_of(cells: pl.Series) -> pl.Series:
@@ -39,7 +31,7 @@ def _shapes_of(cells: pl.Series) -> pl.Series:
     is_kept = (own == ord("0")) & ((after == ord(",")) | (after == ord(".")))
     is_kept |= ((own == ord("2")) | (own == ord("3"))) & ((before == ord("m")) | (before == ord("t")))
     shapes = np.where((own >= ord("0")) & (own <= ord("9")) & ~is_kept, np.uint8(ord("1")), own)
-    return pl.Series([shapes.tobytes().decode()]).str.split("\n")[0]
+    return pl.Series([shapes.tobytes().decode()]).str.split("\n").explode()
 
 
 class Shapes:
@@ -47,7 +39,7 @@ class Shapes:
 
     def __init__(self, cells: pl.Series) -> None:
         self.cells = cells
-        self.texts, self.codes, self.counts = spellings_of(_shapes_of(cells))
+        self.texts, self.codes = spellings_of(_shapes_of(cells))
 
     def by_row(self, items: Sequence[Any]) -> Any:
         return np.array(items)[self.codes]

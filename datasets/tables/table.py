@@ -12,10 +12,13 @@ import polars as pl
 from .. import limits
 from ..arrays import Indices, Mask
 from ..questions import Option, Question
+from ..settings import Settings
 from ..wording import listed, quoted
+from .cells import is_value
 
 # Runs of spaces, control characters and zero-width marks.
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
+_FEW_MARKS = 3
 SECOND_TABLE = "If a second table starts there, save each table in a file or a sheet of its own."
 
 
@@ -98,14 +101,16 @@ class Table:
 
         columns = []
         for text in map(str, wanted):
-            found = exact[tidy(text)] or loose[name_key(text)] or partial[name_key(text)] or numbered.get(key(text))
+            named = exact[tidy(text)] or loose[name_key(text)]
+            found = list(dict.fromkeys(named + partial[name_key(text)])) or numbered.get(key(text))
             if not found:
-                raise ValueError(f"{self.name} has no column {quoted(text)}. {self.choices()}")
+                raise ValueError(f"{self.name} has no column {quoted(text)}. {self.choices()} {' '.join(self.notes)}")
             if len(found) > 1:
                 cause = f"{self.name} has several columns called {quoted(text)}."
+                names = [column.number if key(column.name) == key(text) else column.name for column in found]
                 if setting:
-                    raise Question(cause, [Option(setting, column.name) for column in found])
-                raise ValueError(f"{cause} Name one of: {listed([quoted(column.name) for column in found])}.")
+                    raise Question(cause, [Option(setting, name) for name in names])
+                raise ValueError(f"{cause} Name one of: {listed(list(map(quoted, names)))}.")
             columns += found
         return columns
 
@@ -120,6 +125,25 @@ class Table:
         row = int(marked.argmax())
         return f"{self.name}, row {self.row_numbers[row]}, column {quoted(column.name)}: {quoted(column.cells[row])}"
 
+    def stray(self, column: Column, marked: Mask, expected: str, settings: Settings) -> ValueError:
+        """The error for the first of the marked cells, with the options that would let the column be read."""
+        cause, row = f"{self.cell(column, marked)} is not {expected}.", int(marked.argmax())
+        text = str(column.cells[row]).strip()
+        follows_gap = row > 0 and self.row_numbers[row] > self.row_numbers[row - 1] + 1
+        is_apart = follows_gap or key(text) == key(column.heading)
+        if is_apart and not any(is_value(str(other.cells[row])) for other in self.columns):
+            return ValueError(f"{cause} {SECOND_TABLE} Otherwise correct the row, or remove it.")
+        # Where many different cells are strays, they are no marks for a gap.
+        are_marks = column.cells.filter(pl.Series(marked)).n_unique() <= _FEW_MARKS and quoted(text) == f'"{text}"'
+        options = [Option("na", text)] if are_marks else []
+        if row == 0 and settings["header"] is None and not any(other.heading for other in self.columns):
+            options.append(Option("header", int(self.row_numbers[0])))
+        if settings["target"] not in (None, column.name):
+            options += [Option("drop", column.name), Option("categorical", column.name)]
+        if not options:
+            return ValueError(f"{cause} Correct the cell, or name it a gap with --na.")
+        return Question(cause, options, "Correct the cell, or pass")
+
 
 def named_columns(
     headings: Sequence[str], cells: Iterable[pl.Series], source: str, parts: Sequence[Sequence[str]] = ()
@@ -132,8 +156,6 @@ def named_columns(
     blank = "column {}" if not any(heading.startswith("column ") for heading in uses) else "(column {})"
     columns = []
     for number, (heading, series) in enumerate(zip(headings, cells, strict=True), 1):
-        name = (
-            blank.format(number) if not heading else heading if uses[heading] == 1 else f"{heading} (column {number})"
-        )
+        name = f"{heading} (column {number})" if heading and uses[heading] > 1 else heading or blank.format(number)
         columns.append(Column(name, heading, number, series, parts[number - 1] if parts else ()))
     return tuple(columns)

@@ -11,7 +11,6 @@ from .cells import DOTTED_MONTH, GAP_MARKS, TRUTHS
 from .dates import find_dates, find_times, likely_orders
 from .numerals import Numerals, with_dashes_as_zeros
 from .shapes import Shapes
-from .strays import stray
 from .table import Column, Table, key
 from .values import Numbers
 
@@ -80,9 +79,8 @@ class TextColumn:
         readings = find_dates(self.shapes)
         orders = likely_orders(readings)
         is_date = ~np.isnan(readings[orders[0]])
-        if (is_date != self.is_filled).any() and (
-            is_time := ~np.isnan(hours := find_times(self.shapes))
-        ).sum() > is_date.sum():
+        hours = find_times(self.shapes) if (is_date != self.is_filled).any() else np.empty(0)
+        if (is_time := ~np.isnan(hours)).sum() > is_date.sum():
             if not self.are_most(is_time):
                 return None
             self.require_all(hours, "a time like the rest")
@@ -104,7 +102,7 @@ class TextColumn:
 
     def require_all(self, values: Array, expected: str) -> None:
         if (strays := np.isnan(values) & self.is_filled).any():
-            raise stray(self.table, self.column, strays, expected, self.settings)
+            raise self.table.stray(self.column, strays, expected, self.settings)
 
     def question(self, marked: pl.Series, cause: str, options: list[Option]) -> Question:
         return Question(f"{self.table.cell(self.column, marked.fill_null(False).to_numpy())} {cause}", options)

@@ -309,3 +309,22 @@ def test_a_pandas_category_stays_one():
 def test_a_zoned_timestamp_is_counted_in_utc():
     frame = pd.DataFrame({"at": pd.date_range("1970-01-02 07:00", periods=2, tz="America/New_York"), "y": [1, 2]})
     assert lsqbench.load(frame, target="y", test_size=0, scale=False).X[:, 1].tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), (",", ",")])
+def test_a_late_cell_among_fractions_is_read_by_its_text(read_cells, separator, mark):
+    early = [f"{row}{mark}5" for row in range(400)]
+    grouped = "1,234.5" if mark == "." else "1.234"
+    for late, value in [("NA", 199.5 + 0.5), (f"2{mark}25", 2.25), (grouped, 1234.5 if mark == "." else 1234)]:
+        assert read_cells([*early, late], separator).X[:, 0].tolist() == [*(np.arange(400) + 0.5), value]
+    with pytest.raises(ValueError, match='row 402, column "x": "about 5" is not a number'):
+        read_cells([*early, "about 5"], separator)
+
+
+def test_fractions_keep_their_spelling_as_labels(read_cells):
+    assert read_cells(["1.1", "1.10"] * 3, ",", categorical="x").columns == ("x=1.1", "x=1.10")
+
+
+def test_a_spelling_with_a_third_of_the_rows_is_no_stray(read_cells):
+    with pytest.raises(ValueError, match="one label or two"):
+        read_cells(["AAA", "AAA", "Aaa"] * 4)

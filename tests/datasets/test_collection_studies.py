@@ -42,3 +42,21 @@ def test_a_found_right_hand_side_is_in_the_job_and_in_its_fingerprint():
     after = recipes(None, "work/set")["a.mtx"]
     assert (before.source.y.tolist(), after.source.y.tolist()) == ([1, 2, 4], [1, 2, 5])
     assert before.fingerprint != after.fingerprint
+
+
+def test_suitesparses_lists_and_zeros_are_no_problems(tmp_path):
+    scipy.io.mmwrite("work/set/a_Zeros.mtx", [[1.0], [2], [5]])
+    (tmp_path / "work/set/a_rowname.txt").write_text("first\nsecond\nthird\n")
+    assert list(recipes(None, "work/set")) == ["a.mtx", "c.mtx"]
+
+
+def test_the_questions_about_all_files_come_with_settings_that_answer_them(tmp_path):
+    (folder := tmp_path / "tables").mkdir()
+    (folder / "a.csv").write_text("zip,y\n" + "01067,1\n10115,2\n" * 4)
+    (folder / "b.csv").write_text("sold,y\n" + "01/02/2024,1\n03/04/2024,2\n" * 4)
+    with pytest.raises(ValueError, match=r"(?s)a\.csv.*leading zero.*b\.csv.*day and month") as raised:
+        recipes(None, {"ours": {"name": folder, "target": "y"}})
+    tables = str(raised.value).partition("settings:")[2].replace("[[data]]", '[[data]]\ntarget = "y"')
+    (tmp_path / "study.toml").write_text(tables)
+    found = recipes("study.toml", None).values()
+    assert [recipe.source.columns[1] for recipe in found] == ["zip=01067", "sold"]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
+import xlwt
 
 import lsqbench
 
@@ -123,3 +124,52 @@ def test_a_matrix_that_is_a_git_lfs_pointer(tmp_path):
     (tmp_path / "m.mtx").write_text("version https://git-lfs.github.com/spec/v1\n")
     with pytest.raises(ValueError, match="git lfs pull"):
         lsqbench.load(tmp_path / "m.mtx")
+
+
+@pytest.mark.parametrize("form", ["h:mm", "[h]:mm"])
+@pytest.mark.parametrize("date_1904", [True, False])
+def test_negative_times_in_an_xls_sheet(tmp_path, form, date_1904):
+    hours, book = [0.5, 2, -0.5, -1.25, 0, -26], xlwt.Workbook()
+    book.dates_1904, sheet = date_1904, book.add_sheet("Hours")
+    for row, (overtime, y) in enumerate([("overtime", "y"), *((hour / 24, hour) for hour in hours)], 1):
+        sheet.write(row, 1, overtime, xlwt.easyxf(num_format_str=form))
+        sheet.write(row, 2, y)
+    book.save(tmp_path / "t.xls")
+    assert lsqbench.load(tmp_path / "t.xls", **RAW).X[:, 0] == pytest.approx(hours)
+
+
+@pytest.mark.parametrize(
+    ("form", "cells", "days"),
+    [
+        ('"MM/dd/yyyy"', ["01/02/1970", "02/01/1970"], [1, 31]),
+        ("yyyyMM", ["197002", "197003"], [31, 59]),
+        ("\"yyyy-MM-dd'T'HH:mm:ssZ\"", ["1970-01-02T12:00:00+0000", "1970-01-03T06:00:00+0600"], [1.5, 2]),
+        ("% ISO", ["1970-01-02T12:00:00", "1970-01-03T06:00:00"], [1.5, 2.25]),
+    ],
+)
+def test_arff_dates_have_the_declared_format(read, form, cells, days):
+    header = f"@RELATION\tr\n@ATTRIBUTE\tx\tdate {form}\n@attribute y{{1,2}}\n@data\n"
+    assert read(f"{header}{cells[0]},1\n{cells[1]},2\n").X[:, 0].tolist() == days
+
+
+def test_stata_labels_lose_no_value(tmp_path):
+    frame = pd.DataFrame({"scale": [1, 2, 3, 4] * 2, "y": [0, 1] * 4})
+    labels = {"scale": {1: "never", 4: "always"}, "y": {0: "no", 1: "yes"}}
+    frame.to_stata(path := tmp_path / "t.dta", write_index=False, value_labels=labels)
+    with pytest.raises(ValueError, match=r"holds labels.*--numeric"):
+        lsqbench.load(path, **RAW)
+    assert lsqbench.load(path, numeric="y", **RAW).columns == ("scale=2", "scale=3", "scale=always", "scale=never")
+    problem = lsqbench.load(path, numeric=["scale", "y"], **RAW)
+    assert (problem.X[:, 0].tolist(), problem.y.tolist()) == ([1, 2, 3, 4] * 2, [0, 1] * 4)
+
+
+def test_a_target_that_is_parquets_index_is_explained(tmp_path):
+    pytest.importorskip("pyarrow")
+    pd.DataFrame({"x": [1, 2], "y": [5, 3]}).set_index("y").to_parquet(tmp_path / "t.parquet")
+    with pytest.raises(ValueError, match=r"no column.*reset_index.*: y"):
+        lsqbench.load(tmp_path / "t.parquet", **RAW)
+
+
+def test_octaves_text_of_two_matrices_is_refused(read):
+    with pytest.raises(ValueError, match="save -v7"):
+        read("# Created by Octave 8\n# name: A\n" + "1 2\n" * 20_000 + "# name: B\n3 4\n", target=1)

@@ -129,3 +129,57 @@ def test_inch_marks_and_spaces_before_quotes(read):
     problem = read('pipe, note, y\n5" wide, "a, b", 1\n6" wide, "a,\nb", 2\n5" wide, "a, b", 4\n6" wide, "a, b", 8\n')
     assert problem.columns == ('pipe=5" wide', 'pipe=6" wide', "note=a, b")
     np.testing.assert_array_equal(problem.y, [1, 2, 4, 8])
+
+
+REGIONS = "north,105,3.64,206\nsouth,112,7.31,205\nnorth,155,3.43,298\nsouth,98,1.25,190\n"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Region,People,Income,Price\n,2019,2020,2020",
+        "Region,People,People,Price\n,2019,2020,2020",
+        "Region,People,Income,Price\n,1000,1000,1000",
+        "Region,People,Income,Price\n(1),(2),(3),(4)",
+    ],
+)
+def test_a_second_row_of_the_header_may_hold_numbers(saved, header):
+    assert raw(saved(f"{header}\n{REGIONS}"), "Price").y.tolist() == [206, 205, 298, 190]
+
+
+@pytest.mark.parametrize("rows", ["1990,1000\n1991,1130\n1992,1.5\n1993,7", "2000,1000\n2500,1130\n1200,1400\n900,7"])
+def test_a_first_row_of_round_numbers_is_data(saved, rows):
+    assert raw(saved(f"x,y\n{rows}\n"), "y").y[0] == 1000
+
+
+def test_one_word_below_the_header_is_part_of_a_name(saved):
+    path = saved(f"Area,Price,Asking\n,,Price\n{BODY}")
+    with pytest.raises(ValueError, match=r"several columns.*--target 2 or --target 'Asking Price'"):
+        raw(path, "Price")
+    assert (raw(path, 2).y.tolist(), raw(path, "Asking Price").y.tolist()) == ([2, 5, 9], [30, 61, 92])
+
+
+@pytest.mark.parametrize("between", ["", ",,,\nLater,,,"])
+@pytest.mark.parametrize(("first", "second"), [("g,a,b,y", "g"), ("g,2019,2020,2021", "h"), (",2019,2020,2021", "")])
+def test_a_second_table_under_years_is_refused(saved, first, second, between):
+    with pytest.raises(ValueError, match="second table"):
+        raw(saved(f"{first}\n{REGIONS}{between}\n{second},2022,2023,2024\n{REGIONS}"), 4, header=1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "comment"),
+    [("12", "#50,9999"), ("12", "#run 2"), ("12", "#second,run"), ("ab", "# a,9999"), ("ab", "#b,9999")],
+)
+def test_a_row_that_is_commented_out_is_not_fitted(read, labels, comment):
+    rows = "".join(f"{label},{number}\n" for number, label in enumerate(labels * 2))
+    assert read(f"x,y\n{rows}{comment}\n{rows}").y.tolist() == [0, 1, 2, 3] * 2
+
+
+def test_a_spreadsheets_error_is_no_comment(read):
+    assert read("x,y\n1,1\n#N/A,2\n#n/a,3\n3,4\n5,5\n").rows == 5
+    with pytest.raises(ValueError, match="is not a number"):
+        read("x,y\n1,1\n#####,2\n3,4\n5,5\n")
+
+
+def test_names_after_matlabs_comment_sign(read):
+    assert read("% a b y\n1 2 30\n4 5 61\n7 9 92\n").columns == ("a", "b")

@@ -148,7 +148,7 @@ def test_matlab(tmp_path, variables, options):
 @pytest.mark.parametrize(
     ("variables", "keep", "message"),
     [
-        ({"A": X, "b": Y, "X": X, "y": Y}, None, r"holds A \(3, 2\), b \(1, 3\), X"),
+        ({"A": X, "b": Y, "X": X, "y": Y}, None, r"holds A \(3, 2\), b \(3,\), X"),
         ({"A": X * 1j, "b": Y}, None, "complex"),
         ({"A": X, "b": Y}, 200, "cannot be read as a matrix"),
     ],
@@ -230,3 +230,51 @@ def test_a_matrix_keeps_every_row_under_an_intercept():
         steps + 20240100
     )
     assert lsqbench.load((steps[:, None], 2 * steps), intercept=True).rows == 7
+
+
+@pytest.fixture(params=["npz", "mat"])
+def saved(request, tmp_path):
+    def saved(**arrays):
+        path = tmp_path / f"p.{request.param}"
+        (scipy.io.savemat(path, arrays) if request.param == "mat" else np.savez(path, **arrays))
+        return path
+
+    return saved
+
+
+@pytest.mark.parametrize(("name", "x"), [("A", Y[:, None]), ("A", Y), ("A", np.ones(2)), ("Phi", np.ones(2))])
+def test_a_vector_called_x_does_not_displace_the_matrix(saved, name, x):
+    problem = lsqbench.load(saved(**{name: X}, x=x, y=Y))
+    assert (problem.X.tolist(), problem.y.tolist()) == (X.tolist(), Y.tolist())
+    assert {f"The matrix is {name}.", "The right-hand side is y."} <= set(problem.notes)
+
+
+def test_a_vector_x_beside_y_is_one_column(saved):
+    assert lsqbench.load(saved(x=X[:, 0], y=Y)).X.tolist() == X[:, :1].tolist()
+
+
+@pytest.mark.parametrize("arrays", [{"A": X, "t": Y}, {"A": X, "M": X}, {"A": X, "x": Y}, {"Phi": X, "x": Y, "y": Y}])
+def test_arrays_of_unclear_purpose_are_refused(saved, arrays):
+    with pytest.raises(ValueError, match=r"Name (it y|the matrix X)"):
+        lsqbench.load(saved(**arrays))
+
+
+def test_a_matrix_called_a_is_no_right_hand_side(saved):
+    with pytest.raises(ValueError, match="is the right-hand side, if any"):
+        lsqbench.load(path := saved(A=X), rhs=path)
+
+
+@pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\n", "\n"), ("", "\t\n")])
+def test_libsvm_whose_pairs_look_like_times(tmp_path, start, end):
+    (tmp_path / "small").write_text(start + end.join(["0 1:20 2:50", "3 1:21 2:49", "6 1:22 2:46", ""]))
+    assert lsqbench.load(tmp_path / "small").X.toarray().tolist() == [[20, 50], [21, 49], [22, 46]]
+    with pytest.raises(ValueError, match=r"libsvm.*row of names"):
+        lsqbench.load(tmp_path / "small", target=1)
+
+
+@pytest.mark.parametrize(("time", "hours"), [("1:12.00", 0.02), ("105:30", 105.5)])
+@pytest.mark.parametrize("rows", [3, 9000])
+def test_lap_times_and_durations_are_not_libsvm(read, time, hours, rows):
+    for padding in range(len(time) + 3):  # so that the bytes that are looked at end anywhere in a line
+        problem = read("0" * padding + f"5 {time}\n" * rows, "laps", target=1)
+        assert problem.X[:, 0] == pytest.approx(hours)
