@@ -41,8 +41,7 @@ def read_workbook(data: bytes, name: str, settings: Settings) -> Table:
     _spread_merged_cells(rows, sheet, layout.start)
     cells = list(zip(*rows[layout.start :], strict=True)) or [()] * len(layout.headings)
     columns = named_columns(layout.headings, [_series(column, decimal) for column in cells], name, layout.parts)
-    numbers = np.arange(layout.start + 1, len(rows) + 1)
-    return Table(name, columns, numbers, f"the sheet {quoted(sheet.name)}", layout.notes)
+    return Table(name, columns, np.arange(layout.start, len(rows)) + 1, f"the sheet {quoted(sheet.name)}", layout.notes)
 
 
 def _require_room(data: bytes, name: str) -> None:

@@ -18,8 +18,7 @@ def spellings_of(cells: pl.Series) -> tuple[list[str], Indices]:
         seen: dict[str, int] = {}
         codes = np.array([seen.setdefault(cell or "", len(seen)) for cell in cells.to_list()])
         return list(seen), codes
-    cells = cells.fill_null("")
-    texts = cells.unique(maintain_order=True)
+    texts = (cells := cells.fill_null("")).unique(maintain_order=True)
     return texts.to_list(), cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
 
 

@@ -56,7 +56,9 @@ def find_separator(data: bytes, name: str) -> str:
     lines = (line.strip(b" \n") for line in io.BytesIO(data) if line.strip() and not re.match(rb"#+\s", line))
     text = b"\n".join(islice(lines, _SAMPLE_LINES))[:_SAMPLE_BYTES].decode(errors="replace").replace("\0", "")
     sample = re.sub(r" +([,;|\t]) *|([,;|\t ]) +", r"\1\2", text)
-    if len(marks := [mark for mark in SEPARATORS if mark in sample]) < 2:
+    # The comma of a number between semicolons is no candidate. That often spares importing CleverCSV, which is slow.
+    rest = re.sub(r"(?m)(?<=;)-?\d+,\d+(?=;|$)|^-?\d+,\d+(?=;)", "", sample)
+    if len(marks := [mark for mark in SEPARATORS if mark in rest]) < 2:
         return "".join(marks) or " "
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
