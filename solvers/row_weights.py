@@ -40,13 +40,14 @@ def allow_for_row_weights(rows: Rows, solution: Solution, solve: Callable[[Rows]
     row_scales = np.ldexp(1.0, np.minimum(-np.frexp(sizes)[1], 600))[:, None]
     balanced = X.multiply(row_scales).tocsr() if is_sparse(X) else X * row_scales
     cutoff = min(_CLEARLY * rows.cutoff, 0.1)
-    rank = solve(rows_of(balanced, y[:, 0], cutoff)).rank
+    like_rows = rows_of(balanced, y[:, 0], cutoff)
+    rank = solve(like_rows).rank
     if rank is not None and rank <= (solution.rank or 0):
         return solution
     if is_sparse(X) and rows.count * rows.cols > _MOST_DENSE_ENTRIES:
         return in_doubt
 
-    basis = svd_basis(rows_of(balanced, y[:, 0], cutoff))
+    basis = svd_basis(like_rows)
     columns = X[:, basis].toarray() if is_sparse(X) else X[:, basis]
     heaviest_first = np.argsort(-sizes)
     coef = np.zeros((rows.cols, y.shape[1]))
