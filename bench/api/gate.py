@@ -64,7 +64,7 @@ def gate(
         if failure and load_failure(sides[0], workload):
             raise ValueError(f"Neither {revision} nor the working tree can be measured. {failure}")
         _log.info(printable(f"Comparing the working tree with {commits[0]}, on {counted(rule.cases, 'case')}."))
-        cases = run_paired(workload, sides, rule, max_seconds, _log_progress)
+        cases = run_paired(workload, sides, rule, max_seconds, _log_progress, stop_at_timeout=True)
     return Comparison(**vars(judge_paired(cases, commits, tolerances, rule)))
 
 

@@ -70,6 +70,11 @@ class _Case:
     def has_fault(self) -> bool:
         return any(results.fault for results in self.results)
 
+    @property
+    def has_new_timeout(self) -> bool:
+        old, new = (results.fault for results in self.results)
+        return old is None and new is not None and new.status is CaseStatus.TIMEOUT
+
 
 def run_paired(
     workload: Workload,
@@ -77,12 +82,16 @@ def run_paired(
     rule: Rule,
     max_seconds: float | None = None,
     on_pair: Callable[[int, int], None] = lambda pairs, undecided: None,
+    *,
+    stop_at_timeout: bool = False,
 ) -> list[PairedCase]:
     """Compare the old and the new checkout on every case.
 
     Args:
         max_seconds: After this long, no more pairs are started beyond the fewest that can decide.
         on_pair: Told the number of pairs so far, and of the cases that are still undecided.
+        stop_at_timeout: Once a solver times out on the new side alone, skip its cases that have not begun. That is a
+            regression already, and each of them could take as long.
     """
     cases = [
         _Case(job, problem, reference, spec)
@@ -99,7 +108,7 @@ def run_paired(
         for case in undecided:
             groups[case.job.threads, case.spec.python].append(case)
         for group in groups.values():
-            _run_pair(group, checkouts, pairs)
+            _run_pair(group, checkouts, pairs, cases if stop_at_timeout else ())
         undecided = [case for case in undecided if not (case.has_fault or rule.is_settled(case.log_ratios))]
         on_pair(pairs, len(undecided))
         if not undecided or (pairs >= least_pairs and time.monotonic() > deadline):
@@ -107,8 +116,14 @@ def run_paired(
     return [_paired(case) for case in cases]
 
 
-def _run_pair(cases: Sequence[_Case], checkouts: tuple[Checkout, Checkout], number: int) -> None:
-    """Measure cases of one thread count and one Python in a new pair of processes."""
+def _run_pair(
+    cases: Sequence[_Case], checkouts: tuple[Checkout, Checkout], number: int, watched: Sequence[_Case]
+) -> None:
+    """Measure cases of one thread count and one Python in a new pair of processes.
+
+    Args:
+        watched: The cases whose new timeout stops their solver.
+    """
     job, spec = cases[0].job, cases[0].spec
     # On one core the two take turns under the same conditions, whatever the other cores do.
     processor = random.choice(sorted(allowed_processors())) if job.threads == 1 else None
@@ -124,7 +139,12 @@ def _run_pair(cases: Sequence[_Case], checkouts: tuple[Checkout, Checkout], numb
             with suppress(FaultError):
                 loading.result()
         for case in cases:
-            _measure(case, sides, is_judged=number <= _JUDGED_PAIRS)
+            timed_out = [other for other in watched if other.spec.label == case.spec.label and other.has_new_timeout]
+            if timed_out and not case.log_ratios:
+                for results in case.results:
+                    results.fault = FaultError(CaseStatus.SKIPPED, f"It timed out on {timed_out[0].job.problem.label}.")
+            else:
+                _measure(case, sides, is_judged=number <= _JUDGED_PAIRS)
         for side in sides.values():
             side.worker.stop()
 

@@ -61,6 +61,16 @@ def test_a_change_that_breaks_the_solver_is_a_regression_and_its_repair_is_not_j
     assert "The baseline fails: " in str(repaired)
 
 
+def test_a_solver_that_now_hangs_costs_one_timeout(project, monkeypatch):
+    monkeypatch.setattr("lsqbench.worker.client._MIN_UNTIMED_SECONDS", 5.0)
+    hang = "import time\ndef solve(X, y, right=solve):\n    time.sleep(600 * (len(X) > 50))\n    return right(X, y)\n"
+    project.write({"mine.py": solver_source() + hang})
+    comparison = lsqbench.gate("HEAD", solvers="mine:solve", rows=[50, 60, 70], cols=3, timeout=1, max_seconds=1)
+    assert comparison.regressed
+    assert list(comparison.table["new_status"]) == ["ok", "timeout", "skipped"]
+    assert "It timed out on " in comparison.table["new_message"][2]
+
+
 @pytest.mark.parametrize(
     ("revision", "solver", "message"),
     [
