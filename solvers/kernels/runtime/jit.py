@@ -4,6 +4,7 @@ With a version of numba that `numba_internals.py` was not tested with, that modu
 compiles for itself. numba's own cache is no substitute, since it can load stale code (see `cache.py`).
 """
 
+import gc
 import logging
 import threading
 from collections.abc import Callable, Mapping
@@ -43,7 +44,7 @@ def kernel(*, inline: bool = False, python_callable: bool = False) -> Callable[[
     def decorate(function: F) -> F:
         compiled = numba.njit(nogil=python_callable, **_options(inline, python_callable))(function)
         if python_callable and _USE_INTERNALS and not numba.config.DISABLE_JIT:
-            numba_internals.enable_cache(compiled)
+            numba_internals.enable_cache(compiled, inline)
         return cast(F, compiled)
 
     return decorate
@@ -105,14 +106,25 @@ def _has_writable_cache() -> bool:
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]
-    """Logs a notice when the first kernel is compiled. Loading one from the cache is no such event."""
+    """Logs a notice when the first kernel is compiled. Loading one from the cache is no such event.
+
+    It also pauses the garbage collector, which would spend a tenth of that time on the compiler's objects.
+    """
+
+    def __init__(self) -> None:
+        self._paused_for: Any = None
 
     def on_start(self, compiling: Any) -> None:
         if str(compiling.data["dispatcher"].py_func.__module__).startswith("lsqbench."):
             _log_compile_notice_once()
+            if gc.isenabled():
+                self._paused_for = compiling.data
+                gc.disable()
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        if compiling.data is self._paused_for:
+            self._paused_for = None
+            gc.enable()
 
 
 @cache

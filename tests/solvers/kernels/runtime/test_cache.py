@@ -86,3 +86,16 @@ def test_an_edit_to_any_constant_or_function_in_a_kernel_compiles_it_again(tmp_p
     trial.edit("called.py", "1000", "2000")
     assert trial.run() == "2224 compiled"
     assert len(stored(trial.cache)) == 1
+
+
+def test_a_stored_kernel_calls_another_that_was_compiled_again_under_a_new_symbol(tmp_path):
+    trial = TrialKernel(tmp_path)
+    trial.edit("called.py", "inline=True", "")
+    assert trial.run() == "1112 compiled"
+    assert trial.run() == "1112 loaded"
+    (of_called,) = (file for file in stored(trial.cache) if file.name.startswith("called."))
+    of_called.unlink()
+    # A symbol holds the number of functions that were compiled before it.
+    assert trial.run("import numba; numba.njit(lambda: 0)()") == "1112 loaded"
+    assert of_called.exists()
+    assert trial.run() == "1112 loaded"

@@ -46,3 +46,20 @@ def test_only_the_runtime_imports_numba_and_only_one_module_its_private_parts():
     assert {file.parent for file in files_with(r"^\s*(from|import) (numba|llvmlite)")} == {runtime}
     # numba documents its events, although they lie in `core`.
     assert files_with(r"numba\.core(?! import event$)") == {runtime / "numba_internals.py"}
+
+
+def test_compiling_leaves_the_garbage_collector_as_it_was(tmp_path):
+    code = """
+import gc, numba, numpy as np
+from lsqbench.solvers.kernels.storage import raw_matrix
+raw_matrix(np.ones(3))
+print(gc.isenabled())
+try:
+    raw_matrix("no array")
+except numba.TypingError:
+    print(gc.isenabled())
+gc.disable()
+raw_matrix(np.ones((3, 3)))
+print(gc.isenabled())
+"""
+    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["True", "True", "False"]
