@@ -26,7 +26,7 @@ from .registry import SolverInfo, lookup
 from .solution import Solution, StackSolution
 from .stack_input import as_stack, has_own_rounding
 from .stack_loop import solve_in_loop
-from .targets import stack_solutions
+from .targets import solve_each_target
 from .validation import as_arrays, as_objective, first_non_finite, require_finite
 
 
@@ -203,8 +203,7 @@ def _call_peer(solver: ResolvedSolver, X: Any, y: Array, keywords: dict[str, Any
         return solver.function(X, y, **keywords)
     if not np.isfinite(y).all():
         require_finite(X, y)
-    solutions = [solver.function(X, np.ascontiguousarray(column), **keywords) for column in y.T]
-    return stack_solutions(solutions, y)
+    return solve_each_target(solver.function, X, y, **keywords)
 
 
 @cache

@@ -1,7 +1,9 @@
 """One solution from many, for the solvers that take one right-hand side or one problem at a time."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,12 @@ from .arrays import Array
 from .solution import Solution, StackSolution, Status
 
 _STATUS_CODES = {status: code for code, status in enumerate(Status)}
+
+
+def solve_each_target(function: Callable[..., Solution], X: Any, y: Array, **keywords: Any) -> Solution:
+    """Call a solver that takes one right-hand side on each column of y."""
+    columns = [y] if y.ndim == 1 else y.T
+    return stack_solutions([function(X, np.ascontiguousarray(column), **keywords) for column in columns], y)
 
 
 def stack_solutions(solutions: list[Solution], y: Array) -> Solution:

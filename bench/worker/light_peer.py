@@ -5,12 +5,10 @@ from functools import partial, wraps
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-
 from lsqbench.common.objective import Objective
 from lsqbench.solvers.arrays import is_sparse
 from lsqbench.solvers.memory import to_dense
-from lsqbench.solvers.targets import stack_solutions
+from lsqbench.solvers.targets import solve_each_target
 
 from ..model.status import CaseStatus, SkipReason
 from ..study.solver_specs import SolverSpec
@@ -32,7 +30,9 @@ class LightPeer:
         except ModuleNotFoundError as error:
             message = f"'{info.name}' needs {error.name}. Install it in this solver's environment."
             raise FaultError(CaseStatus.SKIPPED, message, SkipReason.MISSING_SOLVER) from None
-        solver: Any = partial(function if info.many_targets else _for_each_target(function))
+        if not info.many_targets:
+            function = wraps(function)(partial(solve_each_target, function))
+        solver: Any = partial(function)
         solver.takes_stacks = info.takes_stacks
         try:
             self._solver = UserSolver(solver, spec.settings)
@@ -48,12 +48,3 @@ class LightPeer:
             return posed(to_dense(X) if not takes_sparse and is_sparse(X) else X, y, **keywords)
 
         return call, Binding(posed.settings)
-
-
-def _for_each_target(function: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(function)
-    def call(X: Any, y: Any, **keywords: Any) -> Any:
-        columns = [y] if y.ndim == 1 else y.T
-        return stack_solutions([function(X, np.ascontiguousarray(column), **keywords) for column in columns], y)
-
-    return call

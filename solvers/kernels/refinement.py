@@ -34,7 +34,7 @@ MAX_PASSES = 40
 # Past this contraction, QR is cheaper than the passes that a factor of the Gram matrix would need.
 MAX_GRAM_CONTRACTION = 1e-2
 # A residual or a coefficient up to this share of the solution's norm is zero but for rounding.
-_ZERO_SHARE = 32 * EPS
+ZERO_SHARE = 32 * EPS
 
 
 class FactorBounds(NamedTuple):
@@ -179,7 +179,7 @@ def refinement_step(
             rounding_error *= terms.growth
             if t < n_precise:
                 residual = math.sqrt(least_residual_square)
-                scale = min(scale, intercept_scale(terms, coef, t, basis, norms, residual, _ZERO_SHARE * norm(x)))
+                scale = min(scale, intercept_scale(terms, coef, t, basis, norms, residual, ZERO_SHARE * norm(x)))
 
         if t < n_precise:
             # A small coefficient should be right too, not only the norm.
@@ -263,7 +263,7 @@ def smallest_scale(coef: Array, residual_norm: float) -> float:
     A coefficient's error is relative to the larger of its own size and the residual's norm. Without a residual,
     coefficients that are zero are left out.
     """
-    zero = _ZERO_SHARE * norm(coef)
+    zero = ZERO_SHARE * norm(coef)
     least = math.inf
     for value in coef:
         if residual_norm > zero or abs(value) > zero:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ...arrays import EPS, SIZE_FLOOR, Array
+from ..refinement import ZERO_SHARE
 from ..runtime.jit import kernel, snippet
 from ..runtime.lanewise import absolute, at_least, at_most, divide, where_less
 from ..runtime.simd import muladd, negate, splat, sqrt, total
@@ -13,8 +14,6 @@ from .workspace import BLOCK_ROWS, Places, Stack, copy_block, get, prefetch_next
 
 # With the largest contraction that is accepted, this many passes gain 16 digits.
 _MAX_PASSES = 8
-# A residual or a coefficient up to this share of the solution's norm is zero but for rounding.
-_ZERO_SHARE = 32 * EPS
 
 
 @kernel(inline=True)
@@ -167,6 +166,6 @@ def _relative_error(
     scale = coef_norm
     for j in range(n):
         size = at_least(get(buffer, at.step + j), least_residual)
-        scale = where_less(coef_norm * _ZERO_SHARE, size, at_most(scale, size), scale)
+        scale = where_less(coef_norm * ZERO_SHARE, size, at_most(scale, size), scale)
     rounding = muladd(sensitivity, residual_norm, coef_norm) * (4 * n * EPS * EPS)
     return divide(sensitivity * muladd(contraction, step_norm, rounding), scale)
