@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from lsqbench.common.git import Commit
-from lsqbench.common.import_roots import ImportRoots
+from lsqbench.common.import_roots import BUILD_EXAMPLE, ImportRoots
+from lsqbench.common.text import listed
 
 from ..study.solver_specs import SolverSpec
 from ..worker.supervised import SupervisedProcess
@@ -66,7 +67,9 @@ class Checkouts:
                 reply: BuildReply = self._builder.channel.recv()
             except (EOFError, OSError):
                 raise OSError(f"Checking out {commit.short} broke off. {self._builder.describe_exit()}") from None
-            self._made[key] = Checkout(commit, reply.folder, self._import_roots(reply.folder), reply.failure)
+            folders, ambiguity = self._import_folders(reply.folder)
+            roots = self._import_roots(folders, reply.folder / SOURCE)
+            self._made[key] = Checkout(commit, reply.folder, roots, reply.failure or ambiguity)
         return self._made[key]
 
     def keep_only(self, commits: Sequence[Commit]) -> None:
@@ -75,13 +78,24 @@ class Checkouts:
             if checkout.commit not in commits:
                 shutil.rmtree(self._made.pop(key).folder, ignore_errors=True)
 
-    def _import_roots(self, folder: Path) -> ImportRoots:
-        root, source = self._repository.root, folder / SOURCE
-        usual = self._usual_folders()
-        folders = [folder / BUILD, *(source / path for path in usual if (source / path).is_dir())]
+    def _import_folders(self, folder: Path) -> tuple[list[Path], str]:
+        """Where a checkout's modules are, and a message if that is ambiguous."""
+        source = folder / SOURCE
+        folders = [folder / BUILD, *(source / path for path in self._usual_folders() if (source / path).is_dir())]
         for package in sorted(self._own_modules):
-            if package not in _modules_in(folders):
-                folders += _folder_holding(package, source)
+            if package in _modules_in(folders):
+                continue
+            found = _folders_holding(package, source)
+            # A guess could pick an old copy, which is the same in every revision and so always passes.
+            if len(found) > 1:
+                places = listed(f"{place.relative_to(source).as_posix()}/" for place in found)
+                advice = f"Run lsqbench in the folder that has the right one, or pass {BUILD_EXAMPLE}"
+                return folders, f"There is a '{package}' in each of {places}. {advice}"
+            folders += found
+        return folders, ""
+
+    def _import_roots(self, folders: Sequence[Path], source: Path) -> ImportRoots:
+        root, usual = self._repository.root, self._usual_folders()
         # Even if this revision lacks one of the working tree's packages, an installed copy must not stand in.
         packages = self._own_modules | _modules_in([root / path for path in usual], only_packages=True)
         unbuilt: set[str] = set()
@@ -116,11 +130,10 @@ def _files_in(folders: Sequence[Path], packages: Set[str]) -> Iterator[Path]:
             yield from (file.relative_to(folder) for file in folder.glob(pattern))
 
 
-def _folder_holding(package: str, source: Path) -> list[Path]:
-    """The highest folder that has this package or module and is no package itself, if there is one."""
-    for place in _OTHER_PLACES:
-        found = [file.parent.parent for file in source.glob(f"{place}/{package}/__init__.py")]
-        found += [file.parent for file in source.glob(f"{place}/{package}.py")]
-        if folders := sorted(folder for folder in found if not (folder / "__init__.py").exists()):
-            return folders[:1]
-    return []
+def _folders_holding(package: str, source: Path) -> list[Path]:
+    """The folders that have this package or module and are no packages themselves."""
+    found = {file.parent.parent for place in _OTHER_PLACES for file in source.glob(f"{place}/{package}/__init__.py")}
+    found |= {file.parent for place in _OTHER_PLACES for file in source.glob(f"{place}/{package}.py")}
+    folders = sorted(folder for folder in found if not (folder / "__init__.py").exists())
+    # `pip install .` leaves a copy in build/, which git may not have been told to ignore.
+    return [folder for folder in folders if "build" not in folder.relative_to(source).parts] or folders

@@ -165,3 +165,16 @@ def test_within_a_git_hook_the_users_index_is_left_alone(project, monkeypatch):
     monkeypatch.setenv("GIT_INDEX_FILE", str(project.root / ".git/index"))
     assert answers(project) == [1, 2]
     assert project.state() == before
+
+
+@pytest.mark.parametrize("old", ["legacy/", "a/b/", "z/y/x/"])
+def test_of_two_copies_of_the_package_none_is_guessed(project, old):
+    project.commit(package(1, "bindings/python/") | package(3, old))
+    project.write(package(2, "bindings/python/"))
+    assert all(old in message and "bindings/python/" in message for message in answers(project))
+
+
+def test_the_copy_that_pip_leaves_is_not_taken_for_the_package(project):
+    project.commit(package(1, "packages/one/src/"))
+    project.write(package(2, "packages/one/src/") | package(1, "build/lib/"))
+    assert answers(project) == [1, 2]
