@@ -17,6 +17,7 @@ from lsqbench.reports.latex import as_latex, number_as_latex
 from ..model.repeats import band_of
 from ..model.report_specs import TableSpec, as_names
 from ..model.rows import TABLE_COLUMNS
+from ..model.status import CaseStatus
 from .author_labels import label_of_solver, label_of_value, require_known_keys
 from .case_text import BAND_SHARE, NOT_RIGHT, capitalized, has_answer, result_of
 from .cells import ERRORS, MEASURES, with_setup
@@ -164,7 +165,9 @@ def _cell(data: ReportData, spec: TableSpec, case: Case | None, column: str) -> 
         return ""
     value = case[column]
     if pd.isna(value) or value == math.inf:
-        return wording.MISSING if has_answer(case) and pd.isna(value) else str(case["status"])
+        # An answer of NaNs has 0 digits, but no error: a dash would hide that it failed.
+        is_usable = has_answer(case) and case["status"] not in (CaseStatus.WRONG, CaseStatus.DIVERGED)
+        return wording.MISSING if is_usable and pd.isna(value) else str(case["status"])
     if not isinstance(value, int | float) or isinstance(value, bool):
         return printable(show_value(value))
 

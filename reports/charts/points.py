@@ -30,6 +30,7 @@ from .artists import add_band, add_guide, add_line, add_markers, add_text
 from .scales import MAX_NAME_LENGTH, Quantity, set_scale
 from .tags import Tag
 
+_NO_RESULT = "no result"
 # The height of the row of points without a result, where the axes run from 0 to 1.
 _NO_RESULT_HEIGHT = 1.06
 # Markers that would cover each other spread over at most this share of the distance to the next x.
@@ -62,14 +63,18 @@ def draw_points(
         x=set_scale(ax.xaxis, quantities[0], points["x"], tick_values=is_sweep),
         y=set_scale(ax.yaxis, quantities[1], points["y"]),
     )
+    # A band around no value would shade the whole chart.
+    points.loc[points["y"].isna(), ["band_low", "band_high"]] = np.nan
     by_series = points.groupby("series", sort=False).indices
     columns = {str(name): points[name].to_numpy() for name in points.columns}
     names = _short_names([str(series) for series in by_series])
     for series, rows in by_series.items():
         label = names[str(series)]
-        if remark := (remarks or {}).get(str(series)):
-            label = f"{label} ({remark})"
         its_points = {name: values[rows] for name, values in columns.items()}
+        # Without the remark, a series that draws nothing would seem to lie under another.
+        remark = _NO_RESULT if np.isnan(its_points["y"]).all() else ""
+        if remark := (remarks or {}).get(str(series)) or remark:
+            label = f"{label} ({remark})"
         draw = _draw_level if its_points["level"].all() else _draw_line
         draw(ax, its_points, styles[str(series)], label)
     ax.autoscale_view()
@@ -208,7 +213,7 @@ def _draw_markers(
 def _draw_missing(ax: Axes, points: pd.DataFrame, styles: Mapping[str, Style], digits: Thresholds) -> None:
     above = points.assign(y=_NO_RESULT_HEIGHT, right_to=0.0)
     _draw_markers(ax, above, styles, digits, ax.get_xaxis_transform(), dodge=True, clip_on=False)
-    add_text(ax, -0.02, _NO_RESULT_HEIGHT, "no result", transform=ax.transAxes, ha="right", size="small")
+    add_text(ax, -0.02, _NO_RESULT_HEIGHT, _NO_RESULT, transform=ax.transAxes, ha="right", size="small")
 
 
 def _sideways_shifts(ax: Axes, pixels: Any) -> Any:

@@ -85,7 +85,8 @@ def draw_traces(
 ) -> None:
     """Draw the traces of these cases, each of which is a series as in `draw_cases`.
 
-    A case without a trace is a point against time, and against anything else a level line.
+    A case without a trace is a point against time, and against anything else a level line. One that failed and has
+    nothing to draw is named in the legend, with its status.
 
     Args:
         cut_divergence: Let a solver that diverged leave the chart.
@@ -118,7 +119,13 @@ def draw_traces(
             # Like the iterates beside them, they are never hollow.
             levels = _case_points(direct.assign(**{x: np.nan}), x, y).assign(marked=False, level=True, right_to=np.inf)
             points = pd.concat([points, levels])
-    remarks = _with_setup({}, cases, x, y)
+    absent = cases[~cases["series"].isin(points["series"])]
+    failed = absent[~(absent["digits"] > 0) & ~np.isfinite(absent["forward_error"].astype(float))]
+    if not failed.empty:
+        entries = pd.DataFrame({"series": failed["series"], "x": np.nan, "y": np.nan})
+        points = pd.concat([points, entries.assign(marked=False, level=False, right_to=np.inf)])
+    statuses = zip(failed["series"], failed["status"], strict=True)
+    remarks = _with_setup({series: status for series, status in statuses if status != CaseStatus.OK}, cases, x, y)
     draw_points(ax, points, (quantities[0], quantities[1]), styles or data.styles, data.thresholds, remarks=remarks)
     kept = points.loc[points["y"].between(0, ceiling, inclusive="right"), "y"]
     if points["y"].max() > ceiling and not kept.empty:

@@ -267,3 +267,27 @@ def test_the_title_names_a_setting_that_the_legend_leaves_out():
     ax = lsqbench.plot(run_of(cases, solver_settings={"j": "j", "k": "k"}), x="j", y="digits", k=4)
     assert legend_of(ax) == ["mine"]
     assert ax.get_title().endswith(", k=4")
+
+
+@pytest.mark.parametrize("x", ["iteration", "seconds"])
+@pytest.mark.parametrize("y", ["forward_error", "excess_cost"])
+def test_a_solver_that_failed_without_a_trace_is_named_beside_the_traces(x, y):
+    cases = []
+    for repeat in range(3):
+        cases += [case("gd", 1.0, trace=[(1, 1.0), (2, 2.0)], repeat=repeat), failed("never", "crashed", repeat=repeat)]
+        cases.append(failed("seldom", repeat=repeat) if repeat else case("seldom", 1.0, repeat=repeat))
+    run = run_of(cases, study={"name": "made-up", "summary": "", "digits": 8, "timeout": 60.0, "repeats": 3})
+    assert {"gd", "never (crashed)", "seldom (error)"} <= set(legend_of(lsqbench.plot(run, x=x, y=y, traces=True)))
+
+
+def test_an_infinite_median_has_no_band_and_the_legend_says_that_it_has_no_line():
+    cases = [
+        failed("seldom", repeat=repeat, cond=cond) if repeat else case("seldom", 1.0, repeat=repeat, cond=cond)
+        for repeat in range(3)
+        for cond in (10.0, 100.0)
+    ]
+    cases += [case("qr", 1.0, repeat=repeat, cond=cond) for repeat in range(3) for cond in (10.0, 100.0)]
+    run = run_of(cases, study={"name": "made-up", "summary": "", "digits": 8, "timeout": 60.0, "repeats": 3})
+    ax = lsqbench.plot(run, x="cond", y="forward_error")
+    assert len(ax.patches) == 1
+    assert legend_of(ax)[:2] == ["seldom (no result)", "qr"]

@@ -75,3 +75,8 @@ def test_a_report_takes_its_tables_from_an_edited_study_and_removes_those_that_a
         folder = lsqbench.report(run, out=tmp_path / "report", study=study).parent
     assert [file.name for file in folder.rglob("table-*")] == ["table-second.tex"]
     assert body_of((folder / "table-second.tex").read_text()) == [["Solver", "Status"], ["qr", "error"]]
+
+
+def test_an_answer_of_nans_is_called_wrong_where_it_has_no_error():
+    run = run_of([case("qr", 1.0), case("mine", 1.0, 0.0, status="wrong", forward_error=float("nan"))])
+    assert body_of(lsqbench.latex_table(run, rows="solver", values="forward_error"))[-1] == ["mine", "wrong"]
