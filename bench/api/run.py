@@ -153,6 +153,10 @@ def _plan_and_run(
         except ClusterLostError:
             _read_and_report(folder, report)
             raise
+        if study.repeated_run:
+            from ..store.repeat_check import note_other_answers
+
+            note_other_answers(folder, study.repeated_run)
         results = _read_and_report(folder, report)
     if not finished:
         raise Interrupted(results)

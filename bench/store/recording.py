@@ -62,7 +62,7 @@ def run_facts(study: Study, jobs: Sequence[Job], command: str, started: str) -> 
         "libraries": kept.manifest["libraries"],
         **asdict(study.config),
     }
-    return RunFacts(description, command, started, study.notes, kept.manifest["commits"], kept)
+    return RunFacts(description, command, started, (*study.notes, *kept.notes), kept.manifest["commits"], kept)
 
 
 class ReusedResult(NamedTuple):

@@ -1,6 +1,7 @@
 """What a run's folder keeps in order to repeat it: the study, the user's code, and the versions of the libraries.
 
-`repeating.py` reads it back. The user's data is never kept, only its fingerprint.
+`repeating.py` reads it back. The user's data and the files that the code reads are never kept, only their
+fingerprints: they may be private or large.
 """
 
 import ast
@@ -15,6 +16,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from lsqbench.common.text import listed
 from lsqbench.datasets import registry
 from lsqbench.datasets.fingerprint import fingerprint_of
 from lsqbench.datasets.settings import is_array
@@ -24,6 +26,7 @@ from .data_grids import DataGrid
 from .definition import Study
 from .generators import Generator
 from .local_code import local_code
+from .named_files import NamedFile, named_files
 from .problem_specs import checked_value, custom_problem
 from .solver_specs import SolverSpec
 
@@ -41,14 +44,17 @@ class KeptStudy:
     Attributes:
         files: The content of each file, by its path within that folder.
         manifest: What `MANIFEST` holds.
+        notes: What the author should know before sharing the folder.
     """
 
     def __init__(self, study: Study) -> None:
         specs = [*study.solvers, *(spec for grid in study.grids for spec in grid.solvers)]
         commits = commits_of(study, specs)
+        named = _named_files(study, specs)
         specs += [grid.source.code for grid in study.grids if isinstance(grid.source, Generator)]
         code = local_code(specs)
-        self._roots = _outermost([*code.folders, *sorted(file.parent for file in code.files)])
+        moving = code.files | {file.path for file in named if file.is_beside_code}
+        self._roots = _outermost([*code.folders, *sorted(file.parent for file in moving)])
         self._pickles: dict[bytes, str] = {}
         self.files = {self._place(file): file.read_bytes() for file in sorted(code.files)}
 
@@ -68,7 +74,15 @@ class KeptStudy:
             "libraries": {"python": platform.python_version(), **libraries},
             "commits": {label: commit._asdict() for label, commit in commits.items()},
             "other_imports": sorted(unresolved & code.other_imports),
+            "files_beside_code": {self._place(path): file_checksum(path) for path, beside in named if beside},
+            "other_files": {path.as_posix(): file_checksum(path) for path, beside in named if not beside},
         }
+        self.notes = []
+        if named:
+            self.notes.append(
+                f"The run's folder does not keep {listed(dict.fromkeys(file.path.name for file in named))}, which its "
+                "code may read. Whoever repeats the run needs a copy."
+            )
         self.files |= {name: content for content, name in self._pickles.items()}
         self.manifest["files"] = {name: checksum(content) for name, content in self.files.items()}
         if study.text:
@@ -127,6 +141,11 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def file_checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def library_versions(modules: Iterable[str]) -> tuple[dict[str, str], set[str]]:
     """The version of the package that installed each top-level module, and the modules that none did."""
     versions, unresolved = {}, set()
@@ -146,6 +165,18 @@ def installed_version(package: str) -> str | None:
     with suppress(metadata.PackageNotFoundError):
         return metadata.version(package)
     return None
+
+
+def _named_files(study: Study, solvers: list[SolverSpec]) -> list[NamedFile]:
+    # The code is the same whatever the settings, so it is read once for all their values.
+    by_code: dict[tuple[Path | None, str, bytes], tuple[SolverSpec, list[Any]]] = {}
+    uses = [(spec, list(spec.settings.values())) for spec in solvers if spec.is_custom]
+    for grid in study.grids:
+        if isinstance(grid.source, Generator):
+            uses += [(grid.source.code, list(values)) for values in grid.axes.values()] or [(grid.source.code, [])]
+    for spec, values in uses:
+        by_code.setdefault((spec.file, spec.module, spec.pickled), (spec, []))[1].extend(values)
+    return sorted({file for spec, values in by_code.values() for file in named_files(spec, values)})
 
 
 def _outermost(folders: list[Path]) -> list[Path]:

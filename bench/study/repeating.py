@@ -22,7 +22,15 @@ from .config import StudyConfig
 from .data_grids import DataGrid, data_grids
 from .definition import Study, amended, built_in_names, thread_counts
 from .generators import Generator, generator_of_code
-from .keeping import KEPT_FOLDER, MANIFEST, MANIFEST_FORMAT, checksum, data_fingerprint, installed_version
+from .keeping import (
+    KEPT_FOLDER,
+    MANIFEST,
+    MANIFEST_FORMAT,
+    checksum,
+    data_fingerprint,
+    file_checksum,
+    installed_version,
+)
 from .local_code import module_file
 from .solver_specs import SolverSpec, file_spec
 
@@ -112,7 +120,9 @@ class _Reader:
             notes=tuple(notes),
             commits=commits,
         )
-        self._check_files(study)
+        if self._needs_solvers or any(isinstance(grid.source, Generator) for grid in study.grids):
+            self._check_files(study)
+            return replace(study, notes=(*study.notes, *self._check_named_files()))
         return study
 
     def _path(self, name: str) -> Path:
@@ -251,8 +261,6 @@ class _Reader:
         ]
 
     def _check_files(self, study: Study) -> None:
-        if not (self._needs_solvers or any(isinstance(grid.source, Generator) for grid in study.grids)):
-            return
         for name in self._manifest["files"]:
             kept = self._path(name)
             if not kept.is_file():
@@ -265,6 +273,24 @@ class _Reader:
                         f"{here} in the working folder differs from the run's, and would be imported in its place. "
                         "Repeat the run from another folder."
                     )
+
+    def _check_named_files(self) -> list[str]:
+        """Require the files that the code may read, and return a note on each one that has changed."""
+        # Folders from before these were recorded lack the keys.
+        beside = self._manifest.get("files_beside_code", {})
+        needed = [(name, self._path(name), recorded) for name, recorded in beside.items()]
+        needed += [(name, Path(name), recorded) for name, recorded in self._manifest.get("other_files", {}).items()]
+        notes = []
+        for name, file, recorded in needed:
+            if not file.is_file():
+                place = self._folder / KEPT_FOLDER / name if name in beside else file.absolute()
+                self.lacking.append(
+                    f"Its code may read {file.name}, which is never copied into a run. Copy it to {place}, or delete "
+                    f"its line in {KEPT_FOLDER}/{MANIFEST} if it is not needed."
+                )
+            elif file_checksum(file) != recorded:
+                notes.append(f"{file.name}, which its code may read, has changed since it ran.")
+        return notes
 
 
 def _is_importable(module: str) -> bool:

@@ -242,3 +242,47 @@ def test_a_function_from_python_keeps_what_it_imports_from_run_to_run(tmp_path, 
     again = define_study("run", None, None)
     monkeypatch.syspath_prepend(*again.import_path)
     assert KeptStudy(again).manifest == first.manifest
+
+
+@pytest.mark.parametrize(
+    ("reading", "setting", "place"),
+    [
+        ("(Path(__file__).parent / 'tables' / 'shift.txt').read_text()", "", "run/run-study/code-1/tables/shift.txt"),
+        ("open('tables/shift.txt').read()", "", "tables/shift.txt"),
+        ("open(file).read()", "[file=tables/shift.txt]", "tables/shift.txt"),
+    ],
+)
+@pytest.mark.parametrize("is_generator", [False, True])
+def test_a_file_that_the_code_reads_is_required_and_never_copied(
+    tmp_path, monkeypatch, reading, setting, place, is_generator
+):
+    source = f"def f(X=0, y=0, file=''):\n    open('log.txt', 'a')\n    return {reading}\n"
+    source += "if __name__ == '__main__':\n    open('input.txt')"
+    write(tmp_path / "home", {"mine.py": source, "tables/shift.txt": "private", "log.txt": "", "input.txt": ""})
+    monkeypatch.chdir("home")
+    name = f"mine.py:f{setting}"
+    first = KeptStudy(make_study(None, "qr", name) if is_generator else make_study(None, name, "prices"))
+    assert "does not keep shift.txt, which" in first.notes[0]
+    assert not any(b"private" in content for content in first.files.values())
+
+    monkeypatch.chdir(tmp_path)
+    write_kept_files(Path("run"), first.files)
+    with pytest.raises(ValueError, match="may read") as refusal:
+        define_study("run", None, None)
+    (line,) = str(refusal.value).splitlines()[1:]
+    assert Path(line.split("Copy it to ")[1].split(", or")[0]).resolve() == (tmp_path / place).resolve()
+    for content, has_changed in (("private", False), ("other", True)):
+        write(tmp_path, {place: content})
+        assert ("has changed" in " ".join(define_study("run", None, None).notes)) is has_changed
+
+
+def test_a_repeat_says_which_solver_gave_other_answers(tmp_path, monkeypatch):
+    source = "import os, numpy\ndef solve(X, y): return numpy.linalg.lstsq(X, y)[0] * float(os.environ['FACTOR'])"
+    write(tmp_path, {"mine.py": source})
+    monkeypatch.setenv("FACTOR", "1.001")
+    lsqbench.run(solvers=["mine.py:solve", "lstsq"], rows=30, cond=10, accuracy_only=True, out="first", report=False)
+    monkeypatch.setenv("FACTOR", "1.000001")
+    lsqbench.run("first", out="second", report=False)
+    (note,) = (note for note in read_run("second").notes if "digits" in note)
+    assert note.startswith("The digits of mine.py:solve differ")
+    assert all(part in note for part in ("1 of 2 cases", "had 3.0", "now has 6.0"))
