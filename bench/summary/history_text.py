@@ -64,6 +64,8 @@ def _place(change: Any, commits: dict[str, Commit]) -> str:
     commit = _named(commits[change.commit])
     if not change.commits_between:
         return f"At {commit}:"
+    if change.commits_between == 1:
+        return f"At {commit}, or at the commit before it, for which there is no result:"
     between = counted(change.commits_between, "commit")
     return f"At {commit}, or at one of the {between} before it, for which there is no result:"
 

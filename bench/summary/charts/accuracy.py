@@ -27,7 +27,10 @@ from .plots import band_caption
 from .quantities import quantity_of
 
 ERROR_CAPTIONS = {
-    "forward_error": "Lower is more accurate: the distance from the exact solution, relative to its norm.",
+    "forward_error": (
+        "Lower is more accurate: the distance from the exact solution, relative to its norm, with X's columns scaled "
+        "to unit length."
+    ),
     "residual_error": "Lower is more accurate: the distance from the exact solution's residual.",
     "backward_error": "Lower is more stable: the least relative change of the data that makes the answer exact.",
 }
