@@ -184,6 +184,13 @@ def test_sparse_by_columns(compare):
 
 
 @sparse_peers
+@pytest.mark.parametrize(("shape", "per_row"), [((701, 9001), 20), ((1501, 1901), 3)], ids=shape_id)
+def test_sparse_with_repeated_rows(compare, shape, per_row):
+    X, y = sparse(*shape, per_row)
+    compare_sparse(compare, X[np.arange(len(y)) % (len(y) - 40)], y)
+
+
+@sparse_peers
 def test_sparse_one_hot(compare):
     numbers, y = gaussian(49_001, 3)
     groups = sparse(49_001, 3001, 1)[0] != 0

@@ -18,7 +18,7 @@ from .row_scaling import allow_for_heavy_rows
 from .small import solve_if_small
 
 # With an objective, a wide X takes the Gram matrix of its columns only where that costs less than the SVD.
-_MAX_WIDTH_FOR_GRAM = 3
+_MAX_WIDTH_FOR_GRAM, _MAX_WIDTH_FOR_SPARSE_GRAM = 3, 8
 _MIN_COLS_FOR_WIDE_GRAM = 100
 
 
@@ -59,10 +59,12 @@ def _is_wide_without_spectrum(problem: LeastSquares) -> bool:
 def _has_many_dependencies(problem: LeastSquares) -> bool:
     if has_small_factor(problem):
         return count_weak_pivots(problem) > MANY_DEPENDENCIES
-    if problem.is_plain and not problem.is_sparse:
+    if problem.is_plain:
         return count_weak_pivots(problem.transposed) > 0
-    is_nearly_square = problem.cols <= _MAX_WIDTH_FOR_GRAM * problem.rows
-    return is_nearly_square and problem.cols > _MIN_COLS_FOR_WIDE_GRAM and not problem.is_sparse
+    max_cols = _MAX_WIDTH_FOR_GRAM * problem.rows
+    if problem.is_sparse:
+        max_cols = min(_MAX_WIDTH_FOR_SPARSE_GRAM * problem.rows, sparse.MAX_FACTORISED_COLS)
+    return bool(_MIN_COLS_FOR_WIDE_GRAM < problem.cols <= max_cols)
 
 
 def _is_large_sparse(problem: LeastSquares) -> bool:
@@ -71,6 +73,10 @@ def _is_large_sparse(problem: LeastSquares) -> bool:
 
 def _is_large_sparse_and_wide(problem: LeastSquares) -> bool:
     return _is_wide(problem) and not problem.objective.ridge and sparse.may_be_faster(problem)
+
+
+def _is_sparse_with_many_columns(problem: LeastSquares) -> bool:
+    return problem.cols > sparse.MAX_FACTORISED_COLS and _is_large_sparse_and_wide(problem)
 
 
 def _has_few_dependencies(problem: LeastSquares) -> bool:
@@ -82,8 +88,8 @@ def _always(problem: LeastSquares) -> bool:
 
 
 # The routes are tried in this order, and the first answer is taken. A route is tried on the Gram matrix before it is on
-# QR or the SVD. The last `sparse` and `truncated` always answer. A small dense problem goes to `solve_if_small` before
-# them, and `allow_for_heavy_rows` checks the answer.
+# QR or the SVD. `as_last_resort` and `by_truncation` always answer. A small dense problem goes to `solve_if_small`
+# before them, and `allow_for_heavy_rows` checks the answer.
 _ROUTES_BEFORE_QR = (
     Route("sparse", _is_large_sparse, sparse.by_columns),
     Route("sparse-wide", _is_large_sparse_and_wide, sparse_wide.by_rows),
@@ -96,6 +102,7 @@ _ROUTES_BEFORE_QR = (
     Route("row-space", _has_many_dependencies, row_space.from_gram),
     Route("column-basis", has_small_factor, tall.by_gram_basis),
     Route("row-space", _has_few_dependencies, row_space.from_gram),
+    Route("sparse", _is_sparse_with_many_columns, sparse.without_rank),
 )
 _ROUTES_FROM_QR = (
     Route("wide", _is_wide, wide.by_qr),

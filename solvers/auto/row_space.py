@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
-from ..arrays import EPS, Array
+from ..arrays import EPS, Array, Sparse, is_sparse
 from ..kernels.double_double import NO_TARGET, merge_sums
 from ..kernels.objective import intercept_sensitivity
 from ..kernels.pivoted_cholesky import pivoted_cholesky
@@ -56,7 +56,7 @@ class _Approximation(NamedTuple):
         from_gram: B comes from pivoted Cholesky. Then it has yet to be shown that X has B's rank.
     """
 
-    B: Array
+    B: Array | Sparse
     moments: Array
     norms: Array
     from_gram: bool
@@ -69,7 +69,8 @@ def from_gram(problem: LeastSquares) -> Solution | None:
     approximation = _from_gram_of_rows(problem) if is_by_rows else _from_gram_of_columns(problem)
     if approximation is None:
         return None
-    return _refine(problem, approximation, route="gram", message=rank_message(len(approximation.B), problem.X.shape))
+    message = rank_message(approximation.B.shape[0], problem.X.shape)
+    return _refine(problem, approximation, route="gram", message=message)
 
 
 def from_svd(problem: LeastSquares, **fields: Any) -> Solution | None:
@@ -105,7 +106,7 @@ def _from_gram_of_rows(problem: LeastSquares) -> _Approximation | None:
     def inverse_h(vectors: Array) -> Array:
         return times(factor.solve(times_transpose(vectors, triangle_t)), triangle_t)
 
-    moments = np.einsum("ik,ij->kj", problem.Y, problem.X)
+    moments = problem.Y.T @ problem.X if problem.is_sparse else np.einsum("ik,ij->kj", problem.Y, problem.X)
     return _Approximation(
         problem.X[pivots].astype(np.float64, copy=False), moments, problem.safe_norms, True, inverse_h
     )
@@ -126,7 +127,8 @@ def _pivoted_factor(problem: LeastSquares, side: LeastSquares) -> tuple[Array, A
 
 def _may_converge(problem: LeastSquares, cond: float, *, from_gram: bool) -> bool:
     """Whether the width, the units and this condition for unit columns suit the route."""
-    if problem.is_rescaled or not problem.col_norms.any() or problem.cols > max(problem.rows, _MAX_WIDE_COLS):
+    is_too_wide = not problem.is_sparse and problem.cols > max(problem.rows, _MAX_WIDE_COLS)
+    if problem.is_rescaled or not problem.col_norms.any() or is_too_wide:
         return False
     ratio = norm_ratio(problem.col_norms)
     return cond * ratio <= _MAX_COND and _tilt(cond, from_gram) * ratio <= _MAX_CONTRACTION
@@ -144,12 +146,13 @@ def norm_ratio(norms: Array) -> float:
 
 def _refine(problem: LeastSquares, approximation: _Approximation, **fields: Any) -> Solution | None:
     B, _, norms, is_from_gram, inverse_h = approximation
+    rank = B.shape[0]
 
     def factorise(start: int, stop: int) -> list[RowSpace | None]:
-        return [RowSpace.of(B / norms if i == 0 else B, inverse_h) for i in range(start, stop)]
+        return [RowSpace.of(_divided(B, norms) if i == 0 else B, inverse_h) for i in range(start, stop)]
 
     # One thread for each is faster than two threads for one after the other.
-    unit, user = (space for spaces in over_rows(factorise, 2, len(B) * B.size / 4) for space in spaces)
+    unit, user = (space for spaces in over_rows(factorise, 2, rank * rank * problem.cols / 4) for space in spaces)
     if unit is None or user is None or not _may_converge(problem, unit.cond, from_gram=is_from_gram):
         return None
     if is_from_gram and not _is_above_cutoff(problem, unit):
@@ -195,7 +198,11 @@ def _refine(problem: LeastSquares, approximation: _Approximation, **fields: Any)
         fits_well = fit_losses <= MAX_RESIDUAL_GROWTH * fits.residual_norms + MAX_FIT_LOSS * problem.y_norms
         if not (errors.max() < problem.acceptable_error and fits_well.all()):
             return None
-    return make_solution(problem, coef_dd, errors, rank=len(B), iterations=passes, **({"cond": unit.cond} | fields))
+    return make_solution(problem, coef_dd, errors, rank=rank, iterations=passes, **({"cond": unit.cond} | fields))
+
+
+def _divided(B: Array | Sparse, norms: Array) -> Array | Sparse:
+    return type(B)((B.data / norms[B.indices], B.indices, B.indptr), shape=B.shape) if is_sparse(B) else B / norms
 
 
 def _is_above_cutoff(problem: LeastSquares, space: RowSpace) -> bool:

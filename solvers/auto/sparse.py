@@ -73,6 +73,15 @@ def as_last_resort(problem: LeastSquares) -> Solution | None:
     return finer if is_better else solution
 
 
+def without_rank(problem: LeastSquares) -> Solution | None:
+    """`as_last_resort` in place of a slow SVD, if it shows as many digits. It may leave the rank unknown."""
+    solution = as_last_resort(problem)
+    assert solution is not None
+    return (
+        solution if solution.status is Status.OK and 10 ** -(solution.digits or 0) < problem.acceptable_error else None
+    )
+
+
 def _explains_more(problem: LeastSquares, finer: Solution, coarse: Solution) -> bool:
     """Whether the solution of the higher rank lowers the residual by far more than noise in y would."""
     finer_squares, coarse_squares = (

@@ -7,43 +7,48 @@ from typing import Self
 import numpy as np
 from numpy.linalg import norm
 
-from ..arrays import Array
+from ..arrays import Array, Sparse, is_sparse
 from ..kernels.double_double import merge_sums
 from ..kernels.thin_products import times, times_transpose
 from ..kernels.triangular import estimate_norms
 from .factor import Factor, full_rank_factor
-from .problem import double_double, without_targets
+from .problem import double_double
+from .rank import FLOAT64_CUTOFF
+from .sparse_problem import make_problem
 
 
 class RowSpace:
-    """Products and solves with one B. Every method takes and returns a vector in each row.
+    """Products and solves with one B, dense or sparse. Every method takes and returns a vector in each row.
 
     Attributes:
         inverse_h: Multiplies by the inverse of H, which is the identity unless B is some rows of X.
         sigma_max, inverse_norm: Estimates for B, from below.
     """
 
-    def __init__(self, B: Array, factor: Factor, inverse_h: Callable[[Array], Array]) -> None:
+    def __init__(self, B: Array | Sparse, factor: Factor, inverse_h: Callable[[Array], Array]) -> None:
         """`factor` is that of B', so that `R'R = B B'`."""
         self.B = B
+        self.rank = B.shape[0]
         self.inverse_h = inverse_h
         self._factor = factor
         # The estimates are never below 1. A typical row's norm lies between the extreme singular values.
-        typical = float(norm(factor.norms)) / math.sqrt(len(B))
-        sigma_max, inverse_norm = estimate_norms(factor.r_factor_t, np.full(len(B), typical))
+        typical = float(norm(factor.norms)) / math.sqrt(self.rank)
+        sigma_max, inverse_norm = estimate_norms(factor.r_factor_t, np.full(self.rank, typical))
         self.sigma_max, self.inverse_norm = sigma_max * typical, inverse_norm / typical
         self.cond = sigma_max * inverse_norm
 
     @classmethod
-    def of(cls, B: Array, inverse_h: Callable[[Array], Array]) -> Self | None:
+    def of(cls, B: Array | Sparse, inverse_h: Callable[[Array], Array]) -> Self | None:
         """None if the rows are too close to dependent, or too close to the ends of float64's range."""
-        B = np.ascontiguousarray(B)
-        transposed = without_targets(B.T)
+        B = B if is_sparse(B) else np.ascontiguousarray(B)
+        transposed = make_problem(B.T.tocsr() if is_sparse(B) else B.T, np.empty((B.shape[1], 0)), FLOAT64_CUTOFF)
         factor = full_rank_factor(transposed)
         return None if factor is None or transposed.is_rescaled else cls(B, factor, inverse_h)
 
     def times(self, vectors: Array) -> Array:
         """`B x`."""
+        if is_sparse(self.B):
+            return np.ascontiguousarray(vectors @ self.B.T)
         return times_transpose(np.ascontiguousarray(vectors), self.B)
 
     def coordinates(self, vectors: Array) -> Array:
@@ -52,6 +57,8 @@ class RowSpace:
 
     def combine(self, coordinates: Array) -> Array:
         """`B'a`."""
+        if is_sparse(self.B):
+            return np.ascontiguousarray(coordinates @ self.B)
         return times(coordinates, self.B)
 
     def solve(self, vectors: Array) -> Array:
@@ -83,7 +90,7 @@ class NullProbes:
         self.vectors = double_double((random - space.combine(space.coordinates(random))) / norms)
         self.dropped = math.inf if count else 0.0
         self.have_failed = False
-        self._coordinates = np.zeros((count, len(space.B)))
+        self._coordinates = np.zeros((count, space.rank))
 
     @property
     def are_null(self) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from claimed_digits import solve_and_check_claim
 from exact import digits, fit_digits
+from scipy.sparse import csr_array
 
 from lsqbench import solve
 
@@ -58,3 +59,45 @@ def test_fewer_digits_take_fewer_passes():
     full, early = solve(X, y, route="qr"), solve(X, y, route="qr", digits=5)
     assert early.iterations < full.iterations
     assert digits(X, early.coef, full.coef) >= early.digits >= 5
+
+
+def wide_with_dependent_rows(rng, rows, cols, per_row):
+    """Mostly zeros. A third of the rows are copies or sums of the others."""
+    X = np.zeros((rows - rows // 3, cols))
+    for row in X:
+        row[rng.choice(cols, per_row, replace=False)] = rng.integers(1, 99, per_row) * rng.choice([-1, 1], per_row)
+    first, second = rng.integers(len(X), size=(2, rows // 3))
+    return rng.permutation(np.r_[X, X[first] + X[second] * (first % 2)[:, None]])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wide_sparse_x_with_dependent_rows_needs_no_svd(seed):
+    rng = np.random.default_rng(seed)
+    X, y = wide_with_dependent_rows(rng, 30, 110, 9), rng.standard_normal(30)
+    solution, _, achieved = solve_and_check_claim(X, y, csr_array(X))
+    assert (solution.subroute, solution.route, solution.rank) == ("row-space", "gram", 20)
+    assert achieved >= 15
+
+    objective = {"weights": rng.random(30), "intercept": True}
+    solution = solve(csr_array(X), y, **objective)
+    assert (solution.subroute, solution.route) == ("row-space", "gram")
+    assert fit_digits(X, y, solution, **objective) >= 14
+
+
+@pytest.mark.parametrize(("intercept", "subroute"), [(False, "row-space"), (True, "sparse")])
+def test_nor_does_one_with_very_many_columns(intercept, subroute):
+    rng = np.random.default_rng(4)
+    X, y = wide_with_dependent_rows(rng, 300, 5200, 30), rng.standard_normal((300, 2))
+    solution = solve(csr_array(X), y, intercept=intercept)
+    assert (solution.status, solution.subroute) == ("ok", subroute)
+    centred = X - intercept * X.mean(axis=0)
+    assert digits(X, solution.coef, np.linalg.pinv(centred, rcond=1e-12) @ (y - intercept * y.mean(axis=0))) >= 12
+
+
+@pytest.mark.parametrize("hidden", [1e-7, 1e-9, 1e-11])
+def test_a_sparse_row_that_nearly_depends_on_another_still_counts(hidden):
+    rng = np.random.default_rng(5)
+    X = wide_with_dependent_rows(rng, 30, 110, 9)
+    X = np.r_[X, X[:1] * (1 + hidden * rng.standard_normal(110))]
+    solution, _, _ = solve_and_check_claim(X, rng.standard_normal(31), csr_array(X))
+    assert solution.rank == 21
