@@ -30,7 +30,7 @@ class InconclusiveReason(StrEnum):
     )
     NO_BASELINE = (
         "The baseline has no result to compare with. Fix what failed and measure the baseline again. If it is known "
-        "to fail, leave the solver out of the study, or mark the test with xfail or skip."
+        "to fail, leave the solver out of the study, or in pytest mark its test with xfail or skip."
     )
     UNVERIFIED = (
         "The exact solution could not be verified; the problem's notes say why. Set its `rcond`, or leave it out."
