@@ -1,5 +1,7 @@
 """`auto` on a small dense problem: its commonest routes in a few compiled calls, with next to no Python between."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import EPS, Array
@@ -27,7 +29,7 @@ _EXACT_SHARE = 1e-3 * EPS
 _MAX_TRUNCATION_ERROR = 1e-11
 _SIMILAR_NORMS = 100
 # 0, 1, 2 and so on, for as many columns as that allows.
-_NATURAL_ORDER = np.arange(int(_MAX_WORK ** (1 / 3)) + 1)
+NATURAL_ORDER = np.arange(int(_MAX_WORK ** (1 / 3)) + 1)
 
 
 def solve_if_small(problem: LeastSquares) -> Solution | None:
@@ -37,12 +39,25 @@ def solve_if_small(problem: LeastSquares) -> Solution | None:
         return None
     if rows < cols and problem.is_plain:
         X, rows, cols = X.T, cols, rows
-    # Refining a target takes about 32 operations for each entry of X.
-    if max(rows, cols) * cols * (cols + 32 * problem.n_targets) > _MAX_WORK:
+    if not is_small(rows, cols, problem.n_targets):
         return None
     if not problem.is_plain:
         return _with_objective(problem)
     return _solve(problem, raw_matrix(X), raw_matrix(problem.y), GRAM)
+
+
+def is_small(rows: int, cols: int, n_targets: int) -> bool:
+    """Whether a problem suits the compiled routes. For a plain wide one, give the shape of the transpose."""
+    # Refining a target takes about 32 operations for each entry of X.
+    return max(rows, cols) * cols * (cols + 32 * n_targets) <= _MAX_WORK
+
+
+def accepts_wide(problem: LeastSquares, error: Any, cond: Any) -> Any:
+    """Whether to keep the answer to a wide problem, or to each of many.
+
+    The general route bounds the error more tightly, and checks the fit where much may cancel.
+    """
+    return (error < max(4 * TOLERANCE, problem.wanted_error)) & (EPS * cond < MAX_FIT_LOSS)
 
 
 def _with_objective(problem: LeastSquares) -> Solution | None:
@@ -86,7 +101,7 @@ def _solve(problem: LeastSquares, raw_X: RawMatrix, raw_y: RawMatrix, method: in
         is_wide,
         method,
         r_factor_t,
-        _NATURAL_ORDER,
+        NATURAL_ORDER,
         problem.wanted_error or None,
         max_full_rank_cond(problem.cutoff),
     )
@@ -97,8 +112,7 @@ def _solve(problem: LeastSquares, raw_X: RawMatrix, raw_y: RawMatrix, method: in
     cond = sigma_max * inverse_norm
     route, subroute = ("gram", "small-gram") if method == GRAM else ("qr", "small-qr")
     if is_wide:
-        # The general route bounds a wide problem's error more tightly, and checks the fit where much may cancel.
-        if not (error < max(4 * TOLERANCE, problem.wanted_error) and EPS * cond < MAX_FIT_LOSS):
+        if not accepts_wide(problem, error, cond):
             return None
         subroute = "small-wide"
     coef = coef[0] if problem.y.ndim == 1 else coef.T
@@ -117,7 +131,7 @@ def _with_singular_gram(problem: LeastSquares, raw_X: RawMatrix, raw_y: RawMatri
 
 
 def _on_basis(problem: LeastSquares, raw_X: RawMatrix, raw_y: RawMatrix, gram: Array) -> Solution | None:
-    r_factor_t, order, max_coef = factorise_basis(gram, _NATURAL_ORDER, problem.rows)
+    r_factor_t, order, max_coef = factorise_basis(gram, NATURAL_ORDER, problem.rows)
     if not max_coef < np.inf:
         return None
     passes, sigma_max, inverse_norm, _, coef, progress = solve_small(

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from exact import fit_digits
+from exact import digits, exact_solution, fit_digits
 from numpy.lib.stride_tricks import sliding_window_view
 from problems import conditioned
 
@@ -142,10 +142,10 @@ def test_bad_input_names_the_problem(name):
 
 def test_each_problem_has_the_digits_that_were_asked_for_or_says_so():
     X, y, objective = seeded_stack(1)
-    for digits in (4, 15):
+    for wanted in (4, 15):
         with warnings.catch_warnings(action="ignore", category=lsqbench.SolverWarning):
-            stack = lsqbench.solve(X, y, digits=digits, **objective)
-        assert ((stack.digits >= digits) == (stack.status == "ok")).all()
+            stack = lsqbench.solve(X, y, digits=wanted, **objective)
+        assert ((stack.digits >= wanted) == (stack.status == "ok")).all()
         assert all(fit_digits(X[i], y[i], stack[i], **objective) >= stack.digits[i] for i in range(len(X)))
     with pytest.raises(ValueError, match="digits must be"):
         lsqbench.solve(*gaussian(8, 9, 2), digits=99)
@@ -155,3 +155,31 @@ def test_the_digits_allow_for_integers_that_float64_must_round():
     X, y = gaussian(8, 9, 2)
     X = (X * 2**55).astype(np.int64) + 1
     assert lsqbench.solve(X, y).digits[3] == lsqbench.solve(X[3], y[3]).digits < 15.5
+
+
+@pytest.mark.parametrize(("targets", "dtype", "order"), [((), float, "C"), ((2,), np.float32, "C"), ((1,), float, "F")])
+def test_wide_problems_need_no_call_each_and_get_the_least_norm(targets, dtype, order):
+    X, y = gaussian(11, 3, 7, targets)
+    X = np.asarray(X, dtype, order)
+    X[4, 1] = X[4, 0]
+    X[9] = 0
+    alone = []
+
+    def solve_one(X, y, objective):
+        alone.append(X)
+        return lsqbench.solve(X, y)
+
+    stack = solve_stack(solve_one, X, y, PLAIN, None)
+    assert np.array_equal(alone, X[[4, 9]])
+    assert list(stack.rank) == [3, 3, 3, 3, 2, 3, 3, 3, 3, 0, 3]
+    for index in np.flatnonzero(stack.rank):
+        matrix = X[index].astype(float)
+        for coef, target in zip(stack.coef[index].reshape(7, -1).T, y[index].reshape(3, -1).T, strict=True):
+            assert digits(matrix, coef, exact_solution(matrix, target)) >= stack.digits[index] > 13, index
+
+
+def test_a_cell_that_is_not_finite_is_named_in_a_wide_stack():
+    X, y = gaussian(11, 3, 7)
+    X[6, 2, 5] = np.nan
+    with pytest.raises(ValueError, match=r"6, 2, 5"):
+        lsqbench.solve(X, y)
