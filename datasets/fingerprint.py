@@ -29,7 +29,7 @@ def fingerprint_of(source: object, /, **settings: Any) -> str:
     """
     if is_generator(source):
         return fingerprint_of(load(source, **settings))
-    defaults = registry.settings_of(source)
+    defaults = registry.defaults_for(source, settings)
     complete = registry.complete_settings(source, settings)
     rhs = complete.pop("rhs", None)  # its content counts, not its path
     has_weights_in_memory = is_array(complete.get("weights"))
@@ -58,7 +58,7 @@ def _is_newer(key: str, source: object) -> bool:
 
 
 def _files_of(source: str | os.PathLike[str], rhs: Any, weights: Any) -> list[Any]:
-    if not is_matrix_file(source):
+    if rhs is None and not is_matrix_file(source):
         return [source]
     weights_file = weights if weights is not None and Path(str(weights)).is_file() else None
     return list(filter(None, [source, rhs or right_hand_side_beside(registry.existing_file(source)), weights_file]))

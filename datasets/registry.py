@@ -13,6 +13,7 @@ from .settings import (
     GENERATED_DEFAULTS,
     LIST_SETTINGS,
     MATRIX_FILE_DEFAULTS,
+    NUMERIC_TEXT_DEFAULTS,
     TABLE_DEFAULTS,
     TABLE_FILE_DEFAULTS,
     Settings,
@@ -208,10 +209,20 @@ def settings_of(source: object) -> Settings:
         return {**source.defaults, **shared}
     if isinstance(source, str | os.PathLike):
         # Imported here, so that a named dataset does not wait for the decompressors.
-        from .files.unpacking import is_matrix_file
+        from .files.unpacking import is_matrix_file, is_text_of_numbers
 
-        return MATRIX_FILE_DEFAULTS if is_matrix_file(source) else TABLE_FILE_DEFAULTS
+        if is_matrix_file(source):
+            return MATRIX_FILE_DEFAULTS
+        return NUMERIC_TEXT_DEFAULTS if is_text_of_numbers(source) else TABLE_FILE_DEFAULTS
     return TABLE_FILE_DEFAULTS if is_frame(source) else ARRAY_DEFAULTS
+
+
+def defaults_for(source: object, given: Settings) -> Settings:
+    """`settings_of`, once the given settings have decided whether text is a table or a matrix."""
+    defaults = settings_of(source)
+    if defaults is NUMERIC_TEXT_DEFAULTS:
+        return TABLE_FILE_DEFAULTS if given.get("rhs") is None else MATRIX_FILE_DEFAULTS
+    return defaults
 
 
 def is_one_value(source: object, key: str, value: Any) -> bool:
@@ -225,7 +236,7 @@ def is_one_value(source: object, key: str, value: Any) -> bool:
 
 def checked_settings(source: object, given: Settings) -> dict[str, Any]:
     """The given settings, checked and in their own types. A setting of None counts as not given."""
-    defaults = settings_of(source)
+    defaults = defaults_for(source, given)
     settings = {}
     for key, value in given.items():
         if isinstance(source, UserGenerator) and _is_own_keyword(source, key):
@@ -233,7 +244,7 @@ def checked_settings(source: object, given: Settings) -> dict[str, Any]:
         elif value is None:
             continue
         elif key not in defaults:
-            raise ValueError(_unknown_setting(source, key))
+            raise ValueError(_unknown_setting(source, key, defaults))
         elif key == "weights" and _is_generated(source):
             settings[key] = checked_weight_spread(value)
         else:
@@ -243,7 +254,7 @@ def checked_settings(source: object, given: Settings) -> dict[str, Any]:
 
 def complete_settings(source: object, given: Settings) -> dict[str, Any]:
     """Check the given settings and add the defaults of the rest."""
-    return {**settings_of(source), **checked_settings(source, given)}
+    return {**defaults_for(source, given), **checked_settings(source, given)}
 
 
 def size(source: object, /, **settings: Any) -> Size | None:
@@ -267,14 +278,17 @@ def _is_own_keyword(generator: UserGenerator, key: str) -> bool:
     return key in generator.defaults or (generator.takes_any_keyword and key not in GENERATED_DEFAULTS)
 
 
-def _unknown_setting(source: object, key: str) -> str:
-    defaults = settings_of(source)
+def _unknown_setting(source: object, key: str, defaults: Settings) -> str:
     subject = "This data"
     if isinstance(source, str | os.PathLike | UserGenerator):
         subject = f"'{source.name if isinstance(source, UserGenerator) else source}'"
     message = f"{subject} has no setting '{key}'. It takes: {', '.join(defaults)}."
     if defaults is MATRIX_FILE_DEFAULTS and key in TABLE_FILE_DEFAULTS:
-        message += " It was taken for a matrix or a libsvm file. If it is a table, give it a row of names."
+        if settings_of(source) is NUMERIC_TEXT_DEFAULTS:
+            return f"{message} With rhs it is a matrix. If it is a table, leave rhs out."
+        return f"{message} It was taken for a matrix or a libsvm file. If it is a table, give it a row of names."
+    if defaults is TABLE_FILE_DEFAULTS and key == "rhs":
+        return f"{message} It was taken for a table. A matrix in text has only numbers, between commas or spaces."
     return message
 
 

@@ -39,6 +39,8 @@ TABLE_DEFAULTS: Settings = {
 # Those that find a file's cells. None means that the reader detects it.
 READING_SETTINGS = ("sheet", "encoding", "separator", "header", "header_rows", "hash_rows")
 TABLE_FILE_DEFAULTS: Settings = {**TABLE_DEFAULTS, **dict.fromkeys((*READING_SETTINGS, "decimal", "dates"))}
+# Text that holds only numbers is a table, until a right-hand side makes it a matrix.
+NUMERIC_TEXT_DEFAULTS: Settings = {**TABLE_FILE_DEFAULTS, "rhs": None}
 PREDICTION_SETTINGS = (*READING_SETTINGS, "decimal", "dates", "na")
 
 _RANGES = {

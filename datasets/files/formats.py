@@ -24,6 +24,9 @@ _LIBSVM = rb"""(?x)
         | (?: \s*+ \S++ \s++ 1:\S++ \s++ 2:.*+ ){3}             #   or with 1 and 2
     )"""
 
+# Any comments, then a line of numbers between commas or spaces.
+_ROW_OF_NUMBERS = rb"(?:\s*+#.*+)*+\s*+[-+.\d][-+.\deE, \t]*+(?:[\r\n]|\Z)"
+
 
 class FileFormat(Enum):
     """The formats that are read, each with the pattern that its files start with. Text is whatever remains."""
@@ -78,6 +81,10 @@ _UNSUPPORTED = {
 def format_of(data: bytes) -> FileFormat:
     head = data[:HEAD_BYTES].removeprefix(codecs.BOM_UTF8)
     return next(file_format for file_format in FileFormat if re.match(file_format.value, head))
+
+
+def starts_with_numbers(data: bytes) -> bool:
+    return bool(re.match(_ROW_OF_NUMBERS, data.removeprefix(codecs.BOM_UTF8)))
 
 
 def require_supported(data: bytes, name: str) -> None:

@@ -18,7 +18,7 @@ from isal import igzip, isal_zlib
 from lsqbench.common.text import comma_separated
 
 from .. import limits
-from .formats import HEAD_BYTES, MATRIX_FORMATS, FileFormat, format_of, require_supported
+from .formats import HEAD_BYTES, MATRIX_FORMATS, FileFormat, format_of, require_supported, starts_with_numbers
 
 # The pattern of the extension that a compressed file may have after its own.
 COMPRESSION_SUFFIX = r"(?:\.(?:gz|bz2|xz|zip))?"
@@ -64,18 +64,23 @@ def is_matrix_file(source: str | os.PathLike[str]) -> bool:
     """Whether a file holds a matrix, by its extension or else by its content: a libsvm file often has no extension."""
     if _MATRIX_EXTENSION.search(os.fspath(source)):
         return True
-    return _peek_format(Path(source).expanduser()) in MATRIX_FORMATS
+    return format_of(_peek(Path(source).expanduser())) in MATRIX_FORMATS
 
 
-def _peek_format(path: Path) -> FileFormat:
-    """The format of a file, from its start alone. One that cannot be opened counts as text, whose reader says why."""
+def is_text_of_numbers(source: str | os.PathLike[str]) -> bool:
+    """Whether a file starts with numbers alone, so that it could be a matrix as well as a table without a header."""
+    return starts_with_numbers(_peek(Path(source).expanduser()))
+
+
+def _peek(path: Path) -> bytes:
+    """The start of a file. One that cannot be opened has none, and so counts as a table, whose reader says why."""
     # Reading from a pipe would use its start up.
     if path.is_file():
         with suppress(*UNPACKING_ERRORS), path.open("rb") as file:
             decompressor = _decompressor_for(file.peek())
             stream = decompressor(file) if decompressor else file
-            return format_of(stream.read(HEAD_BYTES))
-    return FileFormat.TEXT
+            return stream.read(HEAD_BYTES)
+    return b""
 
 
 def _decompressor_for(data: bytes) -> Callable[[IO[bytes]], Any] | None:

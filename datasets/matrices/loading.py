@@ -21,13 +21,14 @@ from lsqbench.common.text import counted
 from .. import limits
 from ..arrays import Array, Matrix
 from ..encode.columns import NumericColumn
+from ..files.unpacking import is_matrix_file
 from ..generators.random_matrices import noisy_rhs
 from ..objective import checked_weights
 from ..problem import Problem
 from ..settings import Settings, is_array
 from ..split import with_split
 from ..transform import TableSource, numbered_names
-from .readers import read_arrays
+from .readers import read_arrays, read_text_matrix
 from .selection import matrix_and_rhs, take_weights
 from .validation import checked_matrix, checked_rhs
 
@@ -41,7 +42,7 @@ def load_matrix(source: Any, settings: Settings, name: str = "arrays") -> Proble
     weights = settings["weights"]
     if isinstance(source, Path):
         name = source.name
-        arrays = read_arrays(source)
+        arrays = read_arrays(source) if is_matrix_file(source) else {"a matrix": read_text_matrix(source)}
         if weights is not None and not is_array(weights):
             weights = take_weights(arrays, str(weights), source)
         X, y, file_notes = matrix_and_rhs(arrays, source, settings["rhs"])

@@ -32,6 +32,18 @@ def read_arrays(path: Path) -> dict[str, Matrix]:
         return _parse(data, path)
 
 
+def read_text_matrix(path: Path) -> Matrix:
+    """Read rows of numbers between commas or spaces, as NumPy's `savetxt` and MATLAB's `writematrix` write them."""
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    has_commas = re.search(rb"(?m)^[^#,\n]*+,", data)
+    with _errors_naming(path):
+        try:
+            return np.loadtxt(io.StringIO(data.decode(), newline=None), delimiter="," if has_commas else None, ndmin=2)
+        except ValueError as error:
+            cause = str(error).partition("; use `usecols`")[0].rstrip(".")
+            raise ValueError(f"{cause}. Give each row the same count of numbers, with decimal points") from error
+
+
 def _parse(data: bytes, path: Path) -> dict[str, Matrix]:
     file_format = format_of(data)
     if file_format is FileFormat.ZIP:

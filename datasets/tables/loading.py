@@ -68,7 +68,10 @@ def _rows_of_data(table: RawTable, settings: Settings) -> RawTable:
     if not table.rows:
         raise ValueError(f"{table.name} has no rows of data.")
     if settings["target"] is None:
-        raise ValueError(f"Say which column of {table.name} to predict, with --target. {table.describe_columns()}")
+        message = f"Say which column of {table.name} to predict, with --target. {table.describe_columns()}"
+        if not table.has_header:
+            message += " If it is a matrix, name its right-hand side with --rhs."
+        raise ValueError(message)
     columns = tuple(column for column in table.columns if not column.is_stray())
     size = f"{counted(table.rows, 'row')} and {counted(len(columns), 'column')}"
     return replace(table, columns=columns, notes=(f"Read {size} from {table.source_description}.", *table.notes))

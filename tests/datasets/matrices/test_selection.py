@@ -6,6 +6,7 @@ import scipy.io
 import scipy.sparse
 
 import lsqbench
+from lsqbench.datasets.fingerprint import fingerprint_of
 
 X = np.array([[1.0, 0], [0, 2], [3, 4]])
 Y = np.array([1.0, 2, 4])
@@ -53,3 +54,41 @@ def test_arrays_of_unclear_purpose_are_refused(save_arrays, arrays):
 def test_a_matrix_called_a_is_no_right_hand_side(save_arrays):
     with pytest.raises(ValueError, match="is the right-hand side, if any"):
         lsqbench.load(path := save_arrays(A=X), rhs=path)
+
+
+@pytest.mark.parametrize("name", ["A.txt", "A.csv.gz"])
+@pytest.mark.parametrize(
+    "style", [{}, {"delimiter": ","}, {"delimiter": ", ", "newline": "\r\n"}, {"delimiter": "\t", "header": "a, b"}]
+)
+def test_text_with_a_right_hand_side_is_a_matrix_taken_as_it_is(tmp_path, name, style):
+    np.savetxt(tmp_path / name, X / 3, **style)
+    np.savetxt(tmp_path / "b.csv", Y)
+    problem = lsqbench.load(tmp_path / name, rhs=tmp_path / "b.csv")
+    assert (problem.X.tolist(), problem.y.tolist(), problem.X_test) == ((X / 3).tolist(), Y.tolist(), None)
+
+
+def test_the_fingerprint_of_a_matrix_in_text_follows_its_right_hand_side(tmp_path):
+    np.savetxt(tmp_path / "A.csv", X, delimiter=",")
+    fingerprints = set()
+    for y in (Y, -Y):
+        np.savetxt(tmp_path / "b.csv", y)
+        fingerprints.add(fingerprint_of(tmp_path / "A.csv", rhs=tmp_path / "b.csv"))
+    assert len(fingerprints) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "message"),
+    [
+        ("1,0\n0,2\n3,4\n", {"rhs": None}, "If it is a matrix, name its right-hand side with --rhs"),
+        ("1,0\n0,2\n3,4\n", {"target": 2}, "If it is a table, leave rhs out"),
+        ("a,b\n1,0\n0,2\n3,4\n", {}, "It was taken for a table"),
+        ("1,5;0\n0;2\n3;4\n", {}, "It was taken for a table"),
+        ("1,5\t0,5\n0,5\t2,5\n3,5\t4,5\n", {}, "A.csv cannot be read as a matrix.*with decimal points"),
+        ("1,0\n0\n3,4\n", {}, "A.csv cannot be read as a matrix.*the same count of numbers"),
+    ],
+)
+def test_text_that_is_no_matrix_says_why(tmp_path, text, settings, message):
+    (tmp_path / "A.csv").write_text(text)
+    np.savetxt(tmp_path / "b.csv", Y)
+    with pytest.raises(ValueError, match=message):
+        lsqbench.load(tmp_path / "A.csv", **{"rhs": tmp_path / "b.csv", **settings})
