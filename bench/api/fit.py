@@ -7,18 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from lsqbench.common.text import counted
 from lsqbench.datasets import Problem, load, registry
 from lsqbench.datasets.encode.identity import transform_of
 from lsqbench.datasets.predict.model import LinearModel
 from lsqbench.datasets.split import with_split
 from lsqbench.datasets.user_generator import find_generator, is_generator
-from lsqbench.solvers import SolverWarning, Status
+from lsqbench.solvers import Solution, SolverWarning, Status
 from lsqbench.solvers.labels import parse_label
 from lsqbench.solvers.registry import DEFAULT_SOLVER
 
 from .fit_result import Fit
 from .fit_scores import train_and_test_scores
 from .fit_solvers import find_solver, follow_cost
+
+# What a verdict requires by default.
+_ENOUGH_DIGITS = 8
 
 
 def fit(
@@ -86,7 +90,7 @@ def fit(
         train=train,
         test=test,
         prediction=prediction,
-        notes=(*notes, *remarks),
+        notes=(*notes, *remarks, *_notes_on_digits(chosen.label, solution)),
         solver=chosen.label,
         ridge=problem.ridge,
         seconds=seconds,
@@ -95,6 +99,15 @@ def fit(
         model=model,
         problem=problem,
     )
+
+
+def _notes_on_digits(solver: str, solution: Solution) -> list[str]:
+    """A status of "ok" promises a good fit, but not that the data determine the coefficients."""
+    if solution.status is not Status.OK or solution.digits is None or solution.digits >= _ENOUGH_DIGITS:
+        return []
+    digits = int(solution.digits)
+    shown = f"only {counted(digits, 'digit')}" if digits else "no digit"
+    return [f"{solver} can show {shown} of the coefficients to be right. {solution.message}".rstrip()]
 
 
 def _load(data: Any, settings: dict[str, Any]) -> Problem:

@@ -7,6 +7,7 @@ import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -160,4 +161,5 @@ def _write_page(fit: Fit, failure: str, folder: Path) -> Path:
     from .fit_text import describe_call
 
     assert fit.problem is not None
-    return write(fit_document(fit.problem, fit.solution, describe_call(fit), fit.cost_curve, failure), folder, {})
+    problem = replace(fit.problem, notes=fit.notes)
+    return write(fit_document(problem, fit.solution, describe_call(fit), fit.cost_curve, failure), folder, {})

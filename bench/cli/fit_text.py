@@ -41,7 +41,10 @@ def fit_lines(fit: Fit, name: str, failure: str) -> Iterator[str]:
     yield f"Solved by {fit.solver}.{rank}"
     yield describe_call(fit)
     if fit.rank is not None and fit.rank < fit.cols:
-        yield "Some columns depend on others, as categories do on an intercept, so other coefficients fit as well."
+        transform = fit.model.transform
+        has_categories = transform.intercept and any(feature.categories for feature in transform.features)
+        how = "as categories do on an intercept" if has_categories else "exactly or to within rounding"
+        yield f"Some columns depend on others, {how}, so other coefficients fit as well."
     if fit.prediction is not None:
         yield f"Predicted {fit.target}: {fit.prediction:,.10g}"
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import lsqbench
 from lsqbench.cli import main
 from lsqbench.datasets.public.housing import BUNDLED
 
@@ -142,3 +143,22 @@ def test_a_file_holds_the_solver_and_the_generator(tmp_path, capsys, function, s
     out, err = capsys.readouterr()
     assert text in out + err
     assert "solving" not in out
+
+
+def test_coefficients_that_the_data_do_not_determine_come_with_a_caution(capsys, fit_json, tmp_path):
+    singular_values = np.linalg.svd(lsqbench.load("kernel").X, compute_uv=False)
+    assert singular_values[-1] < 1e-15 * singular_values[0]
+    caution = "auto can show no digit of the coefficients to be right."
+    assert main(["fit", "kernel", "--out", str(tmp_path)]) == 0
+    printed = capsys.readouterr().out
+    assert caution in printed
+    assert "categories" not in printed
+    assert caution in (tmp_path / "report.md").read_text("utf-8")
+    assert fit_json("kernel")["notes"][-1].startswith(caution)
+
+
+def test_categories_beside_an_intercept_need_no_caution(sales, capsys):
+    assert main(["fit", sales, "--target", "price"]) == 0
+    printed = capsys.readouterr().out
+    assert "as categories do on an intercept" in printed
+    assert "can show" not in printed
