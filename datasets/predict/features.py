@@ -16,7 +16,11 @@ from ..tables.table import RawColumn, RawTable
 from ..transform import ColumnKind, Feature, TableSource
 
 UNSEEN = -1
-_EXPECTED = {ColumnKind.DATE: "a date such as 2024-01-31", ColumnKind.TIME: "a time such as 18:30"}
+_EXPECTED = {
+    ColumnKind.DATE: "a date such as 2024-01-31",
+    ColumnKind.TIME: "a time such as 18:30",
+    ColumnKind.BOOLEAN: "true or false",
+}
 
 
 def expected_of(feature: Feature) -> str:

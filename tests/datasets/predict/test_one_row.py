@@ -37,3 +37,11 @@ def test_a_python_number_has_no_decimal_mark(tmp_path):
     (tmp_path / "t.csv").write_text("x;y\n0,5;1\n1,5;3\n")
     result = lsqbench.fit(tmp_path / "t.csv", target="y", test_size=0, decimal=",", predict={"x": 1.234})
     assert result.prediction == pytest.approx(2.468)
+
+
+def test_a_wrong_value_for_a_column_of_true_and_false_names_those():
+    frame = pd.DataFrame({"garage": [True, False] * 2, "y": [1.0, 2] * 2})
+    with pytest.raises(ValueError, match="garage must be true or false"):
+        lsqbench.fit(frame, target="y", test_size=0, predict={"garage": "yes"})
+    with pytest.raises(ValueError, match='"yes" is not true or false'):
+        lsqbench.fit(frame, target="y", test_size=0).predict({"garage": ["yes"]})
