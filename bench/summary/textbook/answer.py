@@ -14,7 +14,7 @@ class Answer:
     """What a run shows about one claim.
 
     Attributes:
-        outcome: Completes "The claim is": "true", "false", "true only when...", or "not tested".
+        outcome: Completes "The claim is": "true", "false", "true only when...", "not settled" or "not tested".
         statement: What is true, in a clause that can be read without the claim.
         evidence: The measured figures behind it.
         chart: Shows it.

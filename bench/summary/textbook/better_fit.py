@@ -57,16 +57,18 @@ def _test(data: ReportData, groups: list[ProblemGroup]) -> Answer:
         "Test R² as the order of the rows changes",
         f"california, {groups[0].shape}",
         "Higher is a better fit of rows that the solver has not seen, and 1 would be perfect. Shuffling the training "
-        f"rows does not change the problem, so a sound solver's line is level. {code(_FORMULA)} is the formula.",
+        f"rows does not change the problem, so a sound solver's line is level. {code(_FORMULA)} is the formula. "
+        "“Not right” is about the digits of the coefficients, and a good fit needs only a few of those.",
         draw,
     )
     cost = cases.loc[cases["solver"] == _EXACT, "test_cost"].median()
     explanation = [
         f"The {strong('rank')} of X is the number of its columns that are not combinations of the others. This X has "
         f"{whole(groups[0].number('cols'))} columns and rank {whole(groups[0].number('rank'))}: the five columns that "
-        "mark the distance to the ocean add up to the column of ones. X'X then has no inverse. Rounding hides that "
-        "from the computer, so the formula gives an answer that depends on rounding errors. Descent scored higher "
-        f"than it in {(r2[_DESCENT] > r2[_FORMULA]).sum()} of the {len(r2)} orders.",
+        "mark the distance to the ocean add up to 1 in every row, so any four of them fix the fifth, also once they "
+        "are standardised. X'X then has no inverse. Rounding hides that from the computer, so the formula gives an "
+        "answer that depends on rounding errors. Descent scored higher than it "
+        f"in {(r2[_DESCENT] > r2[_FORMULA]).sum()} of the {len(r2)} orders.",
         "Descent from zero never moves along the dependence between the columns, and a solver that finds the rank "
         "leaves it out. Both reach the same least cost, and no method can go below it.",
         f"The test cost, half the mean squared error, is then {fixed(cost, 4)}. If you have seen 0.1803 for this "

@@ -12,6 +12,7 @@ from lsqbench.reports.document import Chart, Paragraph, Table
 from lsqbench.reports.styles import series_style
 from lsqbench.reports.wording import code, factor, span
 from lsqbench.solvers.registry import SOLVERS
+from lsqbench.stats.intervals import TIE_MARGIN
 
 from ..charts.plots import draw_cases
 from ..problem_groups import ProblemGroup, sweeps_by_condition
@@ -30,8 +31,9 @@ class _Comparison:
     """The faster method on one problem at one number of digits. The answer and the table both read these.
 
     Attributes:
-        method: None if they tie, or if neither has the digits.
+        method: None if neither has the digits.
         lead: How many times as fast it is. NaN if the other lacks the digits.
+        is_tie: Whether the lead is within the scatter of the timings.
     """
 
     group: ProblemGroup
@@ -41,20 +43,35 @@ class _Comparison:
     is_tie: bool = False
 
     @property
+    def place(self) -> str:
+        return f"{self.group.title}, to {counted(self.digits, 'digit')}"
+
+    @property
     def text(self) -> str:
         if self.method is None:
-            return "tie" if self.is_tie else "neither"
+            return "neither"
+        if self.is_tie:
+            return "tie"
         return f"{code(self.method)} {'alone' if math.isnan(self.lead) else factor(self.lead)}"
 
 
 def _test(data: ReportData, groups: list[ProblemGroup]) -> Answer:
     ordered = [group for sweep in sweeps_by_condition(groups, "rows").values() for group in sweep.groups]
     comparisons = {group: [_compare(data, group, digits) for digits in _DIGITS] for group in ordered}
-    wins = [cell for row in comparisons.values() for cell in row if cell.method == _STOCHASTIC]
-    greatest = max((win for win in wins if win.lead > 1), key=lambda win: win.lead, default=None)
+    leads = [cell for row in comparisons.values() for cell in row if cell.method == _STOCHASTIC]
+    wins = [cell for cell in leads if not cell.is_tie]
+    greatest = max((cell for cell in wins or leads if cell.lead > 1), key=lambda cell: cell.lead, default=None)
     reach = {method: [_most_digits(data, group, method) for group in groups] for method in (_STOCHASTIC, _BATCH)}
 
-    if not wins:
+    if not wins and greatest and greatest.lead > 1 + TIE_MARGIN:
+        # A tie does not show that batch descent is as fast: on a busy machine it can hide a tenfold lead.
+        outcome = "not settled"
+        statement = "stochastic descent (SGD) was ahead at times, but the timings do not prove it"
+        evidence = (
+            f"{code(_STOCHASTIC)} was up to {factor(greatest.lead)} as fast as {code(_BATCH)} ({greatest.place}), "
+            "but no lead is beyond the scatter of the timings. Measure again on a quiet machine."
+        )
+    elif not wins:
         outcome = "false here"
         statement = "batch descent is at least as fast as stochastic descent (SGD)"
         evidence = f"{code(_STOCHASTIC)} is never the faster."
@@ -67,8 +84,7 @@ def _test(data: ReportData, groups: list[ProblemGroup]) -> Answer:
             f"{len({win.group for win in wins})} of {counted(len(ordered), 'problem')}, up to {most_digits}"
         )
         if greatest:
-            where = f"{greatest.group.title}, to {counted(greatest.digits, 'digit')}"
-            evidence += f", and by as much as {factor(greatest.lead)} ({where})"
+            evidence += f", and by as much as {factor(greatest.lead)} ({greatest.place})"
         evidence += "."
     evidence += (
         f" At their best {code(_STOCHASTIC)} has {span(reach[_STOCHASTIC], wording.digits)} digits and "
@@ -87,8 +103,8 @@ def _test(data: ReportData, groups: list[ProblemGroup]) -> Answer:
     )
     explanation = [
         "Batch descent reads all the rows to take one step. Stochastic descent (SGD) takes a step for each row, so one "
-        "pass over the data, called an epoch, makes as many steps as there are rows. With many rows it is near the "
-        "answer after an epoch or two, however many steps the condition number costs batch descent.",
+        "pass over the data, called an epoch, makes as many steps as there are rows. Both need more steps as the "
+        "condition number grows, but with enough rows SGD takes them all in an epoch or two.",
         "But each row pulls in a slightly different direction, even at the exact answer. That noise holds SGD back "
         "after the first digits, while batch descent goes on gaining digits at a steady rate.",
     ]
@@ -109,9 +125,7 @@ def _compare(data: ReportData, group: ProblemGroup, digits: float) -> _Compariso
     if not slower:
         return _Comparison(group, digits, method)
     runner_up = calls[slower[0]]
-    if runner_up.tied:
-        return _Comparison(group, digits, None, is_tie=True)
-    return _Comparison(group, digits, method, runner_up.ratio.value)
+    return _Comparison(group, digits, method, runner_up.ratio.value, runner_up.tied)
 
 
 def _most_digits(data: ReportData, group: ProblemGroup, method: str) -> float:

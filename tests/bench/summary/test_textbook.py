@@ -100,6 +100,13 @@ def test_sgd_is_said_to_lead_only_up_to_the_digits_that_it_reaches(tmp_path):
     assert re.search(r"(\| `sgd` 5.0. ){2}\| `gd` alone \| `gd` alone \|", text)
 
 
+@pytest.mark.parametrize(("lead", "scatter", "outcome"), [(5, 100, "not settled"), (1.01, 1, "false here")])
+def test_a_lead_of_sgd_that_noise_hides_does_not_refute_the_claim(lead, scatter, outcome):
+    run = run_of([case("gd", lead * 1e-3), case("sgd", 1e-3, 2.5)], {"groups": ["stochastic"]}, study=TEXTBOOK)
+    run.samples.loc[run.samples["solver"] == "gd", "seconds"] *= np.geomspace(1 / scatter, scatter, 9)
+    assert verdict_lines(run)[3].startswith(f"Claim 4 is {outcome}: ")
+
+
 def test_a_claim_whose_data_is_absent_says_how_to_get_it(tmp_path):
     absent = failed("auto", "skipped", "Run `lsqbench fetch`.", dataset="california")
     run = run_of([*descent("gd", 1e-3, 0.1), *descent("sgd", 2e-3, 1), absent], study=TEXTBOOK)
