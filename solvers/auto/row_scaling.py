@@ -56,7 +56,7 @@ def allow_for_heavy_rows(
     lacks_digits = 10 ** -(solution.digits or 0) > max(_MAX_ERROR, problem.wanted_error)
     if not (is_deficient or (lacks_digits and _can_copy(problem))):
         return solution
-    if _has_no_gap(problem, solution) or _row_ratio(problem) <= MAX_ROW_RATIO:
+    if _row_ratio(problem) <= MAX_ROW_RATIO:
         return solution
 
     uncertain = replace(solution, digits=None, message=f"{solution.message} {_RANK_UNCERTAIN}")
@@ -64,8 +64,11 @@ def allow_for_heavy_rows(
     if balanced is None:
         return uncertain
     found = solve(balanced)
+    is_sure = found.rank is not None and (found.digits or 0) > _SURE_DIGITS
+    if not is_sure and _has_no_gap(problem, solution):
+        return solution
     if found.rank is None or found.rank > solution.rank:
-        if found.rank is not None and (found.digits or 0) > _SURE_DIGITS:
+        if is_sure:
             message = _RANK_HIDDEN.format(rank=found.rank, found=solution.rank)
             uncertain = replace(uncertain, status=Status.NOT_CONVERGED, message=message)
         return _on_row_basis(problem, balanced, found.rank, solve) or uncertain
@@ -89,7 +92,7 @@ def _can_copy(problem: LeastSquares) -> bool:
 
 
 def _has_no_gap(problem: LeastSquares, solution: Solution) -> bool:
-    """Whether X has no true rank to find, so that next to no digits are claimed. Weights alone can close a gap."""
+    """Whether the singular values fall smoothly through the cut-off. Weights alone can close a gap."""
     has_spectrum = solution.route == "svd" and (not problem.objective.ridge or has_small_factor(problem))
     return problem.objective.weights is None and has_spectrum and not problem.spectrum.has_gap
 

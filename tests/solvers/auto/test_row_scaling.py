@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse
+from claimed_digits import solve_and_check_claim
 from exact import digits, exact_solution, fit_digits
 from problems import conditioned
 
@@ -68,3 +69,14 @@ def test_the_claim_covers_an_intercept_that_is_far_smaller_than_the_coefficients
         objective = {"weights": np.where(np.arange(37) < 5, 1e20, 1), "intercept": True}
         solution = solve(X, y, **objective)
         assert fit_digits(X, y, solution, **objective) >= solution.digits, seed
+
+
+@pytest.mark.parametrize(("shape", "decades"), [((12, 12), 16), ((25, 25), 30), ((30, 20), 30), ((20, 30), 18)])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_rows_whose_sizes_spread_evenly_leave_no_gap_and_still_all_count(shape, decades, form):
+    rng = np.random.default_rng(0)
+    sizes = rng.permutation(np.geomspace(1, 10.0**decades, shape[0]))
+    X, y = rng.standard_normal(shape) * sizes[:, None], rng.standard_normal(shape[0]) * sizes
+    solution, _, achieved = solve_and_check_claim(X, y, form(X))
+    assert solution.rank == min(shape)
+    assert achieved >= 13
