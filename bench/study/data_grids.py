@@ -89,6 +89,9 @@ def with_settings(grids: tuple[DataGrid, ...], settings: Mapping[str, Any]) -> t
     """Set each setting in every grid whose data takes it."""
     for key in settings:
         if not any(grid.takes(key) for grid in grids):
+            if len(grids) == 1 and isinstance(grids[0].source, Path):
+                # Its error says what the file was taken for.
+                registry.checked_settings(grids[0].source, {key: settings[key]})
             choices = dict.fromkeys(name for grid in grids for name in grid.defaults)
             raise ValueError(unknown("setting of this data", key, choices))
     # A list, since each grid reads the values, and an iterator gives them only once.

@@ -92,3 +92,10 @@ def test_text_that_is_no_matrix_says_why(tmp_path, text, settings, message):
     np.savetxt(tmp_path / "b.csv", Y)
     with pytest.raises(ValueError, match=message):
         lsqbench.load(tmp_path / "A.csv", **{"rhs": tmp_path / "b.csv", **settings})
+
+
+def test_a_run_also_says_that_text_with_names_was_taken_for_a_table(tmp_path):
+    (tmp_path / "A.csv").write_text("a,b\n1,0\n0,2\n3,4\n")
+    np.savetxt(tmp_path / "b.csv", Y)
+    with pytest.raises(ValueError, match="It was taken for a table"):
+        lsqbench.run(data=tmp_path / "A.csv", rhs=tmp_path / "b.csv", out=tmp_path / "run")
