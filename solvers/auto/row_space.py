@@ -201,7 +201,7 @@ def _refine(problem: LeastSquares, approximation: _Approximation, **fields: Any)
     return make_solution(problem, coef_dd, errors, rank=rank, iterations=passes, **({"cond": unit.cond} | fields))
 
 
-def _divided(B: Array | Sparse, norms: Array) -> Array | Sparse:
+def _divided(B: Any, norms: Array) -> Array | Sparse:
     return type(B)((B.data / norms[B.indices], B.indices, B.indptr), shape=B.shape) if is_sparse(B) else B / norms
 
 

@@ -41,7 +41,7 @@ class RowSpace:
     def of(cls, B: Array | Sparse, inverse_h: Callable[[Array], Array]) -> Self | None:
         """None if the rows are too close to dependent, or too close to the ends of float64's range."""
         B = B if is_sparse(B) else np.ascontiguousarray(B)
-        transposed = make_problem(B.T.tocsr() if is_sparse(B) else B.T, np.empty((B.shape[1], 0)), FLOAT64_CUTOFF)
+        transposed = make_problem(B, np.empty((B.shape[0], 0)), FLOAT64_CUTOFF).transposed
         factor = full_rank_factor(transposed)
         return None if factor is None or transposed.is_rescaled else cls(B, factor, inverse_h)
 
