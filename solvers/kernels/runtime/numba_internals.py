@@ -127,3 +127,5 @@ def _define_symbol(callee: _Callee) -> None:
     dispatcher.compile(callee.signature)
     compiled = dispatcher.overloads[callee.signature]
     llvm.add_symbol(callee.symbol, compiled.library.get_pointer_to_function(compiled.fndesc.mangled_name))
+    # A stored kernel that is inline passes this symbol on to its callers.
+    _callees[callee.symbol] = callee

@@ -99,3 +99,17 @@ def test_a_stored_kernel_calls_another_that_was_compiled_again_under_a_new_symbo
     assert trial.run("import numba; numba.njit(lambda: 0)()") == "1112 loaded"
     assert of_called.exists()
     assert trial.run() == "1112 loaded"
+
+
+def test_a_new_caller_of_a_stored_inline_kernel_knows_what_that_one_calls(tmp_path):
+    trial = TrialKernel(tmp_path)
+    inner = "@kernel()\ndef inner():\n    return 1000\n@kernel(inline=True, python_callable=True)\n"
+    trial.edit(
+        "called.py", "@kernel(inline=True)\ndef called():\n    return 1000", inner + "def called():\n    return inner()"
+    )
+    assert trial.run() == "1112 compiled"
+    for file in stored(trial.cache):
+        if not file.name.startswith("called.called"):
+            file.unlink()
+    assert trial.run("import numba; numba.njit(lambda: 0)()") == "1112 compiled"
+    assert trial.run() == "1112 loaded"
