@@ -40,7 +40,7 @@ _BLOCK_ENTRIES = 2**17
 _RANK_UNCERTAIN = "Its rows differ greatly in size, and the light ones may determine more than that rank."
 _RANK_HIDDEN = (
     "X has rank {rank} with scaled rows, but its heaviest rows hide all but {found}, so this answer ignores what the "
-    "light rows determine. Make the rows or the weights differ less, or pass X as a dense array in memory."
+    "light rows determine. Make the rows or the weights differ less{other_remedy}."
 )
 _RANK_RAISED = "The rows of X differ greatly in size, so its rank is that with scaled rows."
 
@@ -69,9 +69,11 @@ def allow_for_heavy_rows(
         return solution
     if found.rank is None or found.rank > solution.rank:
         if is_sure:
-            message = _RANK_HIDDEN.format(rank=found.rank, found=solution.rank)
+            other_remedy = "" if _can_copy(problem) else ", or pass X as a dense array in memory"
+            message = _RANK_HIDDEN.format(rank=found.rank, found=solution.rank, other_remedy=other_remedy)
             uncertain = replace(uncertain, status=Status.NOT_CONVERGED, message=message)
-        return _on_row_basis(problem, balanced, found.rank, solve) or uncertain
+        answers = _on_row_basis(problem, balanced, found.rank, solve), _if_exact(problem, balanced, found)
+        return max(filter(None, answers), key=lambda answer: answer.digits or 0, default=uncertain)
     # A ridge may have raised the rank in other directions than those that are hidden.
     if is_deficient and problem.objective.ridge:
         return _on_row_basis(problem, balanced, found.rank, solve) or solution
@@ -131,7 +133,7 @@ def _with_similar_rows(problem: LeastSquares) -> LeastSquares | None:
     # A row of zeros still counts for an intercept. The limit keeps the weights within float64's range.
     least = max(sizes.min(where=is_kept & (sizes > 0), initial=1), 1e-150 * sizes.max(where=is_kept, initial=0))
     balancing = is_kept * (least / np.maximum(sizes, least)) ** 2
-    return make_problem(problem.X, problem.Y[:, 0], cutoff, Objective(balancing, intercept=intercept))
+    return make_problem(problem.X, problem.y, cutoff, Objective(balancing, intercept=intercept))
 
 
 def _row_sizes(problem: LeastSquares) -> Array:
@@ -140,6 +142,22 @@ def _row_sizes(problem: LeastSquares) -> Array:
     inverses = 1 / np.maximum(largest, np.finfo(np.float64).tiny * problem.cols)
     height = problem.rows if problem.is_sparse else max(_BLOCK_ENTRIES // problem.cols, 1)
     return np.concatenate([abs(problem.X[top : top + height]) @ inverses for top in range(0, problem.rows, height)])
+
+
+def _if_exact(problem: LeastSquares, balanced: LeastSquares, found: Solution) -> Solution | None:
+    """The solution with scaled rows, if the rows are independent. It then fits each exactly, whatever their weights."""
+    weights, _, intercept = balanced.objective
+    assert weights is not None
+    is_exact = not problem.objective.ridge and found.rank == np.count_nonzero(weights) - intercept
+    if not is_exact or found.status is not Status.OK or (found.digits or 0) <= _SURE_DIGITS:
+        return None
+    # Digits are counted for unit columns, and scaling the rows has changed the columns' norms.
+    is_used = (problem.col_norms > 0) & (balanced.col_norms > 0)
+    given, scaled = (
+        np.log10(each.col_norms[is_used]) - np.log10(each.scales[: each.cols][is_used]) for each in (problem, balanced)
+    )
+    digits = max((found.digits or 0) - float(np.ptp(given - scaled)), 0.0)
+    return replace(found, digits=digits, message=f"{_RANK_RAISED} {found.message}".rstrip())
 
 
 def _on_row_basis(

@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg
 import scipy.sparse
 from claimed_digits import solve_and_check_claim
-from exact import digits, exact_solution, fit_digits
+from exact import digits, exact_fit, exact_solution, fit_digits
 from problems import conditioned
 
 from lsqbench import SolverWarning, solve
@@ -79,4 +79,26 @@ def test_rows_whose_sizes_spread_evenly_leave_no_gap_and_still_all_count(shape, 
     X, y = rng.standard_normal(shape) * sizes[:, None], rng.standard_normal(shape[0]) * sizes
     solution, _, achieved = solve_and_check_claim(X, y, form(X))
     assert solution.rank == min(shape)
+    assert achieved >= 13
+
+
+@pytest.mark.parametrize(
+    ("shape", "decades", "intercept"), [((20, 20), 20, True), ((16, 28), 40, True), ((9, 9), 100, False)]
+)
+def test_independent_rows_are_fitted_exactly_whatever_their_sizes(shape, decades, intercept):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        sizes = np.logspace(0, -decades, shape[0])
+        X, y = rng.standard_normal(shape) * sizes[:, None], rng.standard_normal(shape[0]) * sizes
+        solution = solve(X, y, intercept=intercept)
+        assert (solution.status, solution.rank) == ("ok", shape[0] - intercept), seed
+        coef, best_intercept = exact_fit(X, y, intercept=intercept)
+        assert digits(X, solution.coef, coef) >= solution.digits >= 9, seed
+        assert solution.intercept == pytest.approx(best_intercept, abs=1e-15 * np.abs(y).max()), seed
+
+
+def test_an_interpolating_polynomial_with_graded_rows_is_solved():
+    X = np.linspace(0, 1, 14)[:, None] ** np.arange(14) * np.logspace(0, -16, 14)[:, None]
+    solution, _, achieved = solve_and_check_claim(X, X @ np.ones(14))
+    assert solution.rank == 14
     assert achieved >= 13
