@@ -209,3 +209,12 @@ def test_iterative_on_form(compare, form):
 def as_contiguous_float64(X):
     X = np.asarray(X, np.float64)
     return X if X.flags.forc else X.copy()
+
+
+@pytest.mark.peers("pinv")
+@pytest.mark.parametrize("shape", [(4, 9), (30, 5)], ids=shape_id)
+def test_stack_with_a_repeated_column(compare, shape):
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((20_011, *shape)), rng.standard_normal((20_011, shape[0]))
+    X[..., 1] = X[..., 0]
+    compare(lambda: solve(X, y).coef, {"pinv": lambda: (np.linalg.pinv(X, 1e-13) @ y[..., None])[..., 0]}, rounds=2)
