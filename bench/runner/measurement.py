@@ -275,7 +275,9 @@ class _Measurement:
             timed.running_seconds.append(sample.running_seconds)
 
     def _take_sample(self, case: Case, settings: dict[str, Any], batch_seconds: float, *, warm_up: bool) -> Sample:
-        request = protocol.TakeSample(case.spec.label, settings, batch_seconds, warm_up, case.trim_threshold)
+        request = protocol.TakeSample(
+            case.spec.label, settings, batch_seconds, warm_up, case.trim_threshold, case.row.peak_bytes
+        )
         sample = self._workers.take_sample(case.spec, request)
         case.account_for(sample)
         return sample

@@ -12,9 +12,12 @@ Other allocators ignore all this.
 
 import ctypes
 import math
+import mmap
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+import numpy as np
 
 from ..system import linux
 
@@ -37,6 +40,17 @@ MAX_TRIALS = 2 + _BISECTIONS
 def reuse_memory() -> None:
     """Set the thresholds of a process that has freed the largest block, so that freed memory is kept."""
     _set_thresholds(_MAX_BLOCK, 2 * _MAX_BLOCK)
+
+
+def touch_free_memory(peak_bytes: int) -> None:
+    """Take and free as much memory as the next call will, as the call before it would have in a loop.
+
+    A virtual machine may return pages to its host once they have been free for two seconds (Linux's free page
+    reporting). Their next use then takes some 25 times as long, and whoever needs the most memory would pay for that.
+    """
+    if peak_bytes > _MAX_BLOCK:
+        with suppress(MemoryError):
+            np.empty(peak_bytes, np.uint8)[:: mmap.PAGESIZE] = 1
 
 
 def may_trim(peak_bytes: int | None) -> bool:

@@ -295,13 +295,14 @@ class TakeTrace(Request[Trace]):
 
 @dataclass(frozen=True)
 class TakeSample(Request[Sample]):
-    """Time a batch of calls that lasts at least `batch_seconds`. `heap` explains `trim_threshold`."""
+    """Time a batch of calls that lasts at least `batch_seconds`. `heap` explains what the last two are for."""
 
     solver: str
     settings: dict[str, Any]
     batch_seconds: float
     warm_up: bool
     trim_threshold: int | None
+    peak_bytes: int | None = None
 
 
 class TimeControls(Request[dict[str, float]]):

@@ -171,6 +171,8 @@ class SolverSession:
     def _sample(self, request: protocol.TakeSample) -> protocol.Sample:
         # The first call on a heap without free space is unlike the later ones, so it is never timed.
         warm_up = request.warm_up or bool(request.trim_threshold)
+        if not warm_up:
+            heap.touch_free_memory(request.peak_bytes or 0)
         return self._meters[request.solver].sample(request.settings, request.batch_seconds, warm_up)
 
     def _has_background_work(self) -> bool:

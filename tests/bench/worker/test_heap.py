@@ -53,3 +53,32 @@ def test_page_faults_are_those_of_a_plain_script(tmp_path):
     plain = {sizes: usual_faults(tmp_path / f"plain-{sizes}") for sizes in SIZES}
     assert {sizes: usual_faults(tmp_path / sizes) for sizes in SIZES} == pytest.approx(plain, rel=0.1, abs=100)
     assert min(plain.values()) < 100 < 1000 < max(plain.values())
+
+
+LARGE_SOLVER = """
+import re, time
+from pathlib import Path
+import numpy as np
+
+def solve(X, y, log):
+    status = Path("/proc/self/status").read_text()
+    peak, now = (int(re.search(name + r":\\s*(\\d+)", status)[1]) for name in ("VmHWM", "VmRSS"))
+    with open(log, "a") as file:
+        print((peak - now) * 1024, file=file)
+    np.ones(10**8, np.uint8)
+    time.sleep(0.15)
+    # The harness reads this mark in the second call, to measure the memory.
+    if len(Path(log).read_text().split()) > 2:
+        Path("/proc/self/clear_refs").write_text("5")
+    return np.linalg.lstsq(X, y)[0]
+"""
+
+
+def test_a_long_call_finds_its_memory_just_used(tmp_path):
+    """The solver logs by how much the process has grown and shrunk since its last call."""
+    (tmp_path / "large.py").write_text(LARGE_SOLVER)
+    solver = f"{tmp_path / 'large.py'}:solve[log={tmp_path / 'log'}]"
+    lsqbench.run(solvers=[solver], rows=50, cols=3, rounds=2, out=tmp_path / "run", report=False)
+    touched = [int(line) for line in (tmp_path / "log").read_text().split()]
+    assert len(touched) > 3
+    assert touched[-1] == pytest.approx(1e8, rel=0.1)
