@@ -13,8 +13,16 @@ from dask.base import tokenize
 
 from lsqbench.common.inputs import is_pandas
 from lsqbench.common.objective import PLAIN, Objective
-from lsqbench.solvers.linalg.chunked import DATA_CHANGED, ChunkedLeastSquares, Pass, PassResult, require_weights_shape
+from lsqbench.solvers.linalg.chunked import (
+    DATA_CHANGED,
+    ChunkedLeastSquares,
+    Pass,
+    PassResult,
+    map_block,
+    require_weights_shape,
+)
 from lsqbench.solvers.linalg.problem import FAN_IN
+from lsqbench.solvers.linalg.rows import RowFunction
 from lsqbench.solvers.validation import as_floats, require_shapes
 
 from .dask_index import require_same_index_order, summarise_indexes
@@ -41,9 +49,8 @@ class DaskLeastSquares(ChunkedLeastSquares):
         # A new name, or the scheduler could answer from what it still holds of another pass.
         name = f"lsqbench-{uuid4().hex}"
         reduce = partial(_reduce_chunk, data_pass, self.coef_shape[1:])
-        weights = None if self.objective.weights is None else self.objective.weights[:, None]
         reduced = da.map_blocks(
-            reduce, self.X, self.Y, weights, name=name, chunks=(1, 1), meta=np.empty((0, 0), object)
+            reduce, self.X, self.Y, self._weights_column, name=name, chunks=(1, 1), meta=np.empty((0, 0), object)
         )
         with dask.config.set(_UNFUSED):
             results = list(reduced.to_delayed().ravel())
@@ -52,6 +59,14 @@ class DaskLeastSquares(ChunkedLeastSquares):
             results = [merge(*results[at : at + FAN_IN]) for at in range(0, len(results), FAN_IN)]
         result: PassResult = results[0].compute(optimize_graph=False)
         return result
+
+    def map_rows(self, function: RowFunction) -> Any:
+        return da.map_blocks(partial(map_block, function), self.X, self._weights_column, drop_axis=1, meta=np.empty(0))
+
+    @property
+    def _weights_column(self) -> Any:
+        """The weights with a second axis, so that their chunks line up with those of X."""
+        return None if self.objective.weights is None else self.objective.weights[:, None]
 
 
 def as_dask_arrays(X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:

@@ -81,7 +81,7 @@ def compare(benchmark: Any, request: pytest.FixtureRequest, side_and_repeat: str
         """
         call = ours if side == OURS else peers[side]
         comparison.unfinished += 1
-        answer = _time(benchmark, call, rounds, warm_up=side not in comparison.seconds)
+        answer = _time(benchmark, call, rounds, warm_up=True)
         if tolerance is not None:
             comparison.check(side, key(answer), tolerance)
         if benchmark.enabled:
@@ -135,7 +135,7 @@ def _group(request: pytest.FixtureRequest, without: str = "") -> str:
 
 
 def _time(benchmark: Any, call: Call, rounds: int | None, warm_up: bool) -> Any:
-    # A first call may import or compile.
+    # A first call may import or compile, or wait for memory that a virtual machine has returned to its host.
     if warm_up and benchmark.enabled:
         call()
     # The idle threads of the library that ran before would spin on, and slow this one.

@@ -6,6 +6,8 @@ although its singular value lies under the cut-off. Scaling the rows to similar 
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from ..linalg.make_solution import rank_message
 from ..linalg.problem import LeastSquares
 from ..linalg.rank import negligible_share
 from ..linalg.row_combinations import RowCombinations, ScaledRows
-from ..linalg.sparse_problem import make_problem
+from ..linalg.rows import RowFunction
 from ..linalg.truncated_svd import has_small_factor
 from ..solution import Solution, Status
 from .row_basis import RowBasis
@@ -35,8 +37,6 @@ _SURE_DIGITS = 3
 _MAX_ERROR = 1e-13
 # A bound on the relative error above this is not worth stating.
 _MAX_CLAIMED_ERROR = 1e-3
-# The sizes of the rows are found from a copy of this many entries at a time.
-_BLOCK_ENTRIES = 2**17
 _RANK_UNCERTAIN = "Its rows differ greatly in size, and the light ones may determine more than that rank."
 _RANK_HIDDEN = (
     "X has rank {rank} with scaled rows, but its heaviest rows hide all but {found}, so this answer ignores what the "
@@ -61,8 +61,6 @@ def allow_for_heavy_rows(
 
     uncertain = replace(solution, digits=None, message=f"{solution.message} {_RANK_UNCERTAIN}")
     balanced = _with_similar_rows(problem)
-    if balanced is None:
-        return uncertain
     found = solve(balanced)
     is_sure = found.rank is not None and (found.digits or 0) > _SURE_DIGITS
     if not is_sure and _has_no_gap(problem, solution):
@@ -117,38 +115,34 @@ def _row_ratio(problem: LeastSquares) -> float:
     return heaviest / lightest
 
 
-def _with_similar_rows(problem: LeastSquares) -> LeastSquares | None:
-    """The problem with no ridge, and with weights that make its rows similar in size. None if those are not at hand."""
-    weights, _, intercept = problem.objective
-    cutoff = min(_CUTOFF_MARGIN * problem.cutoff, 0.1)
-    if problem.is_chunked:
-        if weights is None:
-            return None
-        balanced = problem.with_objective(Objective((weights > 0).astype(np.float64), intercept=intercept))
-        balanced.cutoff = cutoff
-        balanced.compute_norms()
-        return None if _row_ratio(balanced) > MAX_ROW_RATIO else balanced
-    sizes = _row_sizes(problem)
-    is_kept = sizes >= 0 if weights is None else weights > 0
-    # A row of zeros still counts for an intercept. The limit keeps the weights within float64's range.
-    least = max(sizes.min(where=is_kept & (sizes > 0), initial=1), 1e-150 * sizes.max(where=is_kept, initial=0))
-    balancing = is_kept * (least / np.maximum(sizes, least)) ** 2
-    return make_problem(problem.X, problem.y, cutoff, Objective(balancing, intercept=intercept))
-
-
-def _row_sizes(problem: LeastSquares) -> Array:
-    """The 1-norm of each row before any weights or centring, with each column divided by its largest entry."""
+def _with_similar_rows(problem: LeastSquares) -> LeastSquares:
+    """The problem with no ridge, and with weights that make its rows similar in size."""
     largest = problem.max_abs(np.arange(problem.cols))
-    inverses = 1 / np.maximum(largest, np.finfo(np.float64).tiny * problem.cols)
-    height = problem.rows if problem.is_sparse else max(_BLOCK_ENTRIES // problem.cols, 1)
-    return np.concatenate([abs(problem.X[top : top + height]) @ inverses for top in range(0, problem.rows, height)])
+    sizes_of = partial(_row_sizes, 1 / np.maximum(largest, np.finfo(np.float64).tiny * problem.cols))
+    least, most = problem.with_objective(Objective(problem.map_rows(sizes_of))).weight_range()
+    # A row of zeros still counts for an intercept. The limit keeps the weights within float64's range.
+    balancing = problem.map_rows(partial(_balancing_weights, sizes_of, max(min(least, 1), 1e-150 * most)))
+    balanced = problem.with_objective(Objective(balancing, intercept=problem.objective.intercept))
+    balanced.cutoff = min(_CUTOFF_MARGIN * problem.cutoff, 0.1)
+    return balanced
+
+
+def _row_sizes(col_scales: Array, X: Any, weights: Array | None) -> Array:
+    """The 1-norm of each row of X with scaled columns, or 0 where the weight is."""
+    sizes: Array = abs(X) @ col_scales
+    return sizes if weights is None else sizes * (weights > 0)
+
+
+def _balancing_weights(sizes_of: RowFunction, least: float, X: Any, weights: Array | None) -> Array:
+    balancing = (least / np.maximum(sizes_of(X, weights), least)) ** 2
+    return balancing if weights is None else balancing * (weights > 0)
 
 
 def _if_exact(problem: LeastSquares, balanced: LeastSquares, found: Solution) -> Solution | None:
     """The solution with scaled rows, if the rows are independent. It then fits each exactly, whatever their weights."""
-    weights, _, intercept = balanced.objective
-    assert weights is not None
-    is_exact = not problem.objective.ridge and found.rank == np.count_nonzero(weights) - intercept
+    weights, ridge, intercept = problem.objective
+    rows = problem.rows if weights is None else int(np.count_nonzero(weights))
+    is_exact = not ridge and found.rank == rows - intercept
     if not is_exact or found.status is not Status.OK or (found.digits or 0) <= _SURE_DIGITS:
         return None
     # Digits are counted for unit columns, and scaling the rows has changed the columns' norms.

@@ -18,6 +18,7 @@ from ..memory import to_dense
 from ..validation import NonFiniteCell, as_arrays, as_floats, first_non_finite, require_shapes
 from .problem import EMPTY, FAN_IN, LeastSquares, add_gradients, merge_ranges
 from .row_sums import RowSums, merge_gram_sums, merge_r_factor_sums
+from .rows import RowFunction
 
 T = TypeVar("T")
 
@@ -113,6 +114,30 @@ class Pass(Generic[T]):
         return PassResult(sum(result.checksum for result in results), self.merge_values(values) if values else None)
 
 
+@dataclass(frozen=True)
+class _MappedRows:
+    """A number for each row of X, which is computed when a block is read. All at once might not fit in memory."""
+
+    function: RowFunction
+    X: Any
+    weights: Any
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self.X),)
+
+    def __getitem__(self, part: slice) -> "_MappedRows":
+        return _MappedRows(self.function, self.X[part], None if self.weights is None else self.weights[part])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return map_block(self.function, self.X, self.weights)
+
+
+def map_block(function: RowFunction, X: Any, weights: Any) -> Array:
+    """Call the function on a block of any type that an earlier pass has accepted."""
+    return function(as_floats(X, "X"), None if weights is None else np.ravel(as_floats(weights, "weights")))
+
+
 class ChunkedLeastSquares(LeastSquares):
     """The problem for a tall X that is read a block at a time, such as a memory map. Only results of passes are kept.
 
@@ -161,6 +186,9 @@ class ChunkedLeastSquares(LeastSquares):
 
     def weight_range(self) -> tuple[float, float]:
         return self._reduce(RowBlock.weight_range, merge_ranges)
+
+    def map_rows(self, function: RowFunction) -> Any:
+        return _MappedRows(function, self.X, self.objective.weights)
 
     def require_finite(self) -> None:
         if cell := self._reduce(RowBlock.first_non_finite, _first_cell):

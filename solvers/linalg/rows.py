@@ -4,6 +4,7 @@ A subclass for another way of storing X overrides those, and the direct solvers 
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,11 @@ from .row_sums import RowSums, gram_sums, r_factor_sums, square_sums, weighting_
 EMPTY = np.zeros((0, 0))
 # With fewer, adding up the lanes of each row costs more than filling a panel.
 _MIN_COLS_IN_PLACE = 28
+# `map_rows` passes this many entries at a time, since its function may copy them.
+_MAPPED_ENTRIES = 2**17
+
+# Takes some rows of X with their weights, and gives a number for each.
+RowFunction = Callable[[Any, Array | None], Array]
 
 
 class Rows:
@@ -131,6 +137,13 @@ class Rows:
         weights = self.objective.weights
         assert weights is not None
         return float(weights.min(where=weights > 0, initial=np.inf)), float(weights.max())
+
+    def map_rows(self, function: RowFunction) -> Any:
+        """A number for each row, in a form that can serve as weights of this problem."""
+        weights = self.objective.weights
+        height = self.rows if self.is_sparse else max(_MAPPED_ENTRIES // self.cols, 1)
+        parts = (slice(top, top + height) for top in range(0, self.rows, height))
+        return np.concatenate([function(self.X[part], None if weights is None else weights[part]) for part in parts])
 
     def require_finite(self) -> None:
         require_finite(self.X, self.y)

@@ -1,5 +1,6 @@
 """Rows so much larger than the others that they hide part of the rank."""
 
+import dask.array as da
 import numpy as np
 import pytest
 import scipy.linalg
@@ -25,20 +26,49 @@ def test_heavy_rows_do_not_hide_what_the_light_ones_determine(form, heavy_rows, 
     assert digits(X, solution.coef, exact_solution(X, y)) >= max(15, solution.digits or 0)
 
 
-def test_heavy_rows_in_a_memory_map_withdraw_the_claim_of_digits(tmp_path):
-    X = np.lib.format.open_memmap(tmp_path / "X.npy", "w+", shape=(100, 3), dtype=float)
-    X[:] = np.random.default_rng(6).standard_normal((100, 3)) * np.where(np.arange(100) == 7, 1e12, 1e-4)[:, None]
-    solution = solve(X, X.sum(axis=1))
-    assert solution.digits is None
-    assert "differ greatly in size" in solution.message
+@pytest.fixture(params=["memory map", "dask"])
+def stored(request, tmp_path):
+    """Turns an array into one that is read by blocks."""
+
+    def store(X):
+        if request.param == "dask":
+            return da.from_array(X, chunks=(-(-len(X) // 3), -1))
+        np.save(tmp_path / "X.npy", X)
+        return np.load(tmp_path / "X.npy", mmap_mode="r")
+
+    return store
 
 
-def test_heavy_weights_that_hide_the_rank_of_a_memory_map_do_not_pass_as_success(tmp_path):
-    X = np.lib.format.open_memmap(tmp_path / "X.npy", "w+", shape=(100, 3), dtype=float)
-    X[:] = np.random.default_rng(6).standard_normal((100, 3))
-    with pytest.warns(SolverWarning, match="rank 3 with scaled rows"):
-        solution = solve(X, X.sum(axis=1), weights=np.where(np.arange(100) == 7, 1e40, 1))
+@pytest.mark.parametrize("rows", [100, 600_000])
+@pytest.mark.parametrize(("size", "weight"), [(1e20, None), (1, 1e40), (1e10, 1e20)])
+def test_a_rank_that_heavy_rows_hide_in_blocks_does_not_pass_as_success(stored, rows, size, weight):
+    is_heavy = np.arange(rows) == rows - 7
+    X = np.random.default_rng(6).standard_normal((rows, 3)) * np.where(is_heavy, size, 1)[:, None]
+    with pytest.warns(SolverWarning, match="rank 3 with scaled rows.*dense array in memory"):
+        solution = solve(stored(X), X.sum(axis=1), weights=weight and np.where(is_heavy, weight, 1))
     assert (solution.status, solution.digits) == ("not_converged", None)
+
+
+@pytest.mark.parametrize("dtype", [float, np.int64])
+def test_rows_of_different_sizes_in_blocks_leave_a_true_dependency_its_digits(stored, dtype):
+    rng = np.random.default_rng(7)
+    X = rng.integers(1, 9, (50, 3)) @ [[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0]] * 2 ** rng.integers(0, 20, (50, 1))
+    y = rng.standard_normal(50)
+    # Without its weight of zero, this row would raise the rank.
+    X[9, 3], weights = 0, np.arange(50) != 9
+    solution = solve(stored(X.astype(dtype)), y, weights=weights)
+    assert (solution.status, solution.rank) == ("ok", 3)
+    X = X[weights].astype(float)
+    assert digits(X, solution.coef, exact_solution(X, y[weights])) >= solution.digits >= 12
+
+
+def test_independent_rows_in_blocks_are_fitted_exactly(stored):
+    rng = np.random.default_rng(0)
+    sizes = np.logspace(0, -30, 12)
+    X, y = rng.standard_normal((12, 12)) * sizes[:, None], rng.standard_normal(12) * sizes
+    solution = solve(stored(X), y)
+    assert (solution.status, solution.rank) == ("ok", 12)
+    assert digits(X, solution.coef, exact_solution(X, y)) >= solution.digits >= 9
 
 
 def test_rows_of_different_sizes_leave_a_true_dependency_its_digits():
