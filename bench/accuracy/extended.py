@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsqbench.solvers.kernels.runtime.jit import kernel
-from lsqbench.solvers.kernels.runtime.simd import LANES, lane, load, splat, store, total
+from lsqbench.solvers.kernels.runtime.simd import LANES, lane, splat, total
+from lsqbench.solvers.kernels.runtime.simd_memory import load, store
 from lsqbench.solvers.kernels.two_sum import add_product, two_sum
 
 from .norms import Array

@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Array
 from .panel import PrefetchRange, dots, padded
 from .runtime.jit import ZERO, kernel, snippet
-from .runtime.simd import LANES, forward_substitute, load, load_square, store, transpose
+from .runtime.simd import LANES, forward_substitute, transpose
+from .runtime.simd_memory import load, load_square, store
 from .runtime.threads import over_rows
 from .storage import aligned_zeros, huge_aligned_zeros
 

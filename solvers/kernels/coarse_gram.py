@@ -8,8 +8,9 @@ from ..arrays import Array
 from .gram import add_strips, add_tiles
 from .panel import HEIGHT, STRIDE, PrefetchRange, load_three, next_block, pack_block, padded
 from .runtime.jit import ZERO, interpreted, kernel, snippet
-from .runtime.simd import LANES, load, muladd, prefetch, splat, splat_lanes, store, total
+from .runtime.simd import LANES, muladd, splat, splat_lanes, total
 from .runtime.simd32 import add_outer32, narrow, totals32
+from .runtime.simd_memory import load, prefetch, store
 from .storage import RawMatrix, aligned_zeros, column_count
 from .weighting import Weighting, weigh_block
 

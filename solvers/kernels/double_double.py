@@ -10,7 +10,8 @@ from .objective import NO_TARGET as NO_TARGET
 from .objective import shifted_intercept
 from .panel import HEIGHT, STRIDE, PrefetchRange, dots_with, next_block, pack_block, padded, sum_of_squares
 from .runtime.jit import kernel, snippet
-from .runtime.simd import LANES, lane, load, muladd, prefetch, product_minus, splat, store, total, where_positive
+from .runtime.simd import LANES, lane, muladd, product_minus, splat, total, where_positive
+from .runtime.simd_memory import load, prefetch, store
 from .storage import RawMatrix, aligned_zeros, column_count
 from .two_sum import add_product as add_product
 from .two_sum import add_to as add_to

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 from .runtime.jit import kernel
-from .runtime.simd import LANES, load, muladd, splat, store, total
+from .runtime.simd import LANES, muladd, splat, total
+from .runtime.simd_memory import load, store
 from .sweep import SweepOperands, sweep
 
 # In place of a fixed momentum: Nesterov's, which grows from one iteration to the next.

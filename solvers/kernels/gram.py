@@ -19,7 +19,8 @@ from .panel import (
     part_for_tile,
 )
 from .runtime.jit import ZERO, kernel, snippet
-from .runtime.simd import LANES, lane, load, muladd, read, splat, store, total
+from .runtime.simd import LANES, lane, muladd, splat, total
+from .runtime.simd_memory import load, read, store
 from .runtime.threads import over_rows
 from .storage import RawMatrix, aligned_zeros, column_count, raw_matrix
 from .weighting import Weighting, weigh_block

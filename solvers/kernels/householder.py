@@ -26,7 +26,8 @@ from .panel import (
     unit_scales,
 )
 from .runtime.jit import kernel
-from .runtime.simd import LANES, add_inner, lane, load, load_square, muladd, negate, splat, splat_lanes, store, totals
+from .runtime.simd import LANES, lane, muladd, negate, splat, splat_lanes, totals
+from .runtime.simd_memory import add_inner, load, load_square, store
 from .runtime.threads import over_rows
 from .storage import RawMatrix, aligned_zeros, column_count, raw_matrix
 from .weighting import Weighting, weigh_block

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array, Matrix, Sparse, is_sparse
 from .runtime.jit import kernel
-from .runtime.simd import LANES, load, muladd, prefetch, read, splat, store, total
+from .runtime.simd import LANES, muladd, splat, total
+from .runtime.simd_memory import load, prefetch, read, store
 from .runtime.threads import over_rows
 from .storage import ColumnMajor, RawCsr, RowMajor, Storage, storage_of, unpack, variants
 

@@ -11,24 +11,8 @@ import numpy as np
 
 from ..arrays import Array
 from .runtime.jit import ZERO, kernel, snippet
-from .runtime.simd import (
-    LANES,
-    add_outer,
-    lane,
-    load,
-    load_square,
-    muladd,
-    prefetch,
-    read,
-    read_square,
-    splat,
-    splat_lanes,
-    store,
-    store_square,
-    total,
-    totals,
-    transpose,
-)
+from .runtime.simd import LANES, lane, muladd, splat, splat_lanes, total, totals, transpose
+from .runtime.simd_memory import add_outer, load, load_square, prefetch, read, read_square, store, store_square
 from .storage import RawMatrix, column_count, whole_vectors
 
 # The rows in a block. The columns that one tile multiplies then fit in the first-level cache.

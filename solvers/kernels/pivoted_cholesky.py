@@ -11,7 +11,8 @@ import numpy as np
 from ..arrays import Array
 from .double_double import Indices
 from .runtime.jit import ZERO, kernel
-from .runtime.simd import LANES, add_outer, load_square, muladd, splat, store_square
+from .runtime.simd import LANES, muladd, splat
+from .runtime.simd_memory import add_outer, load_square, store_square
 from .runtime.threads import over_rows
 from .storage import huge_aligned_zeros
 

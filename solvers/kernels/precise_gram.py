@@ -26,20 +26,8 @@ from .refinement import (
     refinement_step,
 )
 from .runtime.jit import ZERO, kernel, snippet
-from .runtime.simd import (
-    LANES,
-    add_biased,
-    add_biased_half,
-    load,
-    muladd,
-    prefetch,
-    product_minus,
-    splat,
-    splat_lanes,
-    store,
-    total,
-    totals,
-)
+from .runtime.simd import LANES, muladd, product_minus, splat, splat_lanes, total, totals
+from .runtime.simd_memory import add_biased, add_biased_half, load, prefetch, store
 from .storage import RawMatrix, aligned_zeros, column_count, whole_vectors
 from .two_sum import add_product, add_to, two_sum
 from .weighting import NO_WEIGHTS, Weighting, load_weights

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from .runtime.jit import kernel
-from .runtime.simd import LANES, lane, prefetch, read, splat
+from .runtime.simd import LANES, lane, splat
+from .runtime.simd_memory import prefetch, read
 from .two_sum import add_product, add_to
 
 _BYTES_AHEAD = 4096

@@ -8,23 +8,8 @@ from ..arrays import Array
 from .double_double import RowTerms
 from .objective import shifted_intercept
 from .runtime.jit import ZERO, kernel, snippet
-from .runtime.simd import (
-    LANES,
-    lane,
-    load,
-    load_square,
-    muladd,
-    prefetch,
-    product_minus,
-    read,
-    splat,
-    store,
-    store_square,
-    total,
-    totals,
-    transpose,
-    where_positive,
-)
+from .runtime.simd import LANES, lane, muladd, product_minus, splat, total, totals, transpose, where_positive
+from .runtime.simd_memory import load, load_square, prefetch, read, store, store_square
 from .storage import RawMatrix, aligned_zeros, whole_vectors
 from .two_sum import add_product, add_to, two_sum
 from .weighting import NO_WEIGHTS

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from .panel import HEIGHT, STRIDE, next_block, pack_block, padded
 from .runtime.jit import kernel
-from .runtime.simd import CACHE_LINE_BYTES, prefetch
+from .runtime.simd_memory import CACHE_LINE_BYTES, prefetch
 from .storage import RawMatrix, aligned_zeros, column_count, without_columns
 from .value_range import min_and_max
 from .weighting import Weighting, load_weights

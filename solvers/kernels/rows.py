@@ -6,7 +6,8 @@ Vectors that meet a dense row must be padded to a multiple of `LANES`.
 import numpy as np
 
 from ..arrays import Array
-from .runtime.simd import LANES, load, muladd, prefetch, read, splat, store, total
+from .runtime.simd import LANES, muladd, splat, total
+from .runtime.simd_memory import load, prefetch, read, store
 from .storage import RawCsr, RowMajor, unpack, variants
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from ..arrays import Array
 from .rows import add_row
 from .runtime.jit import ZERO, kernel
-from .runtime.simd import lane, prefetch, read
+from .runtime.simd import lane
+from .runtime.simd_memory import prefetch, read
 from .storage import ColumnMajor, RowMajor, Storage, aligned_zeros, column_count, unpack, variants, whole_vectors
 
 # The entries in a column of the sign matrix, as in Epperly, Meier and Nakatsukasa (2024).

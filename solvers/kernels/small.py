@@ -28,7 +28,8 @@ from .refinement import (
     wide_cond_bound,
 )
 from .runtime.jit import ZERO, kernel
-from .runtime.simd import LANES, lane, read
+from .runtime.simd import LANES, lane
+from .runtime.simd_memory import read
 from .storage import RawMatrix, column_count
 from .triangular import norm, with_projections
 from .value_range import SAFE_HIGH, SAFE_LOW, all_within

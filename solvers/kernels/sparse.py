@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from .double_double import Indices, add_product, two_sum
 from .runtime.jit import kernel
-from .runtime.simd import add_to_pair
+from .runtime.simd_memory import add_to_pair
 from .storage import RawCsr
 
 # What `gradient_of_sparse_rows` keeps for each column.

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ..arrays import Array
 from .rows import add_scaled_row, dot, dot_and_square
 from .runtime.jit import kernel
-from .runtime.simd import LANES, load, prefetch, store
+from .runtime.simd import LANES
+from .runtime.simd_memory import load, prefetch, store
 from .storage import Storage, aligned_copy
 
 RowOrder: TypeAlias = NDArray[np.int64]

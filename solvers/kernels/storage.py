@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from ..arrays import Array, Matrix, Sparse, is_sparse
 from .runtime.jit import ZERO, in_kernels, kernel, snippet
-from .runtime.simd import CACHE_LINE_BYTES, LANES, size_of
+from .runtime.simd import LANES
+from .runtime.simd_memory import CACHE_LINE_BYTES, size_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -13,23 +13,8 @@ from numpy.typing import NDArray
 from ..arrays import Array
 from .rows import add_row, dot
 from .runtime.jit import ZERO, in_kernels, interpreted, kernel
-from .runtime.simd import (
-    CACHE_LINE_BYTES,
-    LANES,
-    lane,
-    load,
-    load_square,
-    muladd,
-    prefetch,
-    read,
-    read_square,
-    splat,
-    splat_lanes,
-    store,
-    store_square,
-    total,
-    totals,
-)
+from .runtime.simd import LANES, lane, muladd, splat, splat_lanes, total, totals
+from .runtime.simd_memory import CACHE_LINE_BYTES, load, load_square, prefetch, read, read_square, store, store_square
 from .runtime.threads import over_ranges
 from .storage import ColumnMajor, RowMajor, Storage, aligned_zeros, unpack, variants, whole_vectors
 

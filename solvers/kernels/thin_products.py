@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from .runtime.jit import kernel
-from .runtime.simd import LANES, load, muladd, splat, store, total
+from .runtime.simd import LANES, muladd, splat, total
+from .runtime.simd_memory import load, store
 
 
 @kernel()

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..arrays import Array
 from .runtime.jit import ZERO, kernel, snippet
-from .runtime.simd import LANES, load, muladd, splat, store, total
+from .runtime.simd import LANES, muladd, splat, total
+from .runtime.simd_memory import load, store
 
 _POWER_STEPS = 4
 

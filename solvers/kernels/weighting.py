@@ -16,7 +16,8 @@ from typing import TypeAlias
 from ..arrays import Array
 from .panel import HEIGHT, STRIDE
 from .runtime.jit import kernel, snippet
-from .runtime.simd import LANES, load, muladd, read, splat, sqrt, store, total, where_positive
+from .runtime.simd import LANES, muladd, splat, sqrt, total, where_positive
+from .runtime.simd_memory import load, read, store
 from .storage import whole_vectors
 from .two_sum import two_sum
 

@@ -6,9 +6,9 @@ from llvmlite import ir
 from numba import types
 
 from .intrinsics import call_llvm, instruction
-from .simd import LANES, SQUARE, VECTOR, add_across, load_strided, shuffle
+from .simd import DOUBLES, LANES, SQUARE, VECTOR, add_across, shuffle
+from .simd_memory import load_strided
 
-_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _SINGLES = ir.VectorType(ir.FloatType(), 2 * LANES)
 
 
@@ -16,7 +16,7 @@ _SINGLES = ir.VectorType(ir.FloatType(), 2 * LANES)
 def narrow(builder: Any, first: Any, second: Any) -> Any:
     """Round two vectors of float64 to one of float32."""
     both = shuffle(builder, first, second, list(range(2 * LANES)))
-    return builder.bitcast(builder.fptrunc(both, _SINGLES), _DOUBLES)
+    return builder.bitcast(builder.fptrunc(both, _SINGLES), DOUBLES)
 
 
 @instruction(types.UniTuple(SQUARE, 3))
@@ -26,7 +26,7 @@ def add_outer32(builder: Any, array: Any, index: Any, stride: Any, vectors: Any,
         for vector, square in zip(vectors, squares, strict=True):
             operands = [builder.bitcast(operand, _SINGLES) for operand in (loaded, vector, square[i])]
             result = call_llvm(builder, f"llvm.fmuladd.v{2 * LANES}f32", _SINGLES, *operands)
-            square[i] = builder.bitcast(result, _DOUBLES)
+            square[i] = builder.bitcast(result, DOUBLES)
     return squares
 
 
@@ -35,8 +35,8 @@ def totals32(builder: Any, square: Any) -> Any:
     """`totals` of a square of float32, as a vector of float64."""
 
     def add(a: Any, b: Any) -> Any:
-        return builder.bitcast(builder.fadd(builder.bitcast(a, _SINGLES), builder.bitcast(b, _SINGLES)), _DOUBLES)
+        return builder.bitcast(builder.fadd(builder.bitcast(a, _SINGLES), builder.bitcast(b, _SINGLES)), DOUBLES)
 
     pairs = builder.bitcast(add_across(builder, square, add), _SINGLES)
     even, odd = (shuffle(builder, pairs, pairs, list(range(first, 2 * LANES, 2))) for first in (0, 1))
-    return builder.fpext(builder.fadd(even, odd), _DOUBLES)
+    return builder.fpext(builder.fadd(even, odd), DOUBLES)

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from ...arrays import Array
 from ..runtime.jit import kernel, snippet
-from ..runtime.simd import LANES, load, prefetch, read_square, store, store_square, transpose
+from ..runtime.simd import LANES, transpose
+from ..runtime.simd_memory import load, prefetch, read_square, store, store_square
 
 # Sums run over this many rows at a time, so that their rounding grows slowly with the rows.
 BLOCK_ROWS = 32
