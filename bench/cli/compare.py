@@ -8,10 +8,15 @@ from . import FAILED, NOT_JUDGED
 if TYPE_CHECKING:
     from ..api.compare import Comparison
 
+
+def share(text: str) -> float:
+    return float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
+
+
 _TOLERANCES = {
-    "time": ("SHARE", "by how much a case may slow down (default: {})"),
-    "digits": ("N", "how many digits a case may lose (default: 1)"),
-    "memory": ("SHARE", "by how much its peak memory may grow (default: 0.2)"),
+    "time": (share, "SHARE", "by how much a case may slow down, as 0.05 or 5%% (default: {})"),
+    "digits": (float, "N", "how many digits a case may lose (default: 1)"),
+    "memory": (share, "SHARE", "by how much its peak memory may grow (default: 0.2)"),
 }
 
 
@@ -23,9 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_comparison_options(parser: argparse.ArgumentParser, default_time_tolerance: str) -> None:
     parser.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
-    for name, (metavar, summary) in _TOLERANCES.items():
+    for name, (parse, metavar, summary) in _TOLERANCES.items():
         text = summary.format(default_time_tolerance)
-        parser.add_argument(f"--{name}-tolerance", type=float, default=argparse.SUPPRESS, metavar=metavar, help=text)
+        parser.add_argument(f"--{name}-tolerance", type=parse, default=argparse.SUPPRESS, metavar=metavar, help=text)
 
 
 def given_tolerances(args: argparse.Namespace) -> dict[str, Any]:

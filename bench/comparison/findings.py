@@ -29,8 +29,8 @@ class InconclusiveReason(StrEnum):
         "leave out --accuracy-only, or have the test call the same fixture as before."
     )
     NO_BASELINE = (
-        "The baseline has no result to compare with. Fix what failed and measure the baseline again. If it is known "
-        "to fail, leave the solver out of the study, or in pytest mark its test with xfail or skip."
+        "The baseline has no result to compare with. Take the last revision or run in which it works, or measure the "
+        "baseline again once it does. If it is known to fail, leave the solver out, or mark its test with xfail."
     )
     UNVERIFIED = (
         "The exact solution could not be verified; the problem's notes say why. Set its `rcond`, or leave it out."

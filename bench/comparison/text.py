@@ -128,9 +128,11 @@ def _ratio(row: Any) -> Number:
 
 
 def _change(row: Any, measure: str, write: Callable[[Any], str]) -> str:
-    """`old -> new`, or one value where they read the same or a run lacks it."""
-    values = (getattr(row, f"{side}_{measure}") for side in ("old", "new"))
-    return " -> ".join(dict.fromkeys(write(value) for value in values if pd.notna(value)))
+    """`old -> new`, or one value where they read the same or the baseline lacks it."""
+    old, new = (getattr(row, f"{side}_{measure}") for side in ("old", "new"))
+    if pd.isna(old):
+        return "" if pd.isna(new) else write(new)
+    return " -> ".join(dict.fromkeys([write(old), wording.MISSING if pd.isna(new) else write(new)]))
 
 
 def _explained(row: Any, findings: list[Finding]) -> str:

@@ -13,7 +13,7 @@ from ..comparison.result import ComparisonData, Tolerances
 from ..model.rows import CaseRow
 from ..model.status import FAULTS
 from .cases import PairedCase
-from .decision import LogRatio, Rule, TimeChange
+from .decision import MARGIN, LogRatio, Rule, TimeChange
 
 _TIME_FINDINGS = {
     TimeChange.SLOWER: [Finding("slower", regressed=True, column="seconds", measure=Measure.TIME)],
@@ -22,7 +22,10 @@ _TIME_FINDINGS = {
     TimeChange.UNSURE: [Finding("time not judged", doubt=InconclusiveReason.FEW_PAIRS)],
 }
 _LONGEST_NOTE = 300
-_METHOD = "Ratios come from pairs of new processes that took turns. Their intervals allow for the number of cases."
+_METHOD = (
+    "Ratios come from pairs of new processes that took turns. Their intervals allow for the number of cases. A case "
+    "passes once a narrower bound, for it alone, rules out {:g}% more time."
+)
 
 
 def judge_paired(
@@ -41,7 +44,7 @@ def judge_paired(
         table=comparison.table.assign(**messages),
         old_commits=commits[:1],
         new_commits=commits[1:],
-        legend=_METHOD,
+        legend=_METHOD.format(100 * (rule.tolerance + MARGIN)),
         command="gate",
     )
 

@@ -1,5 +1,6 @@
 """What a history found, in words."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from lsqbench.common.git import Commit
@@ -37,7 +38,11 @@ def headline(history: HistoryData) -> str:
     if len(history.creep):
         found += f", and a gradual loss in {counted(len(history.creep.drop_duplicates(['problem', 'solver'])), 'case')}"
     doubt = " Some comparisons could not be judged." if history.doubts else ""
-    return f"{found}. Measured {history.table['commit'].nunique()} of {counted(len(history.commits), 'commit')}.{doubt}"
+    failed = len(_failed_rows(history))
+    measured = f"Measured {history.table['commit'].nunique() - failed} of {counted(len(history.commits), 'commit')}"
+    if failed:
+        measured += f", and {failed} did not build or import"
+    return f"{found}. {measured}.{doubt}"
 
 
 def finding_sections(history: HistoryData) -> list[Section]:
@@ -47,13 +52,27 @@ def finding_sections(history: HistoryData) -> list[Section]:
         rows: list[Any] = list(group.itertuples())
         changes += [Paragraph(_place(rows[0], commits)), Bullets([f"{_case(row)}: {_change(row)}" for row in rows])]
     creep = [f"{_case(row)}: {_creep(row)}" for row in history.creep.itertuples()]
-    failures = [_failure(row, commits) for row in history.table[history.table["solver"].isna()].itertuples()]
+    failures = [_failure(row, commits) for row in _failed_rows(history)]
     notes = [] if history.is_paired else [_NOT_PAIRED]
     if history.table["commit"].nunique() < len(history.commits):
         notes.append(_BISECTED)
+    notes += _ends_left_out(history)
     lists = {"Gradual losses": creep, "Commits that did not build or import": failures, "Not judged": history.doubts}
     sections = [Section("Changes", changes)] if changes else []
     return sections + [Section(title, [Bullets(items)]) for title, items in (lists | {"Notes": notes}).items() if items]
+
+
+def _failed_rows(history: HistoryData) -> list[Any]:
+    return list(history.table[history.table["solver"].isna()].itertuples())
+
+
+def _ends_left_out(history: HistoryData) -> Iterator[str]:
+    failed = {row.position for row in _failed_rows(history)}
+    measured = set(history.table["position"]) - failed
+    if 0 in failed:
+        yield f"No commit before {_named(history.commits[min(measured)])} was measured."
+    if len(history.commits) - 1 in failed:
+        yield f"No commit after {_named(history.commits[max(measured)])} was measured."
 
 
 def _named(commit: Commit) -> str:

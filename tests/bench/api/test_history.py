@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pandas as pd
 import pytest
@@ -63,6 +64,16 @@ def test_a_solver_that_stops_answering_is_explained_and_one_that_never_answers_i
     assert "no such luck" in lsqbench.history("HEAD~2..HEAD~1", **options).changes["message"][0]
     (doubt,) = lsqbench.history("HEAD~1..HEAD", **options).doubts
     assert "no such luck" in doubt
+
+
+def test_ends_that_do_not_import_do_not_count_as_measured(project, tmp_path):
+    for number, source in enumerate(("import absent", RAISES, RAISES, "import absent")):
+        project.commit({"mine.py": source}, f"Number {number}")
+    printed = str(lsqbench.history("HEAD~3..HEAD", **OPTIONS, out=tmp_path / "out", report=False))
+    assert "Measured 2 of 4 commits, and 2 did not build or import." in printed
+    assert re.search(
+        r"No commit before \w+ Number 1 was measured.*No commit after \w+ Number 2 was", printed, re.DOTALL
+    )
 
 
 def test_a_commit_that_failed_is_tried_again_once_a_library_is_installed(project, tmp_path, monkeypatch):

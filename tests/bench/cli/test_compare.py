@@ -32,6 +32,12 @@ def test_json_from_plain_pytest_benchmark(tmp_path, capsys, new, status):
     assert capsys.readouterr().out.startswith("# lsqbench compare")
 
 
+@pytest.mark.parametrize(("tolerance", "status"), [("5%", 1), ("0.05", 1), ("150%", 0), ("1.5", 0)])
+def test_a_tolerance_is_a_share_or_a_percentage(tmp_path, tolerance, status):
+    files = write_json(tmp_path / "before.json", one=1), write_json(tmp_path / "after.json", one=2)
+    assert main(["compare", *files, "--time-tolerance", tolerance]) == status
+
+
 @pytest.mark.parametrize(("rounds", "factor", "status"), [(1, 10, 1), (2, 10, 1), (3, 3, 1), (1, 2, 3), (1, 1, 0)])
 def test_few_rounds_hide_no_large_slowdown(tmp_path, rounds, factor, status):
     files = write_json(tmp_path / "before.json", rounds, one=1), write_json(tmp_path / "after.json", rounds, one=factor)

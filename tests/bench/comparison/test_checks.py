@@ -5,6 +5,7 @@ import pytest
 from fake_runs import NEW, OLD, SOLVERS, edited, fake_run, outcome
 
 import lsqbench
+from lsqbench.reports.wording import MISSING
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,12 @@ def without(run, solver):
 def test_a_solver_that_the_baseline_never_measured_does_not_pass(before, after):
     comparison = lsqbench.compare(failing(OLD, *before), failing(NEW, *after))
     assert comparison.inconclusive
-    assert "Fix what failed and measure the baseline again" in str(comparison)
+    assert "Take the last revision or run in which it works" in str(comparison)
+
+
+def test_a_case_that_now_fails_does_not_show_its_old_digits_as_unchanged():
+    comparison = lsqbench.compare(edited(OLD, digits=12.5), edited(NEW, status="error", digits=np.nan))
+    assert f"12.5 -> {MISSING}" in str(comparison)
 
 
 def test_a_known_failure_leaves_the_gate_usable():
