@@ -176,9 +176,9 @@ def _reduce_chunk(
             f"The chunks at row {start} should hold {stop - start} rows and X {cols} columns, but X has the shape "
             f"{X.shape} there and y {y.shape}. Their sizes were declared wrongly, or change when read again."
         )
-    if weights is not None and len(weights) != len(X):
+    if weights is not None and len(weights) != X.shape[0]:
         raise ValueError(
-            f"The chunk of weights at row {start} should hold {len(X)} of them, but has {len(weights)}. "
+            f"The chunk of weights at row {start} should hold {X.shape[0]} of them, but has {len(weights)}. "
             "Its size was declared wrongly, or changes when read again."
         )
     return data_pass.run(X, y, None if weights is None else weights[:, 0], start)

@@ -34,6 +34,8 @@ from .wide import dual_solution, has_moderate_units
 
 # An entry for the ridge that is under this share of its row changes nothing, and could underflow.
 _NEGLIGIBLE_SHARE = 1e-40
+# An answer without a bound of its own is kept only if that on the relative error of f is below this.
+_MAX_ERROR_OF_F = 1e-8
 
 
 class _FittedValues(NamedTuple):
@@ -115,11 +117,14 @@ class RowBasis:
     def by_any_route(
         self, solve: Callable[[LeastSquares], Solution], bounded: DualFits | None, **fields: Any
     ) -> Solution | None:
-        """Solve the reduced problem like any other. None if it too loses part of the rank.
+        """Solve the reduced problem like any other. None if it too loses part of the rank, or f is in doubt.
 
         Its own bound leaves out the error of f, so it has only the digits that its distance from `bounded` shows.
         """
-        problem = self.problem
+        problem, fitted = self.problem, self._fitted
+        is_known = norm(fitted.errors, axis=1) <= _MAX_ERROR_OF_F * norm(fitted.values_dd[0], axis=1)
+        if bounded is None and not is_known.all():
+            return None
         found = solve(self.reduced)
         # With a ridge, only the least norm keeps its columns from taking over the fit.
         lacks_least_norm = problem.objective.ridge and not found.digits

@@ -4,17 +4,18 @@ Each entry of X is rounded relative to itself. So a direction that only the ligh
 although its singular value lies under the cut-off. Scaling the rows to similar sizes shows it.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lsqbench.common.objective import Objective
 from lsqbench.common.rounding import DefaultCutoff
 
-from ..arrays import Array
+from ..arrays import EPS, Array
 from ..linalg.make_solution import rank_message
 from ..linalg.problem import LeastSquares
 from ..linalg.rank import negligible_share
@@ -23,14 +24,14 @@ from ..linalg.rows import RowFunction
 from ..linalg.truncated_svd import has_small_factor
 from ..solution import Solution, Status
 from .row_basis import RowBasis
-from .row_space import norm_ratio
+from .row_ratios import RowRatios, row_ratios
 from .sparse import MAX_DENSE_ENTRIES
 from .wide import is_accurate
 
-# Rows whose sizes differ by less than this can move a singular value only within the neighbourhood of the cut-off.
-MAX_ROW_RATIO = 1e4
 # With scaled rows, a singular value must pass the cut-off by this factor to overrule the rank.
 _CUTOFF_MARGIN = 100
+# The rank of an X that is ill-conditioned anyway, such as a polynomial's, must not depend on the user's units.
+_MAX_COND_AS_GIVEN = 1e6
 # A solution with this many digits has a rank that is not in doubt.
 _SURE_DIGITS = 3
 # With a larger bound on its relative error, a solution of the right rank is worth a second try.
@@ -40,46 +41,103 @@ _MAX_CLAIMED_ERROR = 1e-3
 _RANK_UNCERTAIN = "Its rows differ greatly in size, and the light ones may determine more than that rank."
 _RANK_HIDDEN = (
     "X has rank {rank} with scaled rows, but its heaviest rows hide all but {found}, so this answer ignores what the "
-    "light rows determine. Make the rows or the weights differ less{other_remedy}."
+    "light rows determine."
 )
+_RIDGE_HIDDEN = "The heaviest rows of X hide the ridge, so this answer may ignore its effect on the light rows."
+_NO_DIGITS = "The rows of X differ so much in size that no digit of this answer could be shown."
 _RANK_RAISED = "The rows of X differ greatly in size, so its rank is that with scaled rows."
 
+Solve = Callable[[LeastSquares], Solution]
 
-def allow_for_heavy_rows(
-    problem: LeastSquares, solution: Solution, solve: Callable[[LeastSquares], Solution]
-) -> Solution:
+
+class _Scaled(NamedTuple):
+    """A problem with similar rows, and its solution.
+
+    Attributes:
+        as_given: The rows were measured in the user's units, and not for unit columns.
+    """
+
+    problem: LeastSquares
+    solution: Solution
+    as_given: bool
+
+    @property
+    def sure_rank(self) -> int:
+        """0 if it is in doubt."""
+        return (self.solution.rank or 0) if (self.solution.digits or 0) > _SURE_DIGITS else 0
+
+
+def allow_for_heavy_rows(problem: LeastSquares, solution: Solution, solve: Solve) -> Solution:
     """Solve again where heavy rows have cost a solution its rank or its digits, or else withdraw what is unsure."""
     # An rcond that the user chose decides the rank alone.
     if not isinstance(problem.cutoff, DefaultCutoff) or solution.rank is None:
         return solution
     is_deficient = solution.rank < _max_rank(problem)
-    lacks_digits = 10 ** -(solution.digits or 0) > max(_MAX_ERROR, problem.wanted_error)
-    if not (is_deficient or (lacks_digits and _can_copy(problem))):
+    is_in_doubt = is_deficient or not solution.digits
+    if not (is_in_doubt or (_lacks_digits(problem, solution) and _can_copy(problem))):
         return solution
-    if _row_ratio(problem) <= MAX_ROW_RATIO:
+    ratios = row_ratios(problem)
+    tries = list(_scaled_tries(problem, ratios if is_in_doubt else ratios._replace(as_given=1.0), solve))
+    if not tries:
         return solution
 
-    uncertain = replace(solution, digits=None, message=f"{solution.message} {_RANK_UNCERTAIN}")
-    balanced = _with_similar_rows(problem)
-    found = solve(balanced)
-    is_sure = found.rank is not None and (found.digits or 0) > _SURE_DIGITS
-    if not is_sure and _has_no_gap(problem, solution):
+    surely_higher = [each for each in tries if each.sure_rank > solution.rank]
+    scaled = max(surely_higher or tries, key=lambda each: (each.solution.rank or 0, each.solution.digits or 0))
+    # Weights alone can close a gap.
+    if not scaled.sure_rank and problem.objective.weights is None and _has_no_gap(problem, solution):
         return solution
-    if found.rank is None or found.rank > solution.rank:
-        if is_sure:
-            other_remedy = "" if _can_copy(problem) else ", or pass X as a dense array in memory"
-            message = _RANK_HIDDEN.format(rank=found.rank, found=solution.rank, other_remedy=other_remedy)
-            uncertain = replace(uncertain, status=Status.NOT_CONVERGED, message=message)
-        answers = _on_row_basis(problem, balanced, found.rank, solve), _if_exact(problem, balanced, found)
-        return max(filter(None, answers), key=lambda answer: answer.digits or 0, default=uncertain)
+    if scaled.solution.rank is None or scaled.solution.rank > solution.rank:
+        return _at_higher_rank(problem, solution, scaled, solve)
     # A ridge may have raised the rank in other directions than those that are hidden.
     if is_deficient and problem.objective.ridge:
-        return _on_row_basis(problem, balanced, found.rank, solve) or solution
-    if lacks_digits and (found.digits or 0) > (solution.digits or 0) + 1:
-        other = _on_row_basis(problem, balanced, found.rank, solve)
-        if other is not None and (other.digits or 0) > (solution.digits or 0):
-            return other
-    return solution
+        # The ridge lies under the cut-off for the heaviest rows, which bounds its effect on the lightest.
+        is_negligible = problem.cutoff * max(ratios) < math.sqrt(_MAX_ERROR)
+        otherwise = solution if is_negligible else _withdrawn(problem, solution, _RIDGE_HIDDEN)
+        return _on_row_basis(problem, scaled, solve) or otherwise
+    # Centring spreads the rounding of the heaviest rows over all, which the bound leaves out.
+    if problem.objective.intercept and EPS**2 * ratios.for_unit_columns > _MAX_ERROR:
+        solution = replace(solution, digits=None)
+    return _with_more_digits(problem, solution, scaled, solve)
+
+
+def _scaled_tries(problem: LeastSquares, ratios: RowRatios, solve: Solve) -> Iterator[_Scaled]:
+    if ratios.for_unit_columns > 1 or (ratios.as_given > 1 and problem.objective.weights is not None):
+        yield _solve_scaled(problem, solve, as_given=False)
+    if ratios.as_given > 1:
+        scaled = _solve_scaled(problem, solve, as_given=True)
+        if (scaled.solution.cond or 1) < _MAX_COND_AS_GIVEN:
+            yield scaled
+
+
+def _at_higher_rank(problem: LeastSquares, solution: Solution, scaled: _Scaled, solve: Solve) -> Solution:
+    rank = scaled.solution.rank
+    if scaled.sure_rank or (rank and not _has_no_gap(problem, solution)):
+        otherwise = _withdrawn(problem, solution, _RANK_HIDDEN.format(rank=rank, found=solution.rank))
+    else:
+        otherwise = replace(solution, digits=None, message=f"{solution.message} {_RANK_UNCERTAIN}")
+    answers = _on_row_basis(problem, scaled, solve), _if_exact(problem, scaled)
+    return max(filter(None, answers), key=lambda answer: answer.digits or 0, default=otherwise)
+
+
+def _with_more_digits(problem: LeastSquares, solution: Solution, scaled: _Scaled, solve: Solve) -> Solution:
+    """For a solution of the right rank."""
+    digits = solution.digits or 0
+    if not _lacks_digits(problem, solution) or (scaled.solution.digits or 0) <= digits + 1:
+        return solution
+    other = _on_row_basis(problem, scaled, solve)
+    if other is not None and (other.digits or 0) > digits:
+        return other
+    return _withdrawn(problem, solution, _NO_DIGITS) if scaled.sure_rank and not digits else solution
+
+
+def _lacks_digits(problem: LeastSquares, solution: Solution) -> bool:
+    return 10 ** -(solution.digits or 0) > max(_MAX_ERROR, problem.wanted_error)
+
+
+def _withdrawn(problem: LeastSquares, solution: Solution, reason: str) -> Solution:
+    other_remedy = "" if _can_copy(problem) else ", or pass X as a dense array in memory"
+    message = f"{reason} Make the rows or the weights differ less{other_remedy}."
+    return replace(solution, status=Status.NOT_CONVERGED, digits=None, message=message)
 
 
 def _max_rank(problem: LeastSquares) -> int:
@@ -92,39 +150,23 @@ def _can_copy(problem: LeastSquares) -> bool:
 
 
 def _has_no_gap(problem: LeastSquares, solution: Solution) -> bool:
-    """Whether the singular values fall smoothly through the cut-off. Weights alone can close a gap."""
+    """Whether the singular values fall smoothly through the cut-off."""
     has_spectrum = solution.route == "svd" and (not problem.objective.ridge or has_small_factor(problem))
-    return problem.objective.weights is None and has_spectrum and not problem.spectrum.has_gap
+    return has_spectrum and not problem.spectrum.has_gap
 
 
-def _row_ratio(problem: LeastSquares) -> float:
-    """The size of the heaviest weighted row over that of the lightest. Centring would spread one over all."""
-    if problem.is_plain and problem.rows < problem.cols and not problem.is_rescaled:
-        # The norms of a wide X's rows are known. Scaling the columns changes their ratio by at most that of the scales.
-        problem.transposed.compute_norms()
-        bound = norm_ratio(problem.transposed.norms) * norm_ratio(problem.col_norms)
-        if bound <= MAX_ROW_RATIO and not problem.transposed.is_rescaled:
-            return bound
-    uncentred = problem
-    if problem.objective.intercept:
-        uncentred = problem.with_objective(Objective(problem.objective.weights))
-        if problem.is_rescaled or not uncentred.is_plain:
-            uncentred.compute_norms()
-    norms = uncentred.col_norms if hasattr(uncentred, "norms") else problem.given_norms
-    lightest, heaviest = uncentred.row_norm_range(np.where(norms > 0, norms, 1))
-    return heaviest / lightest
-
-
-def _with_similar_rows(problem: LeastSquares) -> LeastSquares:
-    """The problem with no ridge, and with weights that make its rows similar in size."""
+def _solve_scaled(problem: LeastSquares, solve: Solve, *, as_given: bool) -> _Scaled:
+    """Solve with no ridge, and with weights that make the rows similar in size."""
     largest = problem.max_abs(np.arange(problem.cols))
+    if as_given:
+        largest = np.full(problem.cols, largest.max())
     sizes_of = partial(_row_sizes, 1 / np.maximum(largest, np.finfo(np.float64).tiny * problem.cols))
     least, most = problem.with_objective(Objective(problem.map_rows(sizes_of))).weight_range()
     # A row of zeros still counts for an intercept. The limit keeps the weights within float64's range.
     balancing = problem.map_rows(partial(_balancing_weights, sizes_of, max(min(least, 1), 1e-150 * most)))
     balanced = problem.with_objective(Objective(balancing, intercept=problem.objective.intercept))
     balanced.cutoff = min(_CUTOFF_MARGIN * problem.cutoff, 0.1)
-    return balanced
+    return _Scaled(balanced, solve(balanced), as_given)
 
 
 def _row_sizes(col_scales: Array, X: Any, weights: Array | None) -> Array:
@@ -138,33 +180,33 @@ def _balancing_weights(sizes_of: RowFunction, least: float, X: Any, weights: Arr
     return balancing if weights is None else balancing * (weights > 0)
 
 
-def _if_exact(problem: LeastSquares, balanced: LeastSquares, found: Solution) -> Solution | None:
+def _if_exact(problem: LeastSquares, scaled: _Scaled) -> Solution | None:
     """The solution with scaled rows, if the rows are independent. It then fits each exactly, whatever their weights."""
+    balanced, found, _ = scaled
     weights, ridge, intercept = problem.objective
     rows = problem.rows if weights is None else int(np.count_nonzero(weights))
     is_exact = not ridge and found.rank == rows - intercept
-    if not is_exact or found.status is not Status.OK or (found.digits or 0) <= _SURE_DIGITS:
+    if not is_exact or found.status is not Status.OK or not scaled.sure_rank:
         return None
     # Digits are counted for unit columns, and scaling the rows has changed the columns' norms.
     is_used = (problem.col_norms > 0) & (balanced.col_norms > 0)
-    given, scaled = (
+    before, after = (
         np.log10(each.col_norms[is_used]) - np.log10(each.scales[: each.cols][is_used]) for each in (problem, balanced)
     )
-    digits = max((found.digits or 0) - float(np.ptp(given - scaled)), 0.0)
+    digits = max((found.digits or 0) - float(np.ptp(before - after)), 0.0)
     return replace(found, digits=digits, message=f"{_RANK_RAISED} {found.message}".rstrip())
 
 
-def _on_row_basis(
-    problem: LeastSquares, balanced: LeastSquares, rank: int | None, solve: Callable[[LeastSquares], Solution]
-) -> Solution | None:
-    """None unless the scaled rows have this rank with a gap, and a good basis."""
+def _on_row_basis(problem: LeastSquares, scaled: _Scaled, solve: Solve) -> Solution | None:
+    """None unless the scaled rows have their rank with a gap, and a good basis."""
+    rank, cutoff = scaled.solution.rank, scaled.problem.cutoff
     if rank is None or not _can_copy(problem):
         return None
-    scaled = ScaledRows(problem)
-    spectrum = scaled.spectrum(balanced.cutoff)
-    if spectrum.discarded > negligible_share(balanced.cutoff) * spectrum.sigma_max and not spectrum.has_gap:
+    copy = ScaledRows(problem, as_given=scaled.as_given)
+    spectrum = copy.spectrum(cutoff)
+    if spectrum.discarded > negligible_share(cutoff) * spectrum.sigma_max and not spectrum.has_gap:
         return None
-    rows = RowCombinations.of(scaled, spectrum.left)
+    rows = RowCombinations.of(copy, spectrum.left)
     basis = None if rows is None or rows.rank != rank else RowBasis.of(problem, rows)
     if basis is None:
         return None

@@ -19,7 +19,7 @@ from ..linalg.problem import EMPTY, LeastSquares
 from ..linalg.rank import max_full_rank_cond, negligible_share
 from ..linalg.row_sums import weighting_of
 from ..solution import Solution, Status
-from .row_scaling import MAX_ROW_RATIO
+from .row_ratios import MAX_GIVEN_ROW_RATIO, MAX_ROW_RATIO
 
 # Up to this many multiplications, a second thread gains less than staying in compiled code does.
 _MAX_WORK = 1.5e7
@@ -126,8 +126,12 @@ def _with_singular_gram(problem: LeastSquares, raw_X: RawMatrix, raw_y: RawMatri
     if solution is None:
         return _solve(problem, raw_X, raw_y, QR)
     ones = unit_scales(problem.cols)
-    lightest, heaviest = row_norm_range(raw_X, ones, np.sqrt(gram.diagonal()), None, ones, 0, problem.rows)
-    return None if heaviest > MAX_ROW_RATIO * lightest else solution
+    norms = np.sqrt(gram.diagonal())
+    lightest, heaviest = row_norm_range(raw_X, ones, norms, None, ones, 0, problem.rows)
+    # The rows' ratio in the user's units is at most this one times that of the norms. Lists are faster at this size.
+    sizes = [size for size in norms.tolist() if size] or [1.0]
+    max_ratio = min(MAX_ROW_RATIO, MAX_GIVEN_ROW_RATIO * min(sizes) / max(sizes))
+    return None if heaviest > max_ratio * lightest else solution
 
 
 def _on_basis(problem: LeastSquares, raw_X: RawMatrix, raw_y: RawMatrix, gram: Array) -> Solution | None:

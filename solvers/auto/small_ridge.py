@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
-from ..arrays import Array
+from ..arrays import EPS, Array
 from ..kernels.cholesky import factorise_in_threads
 from ..kernels.double_double import Indices, merge_sums
 from ..kernels.householder import merge_r_factors
@@ -28,6 +28,7 @@ from ..linalg.make_solution import make_solution, relative
 from ..linalg.problem import LeastSquares, without_targets
 from ..linalg.refinement import refine
 from ..solution import Solution
+from .row_ratios import row_ratios
 
 # Up to this condition, refinement on Householder's factor reaches every digit by itself.
 _MAX_COND_FOR_QR = 1e7
@@ -73,7 +74,8 @@ def _without_ridge(problem: LeastSquares) -> LeastSquares:
 
 def _solve(problem: LeastSquares, data: LeastSquares, basis_factor: Factor) -> Solution | None:
     null = _null_rows(problem, data, basis_factor)
-    if null is None:
+    # Beside rows that are so much heavier, a dependency seems exact even if the light rows break it.
+    if null is None or max(row_ratios(data)) > 1 / EPS:
         return None
     high, low = null.rows_dd
     factor = _factor_with(problem, without_targets(high), from_gram=basis_factor.from_gram)

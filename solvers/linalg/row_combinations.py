@@ -31,7 +31,8 @@ class ScaledRows:
             keeps exact dependencies exact.
     """
 
-    def __init__(self, problem: LeastSquares) -> None:
+    def __init__(self, problem: LeastSquares, *, as_given: bool = False) -> None:
+        """With `as_given`, the rows are measured in the user's units, and otherwise for columns of like size."""
         require_memory(64 * problem.rows * problem.augmented_cols, "Solving on a basis of rows")
         weights = problem.objective.weights
         kept = slice(None) if weights is None else weights > 0
@@ -45,7 +46,8 @@ class ScaledRows:
             self.x_shift, self.y_shift = _exact_shifts(self.X), _exact_shifts(self.Y)
             self.X, self.Y = self.X - self.x_shift, self.Y - self.y_shift
 
-        self.column_scales = _scales_for(np.abs(self.X).max(axis=0))
+        largest = np.abs(self.X).max(axis=0)
+        self.column_scales = _scales_for(np.full_like(largest, largest.max()) if as_given else largest)
         matrix = self.X * self.column_scales
         sizes = np.abs(matrix).max(axis=1)
         least = sizes.min(where=sizes > 0, initial=1)

@@ -71,6 +71,73 @@ def test_independent_rows_in_blocks_are_fitted_exactly(stored):
     assert digits(X, solution.coef, exact_solution(X, y)) >= solution.digits >= 9
 
 
+SMALL_Y = [0.0, 1, 2, 4, 3]
+HIDDEN = {
+    "a zero in the heavy row": ([[1e16, 2e16, 0], [1, 0, 1], [0, 1, 2], [1, 1, 1], [3, 1, 2]], {}),
+    "the same by weight": ([[1, 2, 0], [1, 0, 1], [0, 1, 2], [1, 1, 1], [3, 1, 2]], {"weights": [1e32, 1, 1, 1, 1]}),
+    "a column that is constant on the light rows": (
+        [[1e18, 0, 1e18, 2e18], [0, 1, 1, 1], [0, 1, 1, 3], [0, 1, 1, 5], [0, 1, 1, 4]],
+        {"intercept": True},
+    ),
+    "a ridge": ([[1e25, 2e25], [1, 0], [0, 1], [1, 1], [2, 1]], {"ridge": 1.0, "intercept": True}),
+    "a ridge on dependent columns": (
+        [[1, 0, 1], [0, 1, 1], [1, 0, 1], [0, 1, 1], [1, 0, 1]],
+        {"ridge": 1.0, "weights": [1e40, 1, 1, 1, 1]},
+    ),
+}
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize(("X", "objective"), HIDDEN.values(), ids=HIDDEN)
+def test_a_heavy_row_is_found_however_it_hides(X, objective, form):
+    X, y = np.array(X, float), np.array(SMALL_Y)
+    solution = solve(form(X), y, **objective)
+    coef, intercept = exact_fit(X, y, **objective)
+    assert solution.status == "ok"
+    np.testing.assert_allclose([*solution.coef, solution.intercept], [*coef, intercept], atol=1e-13)
+
+
+@pytest.mark.parametrize(("X", "objective"), HIDDEN.values(), ids=HIDDEN)
+def test_such_a_row_in_blocks_does_not_pass_as_success(X, objective, stored):
+    with pytest.warns(SolverWarning, match="dense array in memory"):
+        assert solve(stored(np.array(X, float)), SMALL_Y, **objective).status == "not_converged"
+
+
+@pytest.mark.filterwarnings("ignore::lsqbench.SolverWarning")
+def test_an_answer_beside_heavy_rows_with_zeros_is_right_or_withdrawn():
+    solved = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X, y = rng.standard_normal((30, 5)) * (rng.random((30, 5)) > 0.3), rng.standard_normal(30)
+        X[: 1 + seed % 3] *= rng.choice([1e15, 1e25, 1e60])
+        objective = {"ridge": rng.choice([0.0, 1.0]), "intercept": bool(seed % 2)}
+        solution = solve(X, y, **objective)
+        if solution.status == "ok":
+            solved += 1
+            coef, _ = exact_fit(X, y, **objective)
+            assert np.linalg.norm(solution.coef - coef) <= 1e-8 * np.linalg.norm(coef), seed
+    assert solved >= 45
+
+
+def test_rounding_in_place_of_zeros_is_not_taken_for_light_rows():
+    t = np.linspace(0, 2 * np.pi, 17)
+    X = np.c_[np.ones(17), np.sin(t), np.sin(15 * t)]
+    assert solve(X, np.cos(t) + t).rank == 2
+
+
+@pytest.mark.parametrize("cols", [20, 25])
+def test_the_rank_of_a_polynomial_does_not_depend_on_its_units(cols):
+    t = np.linspace(0, 1, 500)
+    small, large = (solve(np.vander(t * unit, cols), np.cos(9 * t)) for unit in (1, 1024))
+    assert (large.status, large.rank) == ("ok", small.rank)
+
+
+def test_sparse_chunks_take_the_weights_that_scale_their_rows():
+    X = np.random.default_rng(0).standard_normal((40, 3))[:, [0, 1, 0]] * np.where(np.arange(40) == 3, 1e6, 1)[:, None]
+    solution = solve(da.from_array(X, chunks=(20, 3)).map_blocks(scipy.sparse.csr_array), X[:, 1])
+    np.testing.assert_allclose(solution.coef, [0, 1, 0], atol=1e-12)
+
+
 def test_rows_of_different_sizes_leave_a_true_dependency_its_digits():
     rng = np.random.default_rng(7)
     X = rng.integers(1, 9, (50, 3)) @ [[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0]] * 2.0 ** rng.integers(-20, 1, (50, 1))
@@ -88,7 +155,8 @@ def test_a_cut_off_that_the_user_gives_is_final_even_if_it_equals_the_default():
 def test_a_ridge_does_not_take_over_the_fit_of_the_heavy_rows():
     X = np.eye(5)[[4, 3, 2, 0, 3, 2]] + [0, 0, 0, 1e9, 1e9]
     y = np.array([6653.0, -5694, 4821, 3790, -6220, -13749])
-    solution = solve(X, y, weights=[1, 1, 1e20, 1e20, 1, 1], ridge=1e-3)
+    with pytest.warns(SolverWarning, match="hide the ridge"):
+        solution = solve(X, y, weights=[1, 1, 1e20, 1e20, 1, 1], ridge=1e-3)
     np.testing.assert_allclose((X @ solution.coef)[2:4], y[2:4], rtol=1e-5)
 
 
