@@ -25,6 +25,7 @@ from ..kernels.double_double import Indices, merge_sums
 from ..kernels.triangular import forward
 from ..linalg.dual import Dual, DualFits
 from ..linalg.factor import Factor, full_rank_factor
+from ..linalg.make_solution import in_working_units
 from ..linalg.problem import LeastSquares, double_double
 from ..linalg.rank import FLOAT64_CUTOFF
 from ..linalg.refinement import refine
@@ -34,8 +35,8 @@ from .wide import dual_solution, has_moderate_units
 
 # An entry for the ridge that is under this share of its row changes nothing, and could underflow.
 _NEGLIGIBLE_SHARE = 1e-40
-# An answer without a bound of its own is kept only if that on the relative error of f is below this.
-_MAX_ERROR_OF_F = 1e-8
+# An answer without a bound of its own is kept only if the relative errors of f and of its fit are below this.
+_MAX_UNBOUNDED_ERROR = 1e-8
 
 
 class _FittedValues(NamedTuple):
@@ -117,12 +118,12 @@ class RowBasis:
     def by_any_route(
         self, solve: Callable[[LeastSquares], Solution], bounded: DualFits | None, **fields: Any
     ) -> Solution | None:
-        """Solve the reduced problem like any other. None if it too loses part of the rank, or f is in doubt.
+        """Solve the reduced problem like any other. None if it too loses part of the rank, or its answer is in doubt.
 
         Its own bound leaves out the error of f, so it has only the digits that its distance from `bounded` shows.
         """
         problem, fitted = self.problem, self._fitted
-        is_known = norm(fitted.errors, axis=1) <= _MAX_ERROR_OF_F * norm(fitted.values_dd[0], axis=1)
+        is_known = norm(fitted.errors, axis=1) <= _MAX_UNBOUNDED_ERROR * norm(fitted.values_dd[0], axis=1)
         if bounded is None and not is_known.all():
             return None
         found = solve(self.reduced)
@@ -139,11 +140,21 @@ class RowBasis:
             return self.solution(fits, **fields)
         if problem.objective.intercept:
             fields["intercept"] = float(intercepts[0]) if problem.y.ndim == 1 else intercepts
-        return Solution(coef.T.reshape(problem.coef_shape), rank=self.rank, iterations=found.iterations, **fields)
+        solution = Solution(coef.T.reshape(problem.coef_shape), rank=self.rank, iterations=found.iterations, **fields)
+        return solution if _fits_better_than_zero(problem, solution) else None
 
     @property
     def rank(self) -> int:
         return int(self.problem.cols) if self.problem.objective.ridge else self.rows.rank
+
+
+def _fits_better_than_zero(problem: LeastSquares, solution: Solution) -> bool:
+    """An error that is tiny beside the largest coefficient can still spoil the fit of the heavy rows."""
+    with np.errstate(all="ignore"):
+        coef = in_working_units(problem, solution)
+        residual_norms = problem.residual_norms(problem.target_columns, double_double(coef))
+        allowance = _MAX_UNBOUNDED_ERROR * (norm(coef * problem.given_norms, axis=1) + problem.y_norms)
+        return bool((residual_norms <= problem.y_norms + allowance).all())
 
 
 def _fitted_values(problem: LeastSquares, rows: RowCombinations) -> _FittedValues | None:

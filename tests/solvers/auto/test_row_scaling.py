@@ -119,6 +119,17 @@ def test_an_answer_beside_heavy_rows_with_zeros_is_right_or_withdrawn():
     assert solved >= 45
 
 
+@pytest.mark.filterwarnings("ignore::lsqbench.SolverWarning")
+def test_an_answer_without_digits_fits_the_heavy_rows():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X, y = rng.standard_normal((30, 8)), rng.standard_normal(30)
+        X[:6] *= 1e60 * (np.arange(8) != 3)
+        X[:, 7] = X[:, 0]
+        solution = solve(X, y, ridge=1.0)
+        assert solution.status != "ok" or np.linalg.norm(X @ solution.coef - y) <= np.linalg.norm(y), seed
+
+
 def test_rounding_in_place_of_zeros_is_not_taken_for_light_rows():
     t = np.linspace(0, 2 * np.pi, 17)
     X = np.c_[np.ones(17), np.sin(t), np.sin(15 * t)]
