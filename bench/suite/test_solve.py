@@ -111,6 +111,13 @@ def test_wide(compare, change):
     compare_dense(compare, changed, y)
 
 
+@dense_peers
+def test_wide_at_cond_1e8_in_unlike_units(compare):
+    columns, _ = dataset("synthetic", 2003, 299, cond=1e8)
+    X = columns.T * np.geomspace(1, 1e3, len(columns))
+    compare_dense(compare, X, gaussian(*X.shape)[1], tolerance=1e-5)
+
+
 def mixed_frame(X):
     return pd.DataFrame(100 * X).astype(dict.fromkeys(range(0, X.shape[1], 3), "int64"))
 

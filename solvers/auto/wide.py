@@ -18,8 +18,8 @@ from ..linalg.rank import max_full_rank_cond
 from ..linalg.refinement import smallest_scales
 from ..solution import Solution
 
-# Columns whose norms differ by less than this have about the same least norm as unit columns.
-_SIMILAR_NORMS = 10
+# Rounding the least norm may cost the fit this many times what rounding any other answer would.
+_MAX_EXCESS_ROUNDING = 30
 # With norms within this factor of 1, u and its products cannot overflow or underflow.
 _MAX_MODERATE_NORM = 1e50
 # Smaller coefficients would have lost digits to underflow.
@@ -134,9 +134,18 @@ def _relative_norms(problem: LeastSquares) -> tuple[Array, float]:
 
 
 def _may_fit_worse(problem: LeastSquares, coef: Array) -> bool:
-    """Whether the terms of `X w` cancel so much, through the columns' units, that rounding w may spoil the fit."""
+    """Whether the terms of `X w` cancel so much, through the columns' units, that rounding w may spoil the fit.
+
+    With the columns' norms in D, rounding costs the fit `eps |D w|`. Since `w = X'u`, any v with the same fit has
+    `v'w = w'w`, and so `|D v| >= |w|^2 / |w / D|`. Where `|D w|` is near that bound, no other answer would do better.
+    """
     norms, unit = _relative_norms(problem)
-    if _SIMILAR_NORMS * norms.min(where=norms > 0, initial=1) >= 1:
-        return False
     y_norms = np.ldexp(problem.y_norms, -problem.exponents[problem.cols :]) / math.sqrt(problem.weight_scale)
-    return bool((EPS * norm(coef * norms * unit, axis=1) > MAX_FIT_LOSS * y_norms).any())
+    is_noticeable = EPS * norm(coef * norms * unit, axis=1) > MAX_FIT_LOSS * y_norms
+    if not is_noticeable.any():
+        return False
+    w, norms = coef[is_noticeable][:, norms > 0], norms[norms > 0]
+    w = w / np.abs(w).max(axis=1, keepdims=True)
+    with np.errstate(over="ignore", invalid="ignore"):
+        excess = norm(w * norms, axis=1) * norm(w / norms, axis=1) / norm(w, axis=1) ** 2
+    return not (excess <= _MAX_EXCESS_ROUNDING).all()

@@ -6,7 +6,7 @@ import pytest
 import scipy.linalg
 import scipy.sparse
 from claimed_digits import solve_and_check_claim
-from exact import coefficient_digits, digits, exact_solution
+from exact import coefficient_digits, digits, exact_fit, exact_solution
 from problems import conditioned, one_hot, scaled_cond
 
 import lsqbench
@@ -139,6 +139,16 @@ def test_many_dependencies_in_similar_units_lose_no_digits(shape):
     solution, _, _ = solve_and_check_claim(X, rng.standard_normal((len(X), 2)), route="qr")
     assert solution.rank == 11
     assert solution.digits >= 15
+
+
+@pytest.mark.parametrize("objective", [{}, {"intercept": True}], ids=str)
+def test_an_ill_conditioned_wide_problem_in_unlike_units_needs_no_svd(objective):
+    rng = np.random.default_rng(15)
+    X = conditioned(rng, 8, 60, 1e8)[0] * np.geomspace(1, 1e3, 60)
+    y = rng.standard_normal(8)
+    solution = solve(X, y, **objective)
+    assert solution.subroute == "wide"
+    assert digits(X, solution.coef, exact_fit(X, y, **objective)[0]) >= solution.digits - 0.1 >= 13
 
 
 def test_a_wide_problem_just_short_of_the_cut_off_is_solved_by_its_rows():
