@@ -17,7 +17,7 @@ from ..linalg.sparse_null_space import OnBasis, without_null_space
 from ..linalg.sparse_problem import SparseLeastSquares
 from ..linalg.sparse_refinement import refine_sparse, shrink_probe
 from ..solution import Solution, Status
-from .sparse_choice import dense_time, solvers_to_try
+from .sparse_choice import dense_time, solvers_to_try, svd_time
 from .sparse_dependent import MIN_DIGITS, in_row_space, on_basis
 
 # A sparse X gets a dense factor, or is made dense, only while that takes seconds.
@@ -55,19 +55,21 @@ def may_be_faster(problem: LeastSquares) -> bool:
 
 def by_columns(problem: LeastSquares) -> Solution | None:
     """Solve a problem of any shape and rank by its normal equations. None leaves it to a dense factor."""
-    return _solve(problem, is_last_resort=False) if can_factorise(problem) else as_last_resort(problem)
+    if not can_factorise(problem):
+        return as_last_resort(problem)
+    return _solve(problem, dense_time(problem), is_last_resort=False)
 
 
-def as_last_resort(problem: LeastSquares) -> Solution | None:
+def as_last_resort(problem: LeastSquares, time_limit: float = math.inf) -> Solution | None:
     """`by_columns` for a problem that no dense route has solved or can. The status says whether it was solved."""
-    solution = _solve(problem, is_last_resort=True)
+    solution = _solve(problem, time_limit, is_last_resort=True)
     assert solution is not None
     if not is_coarse_default(problem.cutoff) or (solution.digits or 0) >= MIN_DIGITS:
         return solution
     # Under the cut-off of a coarse type, directions still count if they explain y, which X's rounding errors cannot.
     finer_problem = copy.copy(problem)
     finer_problem.cutoff = FLOAT64_CUTOFF
-    finer = _solve(finer_problem, is_last_resort=True)
+    finer = _solve(finer_problem, time_limit, is_last_resort=True)
     assert finer is not None
     is_better = solution.status is not Status.OK or _explains_more(problem, finer, solution)
     return finer if is_better else solution
@@ -75,7 +77,7 @@ def as_last_resort(problem: LeastSquares) -> Solution | None:
 
 def without_rank(problem: LeastSquares) -> Solution | None:
     """`as_last_resort` in place of a slow SVD, if it shows as many digits. It may leave the rank unknown."""
-    solution = as_last_resort(problem)
+    solution = as_last_resort(problem, svd_time(problem))
     assert solution is not None
     return (
         solution if solution.status is Status.OK and 10 ** -(solution.digits or 0) < problem.acceptable_error else None
@@ -93,10 +95,9 @@ def _explains_more(problem: LeastSquares, finer: Solution, coarse: Solution) -> 
     return bool((coarse_squares - finer_squares > _STANDARD_ERRORS**2 * directions * variances).any())
 
 
-def _solve(problem: LeastSquares, is_last_resort: bool) -> Solution | None:
+def _solve(problem: LeastSquares, time_limit: float, is_last_resort: bool) -> Solution | None:
     assert isinstance(problem, SparseLeastSquares)
     problem.compute_norms()
-    time_limit = math.inf if is_last_resort else dense_time(problem)
     unfinished = []
     for solver in solvers_to_try(problem, problem.n_targets, time_limit):
         coef_dd = np.zeros((2, problem.n_targets, problem.cols))

@@ -43,6 +43,12 @@ def dense_time(problem: LeastSquares) -> float:
     return float(short**3 / 200 + 10 * short**2 + problem.X.size**2 / long)
 
 
+def svd_time(problem: LeastSquares) -> float:
+    """Estimate the time of the SVD of a dense copy of X."""
+    short, long = sorted((problem.rows, problem.cols))
+    return float(short**2 * long / 5)
+
+
 def solvers_to_try(problem: SparseLeastSquares, n_targets: int, time_limit: float) -> Iterator[NormalSolver]:
     """Yield solvers, each made only once the one before has failed.
 

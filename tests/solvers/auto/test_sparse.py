@@ -10,6 +10,7 @@ from exact import digits, exact_solution
 import lsqbench
 from lsqbench import solve
 from lsqbench.solvers.auto import sparse_choice
+from lsqbench.solvers.linalg.conjugate_gradients import ConjugateGradients
 
 
 def planted_problem(A, rng):
@@ -175,6 +176,25 @@ def test_a_wide_problem_too_large_to_make_dense():
     solution = solve(X, X @ planted)
     assert (solution.route, solution.rank) == ("cg", 6000)
     np.testing.assert_allclose(solution.coef, planted, atol=1e-12)
+
+
+def test_conjugate_gradients_give_way_to_a_dense_factor_that_is_quicker(monkeypatch):
+    budgets = []
+
+    def recorded(problem, budget, **options):
+        budgets.append(budget)
+        return ConjugateGradients(problem, budget, **options)
+
+    monkeypatch.setattr(sparse_choice, "ConjugateGradients", recorded)
+    rng = np.random.default_rng(7)
+    rows = scipy.sparse.random_array((260, 5100), density=0.01, format="csr", rng=rng)
+    nearly_repeated = rows[-30:]
+    nearly_repeated.data *= 1 + 1e-6 * rng.standard_normal(nearly_repeated.nnz)
+    X, y = scipy.sparse.vstack([rows, nearly_repeated]), rng.standard_normal(290)
+    solution = solve(X, y, intercept=True)
+    assert solution.digits >= 14
+    np.testing.assert_allclose(X @ solution.coef + solution.intercept, y, atol=1e-8)
+    assert 0 < max(budgets) < 1000
 
 
 def test_too_many_dependencies_to_count_still_get_the_least_norm():
