@@ -9,6 +9,7 @@ import numpy as np
 from lsqbench.common.text import unknown
 
 from ..linalg.factor import count_weak_pivots
+from ..linalg.make_solution import with_doubt_of_least_norm
 from ..linalg.problem import MANY_DEPENDENCIES, LeastSquares
 from ..linalg.truncated_svd import has_small_factor
 from ..solution import Solution
@@ -139,7 +140,8 @@ def auto(problem: LeastSquares, route: str | None = None, digits: float | None =
         routes = _routes_without_gram(problem)
     else:
         raise ValueError(unknown("route", str(route), ["qr"]))
-    return allow_for_heavy_rows(problem, _first_answer(problem, routes), _first_answer)
+    solution = allow_for_heavy_rows(problem, _first_answer(problem, routes), _first_answer)
+    return with_doubt_of_least_norm(problem, solution)
 
 
 def _as_wide_if_few_rows_count(problem: LeastSquares) -> LeastSquares:

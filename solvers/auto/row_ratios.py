@@ -18,13 +18,13 @@ MAX_GIVEN_ROW_RATIO = 1e12
 
 
 class RowRatios(NamedTuple):
-    """The size of the heaviest row over that of the lightest. Each is 1 unless it passes its limit above."""
+    """The size of the heaviest row over that of the lightest. Each is 1 unless it passes its limit."""
 
     for_unit_columns: float = 1.0
     as_given: float = 1.0
 
 
-def row_ratios(problem: LeastSquares) -> RowRatios:
+def row_ratios(problem: LeastSquares, max_given_ratio: float = MAX_GIVEN_ROW_RATIO) -> RowRatios:
     """Before centring, which would spread a heavy row over all."""
     if problem.is_plain and problem.rows < problem.cols and not problem.is_rescaled:
         # The norms of a wide X's rows are known. Scaling the columns changes their ratio by at most that of the scales.
@@ -40,7 +40,7 @@ def row_ratios(problem: LeastSquares) -> RowRatios:
     norms = uncentred.col_norms if hasattr(uncentred, "norms") else problem.given_norms
     lightest, heaviest = uncentred.row_norm_range(np.where(norms > 0, norms, 1))
     ratio, as_given = heaviest / lightest, 1.0
-    if uncentred.is_rescaled or (norms.any() and ratio * norm_ratio(norms) > MAX_GIVEN_ROW_RATIO):
+    if uncentred.is_rescaled or (norms.any() and ratio * norm_ratio(norms) > max_given_ratio):
         with np.errstate(over="ignore"):
             lightest, heaviest = uncentred.row_norm_range(uncentred.scales[: problem.cols].copy())
         as_given = heaviest / lightest
@@ -48,4 +48,4 @@ def row_ratios(problem: LeastSquares) -> RowRatios:
         # A row of zeros counts too, by its entry in the column of ones.
         least, most = problem.weight_range()
         as_given = max(as_given, math.sqrt(most) / math.sqrt(least))
-    return RowRatios(ratio if ratio > MAX_ROW_RATIO else 1.0, as_given if as_given > MAX_GIVEN_ROW_RATIO else 1.0)
+    return RowRatios(ratio if ratio > MAX_ROW_RATIO else 1.0, as_given if as_given > max_given_ratio else 1.0)

@@ -16,15 +16,16 @@ from lsqbench.common.objective import Objective
 from lsqbench.common.rounding import DefaultCutoff
 
 from ..arrays import EPS, Array
-from ..linalg.make_solution import rank_message
+from ..linalg.make_solution import digits_from_error, rank_message
 from ..linalg.problem import LeastSquares
 from ..linalg.rank import negligible_share
 from ..linalg.row_combinations import RowCombinations, ScaledRows
 from ..linalg.rows import RowFunction
 from ..linalg.truncated_svd import has_small_factor
 from ..solution import Solution, Status
+from .light_columns import has_light_column, rounding_error
 from .row_basis import RowBasis
-from .row_ratios import RowRatios, row_ratios
+from .row_ratios import MAX_GIVEN_ROW_RATIO, RowRatios, row_ratios
 from .sparse import MAX_DENSE_ENTRIES
 from .wide import is_accurate
 
@@ -32,6 +33,8 @@ from .wide import is_accurate
 _CUTOFF_MARGIN = 100
 # The rank of an X that is ill-conditioned anyway, such as a polynomial's, must not depend on the user's units.
 _MAX_COND_AS_GIVEN = 1e6
+# Heavy rows that contradict each other cause an error of eps times the square of this ratio.
+_MAX_GIVEN_RATIO_WITHOUT_DIGITS = 1e7
 # A solution with this many digits has a rank that is not in doubt.
 _SURE_DIGITS = 3
 # With a larger bound on its relative error, a solution of the right rank is worth a second try.
@@ -73,10 +76,11 @@ def allow_for_heavy_rows(problem: LeastSquares, solution: Solution, solve: Solve
     if not isinstance(problem.cutoff, DefaultCutoff) or solution.rank is None:
         return solution
     is_deficient = solution.rank < _max_rank(problem)
-    is_in_doubt = is_deficient or not solution.digits
+    may_be_rounding = has_light_column(problem, solution)
+    is_in_doubt = is_deficient or may_be_rounding or not solution.digits
     if not (is_in_doubt or (_lacks_digits(problem, solution) and _can_copy(problem))):
         return solution
-    ratios = row_ratios(problem)
+    ratios = row_ratios(problem, MAX_GIVEN_ROW_RATIO if solution.digits else _MAX_GIVEN_RATIO_WITHOUT_DIGITS)
     tries = list(_scaled_tries(problem, ratios if is_in_doubt else ratios._replace(as_given=1.0), solve))
     if not tries:
         return solution
@@ -97,6 +101,12 @@ def allow_for_heavy_rows(problem: LeastSquares, solution: Solution, solve: Solve
     # Centring spreads the rounding of the heaviest rows over all, which the bound leaves out.
     if problem.objective.intercept and EPS**2 * ratios.for_unit_columns > _MAX_ERROR:
         solution = replace(solution, digits=None)
+    if may_be_rounding:
+        error = rounding_error(problem, solution, solve)
+        if not error < _MAX_CLAIMED_ERROR:
+            other = _on_row_basis(problem, scaled, solve)
+            return other if other is not None and other.digits else _withdrawn(problem, solution, _NO_DIGITS)
+        solution = replace(solution, digits=solution.digits and min(solution.digits, digits_from_error(error)))
     return _with_more_digits(problem, solution, scaled, solve)
 
 

@@ -5,7 +5,7 @@ with any ridge the solution is orthogonal to the null vectors N. Adding `|N w|^2
 solution as it is, and makes the problem as well-conditioned as a basis of X's columns.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.linalg import norm
@@ -66,10 +66,12 @@ def from_svd(problem: LeastSquares) -> Solution | None:
 
 def _without_ridge(problem: LeastSquares) -> LeastSquares:
     """The problem with the same null vectors and no ridge. Only the weights that are zero matter to those."""
-    weights = problem.objective.weights
-    if weights is not None:
-        weights = (weights > 0).astype(np.float64)
+    weights = None if problem.objective.weights is None else problem.map_rows(_zero_or_one)
     return problem.with_objective(problem.objective._replace(weights=weights, ridge=0.0))
+
+
+def _zero_or_one(X: Any, weights: Any) -> Array:
+    return np.asarray(weights > 0, np.float64)
 
 
 def _solve(problem: LeastSquares, data: LeastSquares, basis_factor: Factor) -> Solution | None:

@@ -35,6 +35,8 @@ MAX_PASSES = 40
 MAX_GRAM_CONTRACTION = 1e-2
 # A residual or a coefficient up to this share of the solution's norm is zero but for rounding.
 ZERO_SHARE = 32 * EPS
+# Past this `lightest_column_ratio`, the rounding of a pass may reach the digits of a light column's coefficient.
+MAX_LIGHTEST_COLUMN_RATIO = 1e13
 
 
 class FactorBounds(NamedTuple):
@@ -269,6 +271,22 @@ def smallest_scale(coef: Array, residual_norm: float) -> float:
         if residual_norm > zero or abs(value) > zero:
             least = min(least, abs(value))
     return max(least, residual_norm)
+
+
+@kernel()
+def lightest_column_ratio(y_norm: float, norms: Array, root_weight: float, coef: Array, intercept: float) -> float:
+    """By how much an error relative to y can grow in the plain coefficients, as it does beside a heavy row with zeros.
+
+    Args:
+        root_weight: The norm of the intercept's column, or 0 if there is none.
+    """
+    least, largest = root_weight if root_weight > 0 else math.inf, abs(intercept)
+    for j in range(len(norms)):
+        if norms[j] > 0:
+            least = min(least, norms[j])
+    for j in range(len(coef)):
+        largest = max(largest, abs(coef[j]))
+    return y_norm / least / largest if largest > 0 else 0.0
 
 
 @kernel()

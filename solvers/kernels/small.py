@@ -13,9 +13,12 @@ from .cholesky import factorise
 from .double_double import NO_TARGET, Indices, gradient_of_rows
 from .gram import gram_of_rows
 from .refinement import (
+    COEF_NORM,
     ERROR_BOUND,
     MAX_GRAM_CONTRACTION,
+    MAX_LIGHTEST_COLUMN_RATIO,
     MAX_PASSES,
+    RESIDUAL_NORM,
     SMALLEST_SCALE,
     TOLERANCE,
     bound_unrefined,
@@ -23,6 +26,7 @@ from .refinement import (
     dependency_tolerance,
     factor_bounds,
     initial_solution,
+    lightest_column_ratio,
     refinement_step,
     step_tolerance,
     wide_cond_bound,
@@ -153,4 +157,7 @@ def solve_small(
         coef = coef_dd[0]
         for t in range(n_targets):
             error = max(error, progress[ERROR_BOUND, t] / progress[SMALLEST_SCALE, t])
+            y_size = progress[COEF_NORM, t] + progress[RESIDUAL_NORM, t]
+            if lightest_column_ratio(y_size, norms, 0.0, coef[t], 0.0) > MAX_LIGHTEST_COLUMN_RATIO:
+                return unsolved
     return passes, sigma_max, inverse_norm, error, coef, progress

@@ -15,12 +15,14 @@ from .objective import MAX_MEAN_TO_SPREAD, Terms, finish_gradient, intercept_of,
 from .refinement import (
     ERROR_BOUND,
     MAX_GRAM_CONTRACTION,
+    MAX_LIGHTEST_COLUMN_RATIO,
     MAX_PASSES,
     SMALLEST_SCALE,
     TOLERANCE,
     bound_unrefined,
     factor_bounds,
     initial_solution,
+    lightest_column_ratio,
     refinement_step,
     step_tolerance,
 )
@@ -105,4 +107,7 @@ def solve_small_objective(
         error = max(error, progress[ERROR_BOUND, t] / progress[SMALLEST_SCALE, t])
         if has_intercept:
             intercepts[t] = intercept_of(terms, coef_dd, t)
+        ratio = lightest_column_ratio(y_norms[t], norms, math.sqrt(terms.total_weight), coef_dd[0, t], intercepts[t])
+        if ratio > MAX_LIGHTEST_COLUMN_RATIO:
+            return unsolved
     return passes, cond, error, coef_dd[0], intercepts

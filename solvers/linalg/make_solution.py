@@ -1,6 +1,7 @@
 """Make a direct solver's `Solution`: coefficients in the user's units, and digits from a bound on their error."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,7 @@ def rank_message(rank: int, shape: tuple[int, ...], is_ambiguous: bool = False, 
     remarks = []
     if not is_min_norm:
         remarks.append(
-            f"X has rank {rank} with {shape[1]} columns. The least norm in your units would spoil the fit, so this "
+            f"X has rank {rank} with {shape[1]} columns. The least norm in your units could spoil the fit, so this "
             "solution has the least norm for unit columns."
         )
     elif rank < min(shape):
@@ -112,3 +113,17 @@ def rank_message(rank: int, shape: tuple[int, ...], is_ambiguous: bool = False, 
     if is_ambiguous:
         remarks.append("The rank is ambiguous: a singular value lies close to the cut-off.")
     return " ".join(remarks)
+
+
+def with_doubt_of_least_norm(problem: LeastSquares, solution: Solution) -> Solution:
+    """Take back the claim of the least norm from one of many minimisers, if none of its digits is shown."""
+    rank, shape = solution.rank, problem.X.shape
+    if solution.digits or solution.status is not Status.OK or rank is None or not 0 < rank < problem.cols:
+        return solution
+    if rank_message(rank, shape, is_min_norm=False) in solution.message:
+        return solution
+    others = solution.message.replace(rank_message(rank, shape), "").split()
+    doubt = (
+        f"X has rank {rank} with {shape[1]} columns. This is one of the equal fits, but may not have the least norm."
+    )
+    return replace(solution, message=" ".join([doubt, *others]))

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ...arrays import EPS, SIZE_FLOOR, Array
-from ..refinement import ZERO_SHARE
+from ..refinement import MAX_LIGHTEST_COLUMN_RATIO, ZERO_SHARE
 from ..runtime.jit import kernel, snippet
 from ..runtime.lanewise import absolute, at_least, at_most, divide, where_less
 from ..runtime.simd import muladd, negate, splat, sqrt, total
@@ -43,7 +43,17 @@ def refine(stack: Stack, first: int, target: int, bounds: Bounds, tolerance: flo
             break
         previous_step_norm = step_norm
         residual_norm = _gradient(stack, first, target, buffer, at)
-    return error
+    return _unless_a_column_is_too_light(n, error, residual_norm, buffer, at)
+
+
+@snippet
+def _unless_a_column_is_too_light(n: int, error: Any, residual_norm: Any, buffer: Array, at: Places) -> Any:
+    """NaN in the lanes where `lightest_column_ratio` passes its limit."""
+    least, largest, y_size = splat(math.inf), splat(0.0), residual_norm
+    for j in range(n):
+        size, norm = absolute(get(buffer, at.coef + 2 * j)), get(buffer, at.norms + j)
+        least, largest, y_size = at_most(least, norm), at_least(largest, size), muladd(size, norm, y_size)
+    return where_less(least * largest * MAX_LIGHTEST_COLUMN_RATIO, y_size, splat(math.nan), error)
 
 
 @snippet

@@ -151,6 +151,20 @@ def test_an_ill_conditioned_wide_problem_in_unlike_units_needs_no_svd(objective)
     assert digits(X, solution.coef, exact_fit(X, y, **objective)[0]) >= solution.digits - 0.1 >= 13
 
 
+def test_the_least_norm_is_claimed_only_with_some_digits():
+    rng = np.random.default_rng(16)
+    doubted = 0
+    for _ in range(40):
+        X = conditioned(rng, 6, 30, 1e12)[0] * 10 ** rng.uniform(-10, 10, 30)
+        y = rng.standard_normal(6)
+        solution = solve(X, y)
+        least = np.linalg.norm(np.array(exact_solution(X, y), float))
+        is_doubted = "may not have the least norm" in solution.message
+        doubted += is_doubted
+        assert is_doubted or "for unit columns" in solution.message or np.linalg.norm(solution.coef) < 2 * least
+    assert doubted
+
+
 def test_a_wide_problem_just_short_of_the_cut_off_is_solved_by_its_rows():
     X, y = conditioned(np.random.default_rng(14), 6, 40, 5e12, spectrum="one small")
     solution, _, achieved = solve_and_check_claim(X, y)
@@ -219,7 +233,8 @@ def test_a_close_dependency_is_not_taken_for_an_exact_one():
 def test_many_columns_close_to_the_cut_off_get_the_rank_of_the_svd(cond, spectrum):
     X, y = conditioned(np.random.default_rng(17), 150, 60, cond, spectrum=spectrum)
     solution, by_svd = solve(X, y), solve(X, y, "svd")
-    assert (solution.rank, solution.message) == (by_svd.rank, by_svd.message)
+    assert solution.rank == by_svd.rank
+    assert ("ambiguous" in solution.message) == ("ambiguous" in by_svd.message)
     if cond == 5e12:
         assert solution.subroute == "qr"
         assert digits(X, solution.coef, exact_solution(X, y)) >= solution.digits >= 6

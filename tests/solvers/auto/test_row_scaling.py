@@ -211,3 +211,55 @@ def test_an_interpolating_polynomial_with_graded_rows_is_solved():
     solution, _, achieved = solve_and_check_claim(X, X @ np.ones(14))
     assert solution.rank == 14
     assert achieved >= 13
+
+
+def with_a_heavy_row_that_has_a_zero(size):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((20, 2))
+    X[0, 1] = 0
+    y = X @ [1, 2] + 3 + 0.1 * rng.standard_normal(20)
+    X[0] *= size
+    y[0] *= size
+    return X, y
+
+
+@pytest.mark.parametrize("size", [1e24, 1e30])
+@pytest.mark.parametrize("form", ["dense", "sparse", "ones", "stack"])
+def test_a_column_that_the_heavy_row_lacks_keeps_its_digits(form, size):
+    X, y = with_a_heavy_row_that_has_a_zero(size)
+    with_ones = np.c_[X, np.ones(len(X))]
+    if form == "ones":
+        found = solve(with_ones, y).coef
+    elif form == "stack":
+        found = solve(np.stack([with_ones] * 9), np.stack([y] * 9)).coef[4]
+    else:
+        solution = solve(X if form == "dense" else scipy.sparse.csr_array(X), y, intercept=True)
+        found = np.append(solution.coef, solution.intercept)
+    np.testing.assert_allclose(found, np.array(exact_solution(with_ones, y), float), rtol=1e-13)
+
+
+@pytest.mark.parametrize("ridge", [0, 1e-6])
+def test_such_a_column_in_blocks_does_not_pass_as_success(stored, ridge):
+    X, y = with_a_heavy_row_that_has_a_zero(1e31)
+    with pytest.warns(SolverWarning, match="no digit"):
+        assert solve(stored(X), y, ridge=ridge, intercept=True).status == "not_converged"
+
+
+@pytest.mark.parametrize("ridge", [0, 1])
+def test_a_polynomial_whose_low_powers_are_tiny_beside_y_keeps_its_digits(stored, ridge):
+    X = np.vander(np.geomspace(1, 1e4, 200), 7, increasing=True)
+    y = X.sum(axis=1)
+    for form in (np.asarray, stored):
+        solution = solve(form(X), y, ridge=ridge)
+        assert digits(X, solution.coef, exact_fit(X, y, ridge=ridge)[0]) >= solution.digits - 0.1 >= 10
+
+
+def test_heavy_rows_that_contradict_each_other_leave_the_light_ones_their_digits():
+    rng = np.random.default_rng(3)
+    X = rng.standard_normal((27, 25))
+    X[:8] = X[0] * (rng.random(25) < 0.5)
+    y = X @ rng.standard_normal(25) + rng.standard_normal(27)
+    X[:8] *= 1e11
+    y[:8] *= 1e11
+    solution = solve(X, y, ridge=1e-6, intercept=True)
+    np.testing.assert_allclose(solution.coef, np.array(exact_fit(X, y, ridge=1e-6, intercept=True)[0], float), 1e-10)
