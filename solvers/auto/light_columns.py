@@ -11,7 +11,7 @@ import numpy as np
 
 from lsqbench.common.objective import Objective
 
-from ..arrays import Array
+from ..arrays import EPS, Array
 from ..kernels.refinement import MAX_LIGHTEST_COLUMN_RATIO, lightest_column_ratio
 from ..linalg.make_solution import relative
 from ..linalg.problem import LeastSquares
@@ -19,6 +19,8 @@ from ..solution import Solution
 
 # Two rounding errors may be close to each other by chance.
 _SAFETY_FACTOR = 30
+# Scaling the objective keeps its minimiser. A factor with a full mantissa changes how every product is rounded.
+_OBJECTIVE_SCALE = math.pi / 4
 
 
 def has_light_column(problem: LeastSquares, solution: Solution) -> bool:
@@ -26,27 +28,35 @@ def has_light_column(problem: LeastSquares, solution: Solution) -> bool:
     # These routes scale the rows, and bound the plain norm of the error.
     if solution.subroute in ("wide", "sparse-wide"):
         return False
+    return _lightest_ratio(problem, solution) > MAX_LIGHTEST_COLUMN_RATIO
+
+
+def rounding_error(problem: LeastSquares, solution: Solution, solve: Callable[[LeastSquares], Solution]) -> float:
+    """Estimate the relative error of the plain coefficients, by solving again with other rounding errors.
+
+    A bound would be far too high for polynomials.
+    """
+    _, ridge, intercept = problem.objective
+    scaled = problem.with_objective(Objective(problem.map_rows(_scaled_weights), ridge * _OBJECTIVE_SCALE, intercept))
+    first, second = (_with_intercepts(problem, each) for each in (solution, solve(scaled)))
+    difference = float(relative(np.abs(first - second).max(axis=1), np.abs(first).max(axis=1)).max())
+    # Both answers may round alike: in double-double, or in float64 for the intercept of dependent columns.
+    precision = EPS if intercept and solution.rank != problem.cols else EPS**2
+    return _SAFETY_FACTOR * difference + precision * _lightest_ratio(problem, solution)
+
+
+def _lightest_ratio(problem: LeastSquares, solution: Solution) -> float:
+    """The largest `lightest_column_ratio` of any column of y, in the user's units."""
     problem.compute_norms()
     norms = problem.norms
     if problem.is_rescaled:
         with np.errstate(over="ignore"):
             norms = np.ldexp(norms, -problem.exponents)
     root_weight = 0.0 if problem.terms is None else math.sqrt(problem.terms.total_weight)
-    return any(
-        lightest_column_ratio(y_norm, norms[: problem.cols], root_weight, w[:-1], w[-1]) > MAX_LIGHTEST_COLUMN_RATIO
+    return max(
+        lightest_column_ratio(y_norm, norms[: problem.cols], root_weight, w[:-1], w[-1])
         for y_norm, w in zip(norms[problem.cols :], _with_intercepts(problem, solution), strict=True)
     )
-
-
-def rounding_error(problem: LeastSquares, solution: Solution, solve: Callable[[LeastSquares], Solution]) -> float:
-    """Estimate the relative error of the plain coefficients, by solving again with other rounding errors.
-
-    Halving the objective is exact, but changes how the rows are rounded. A bound would be far too high for polynomials.
-    """
-    _, ridge, intercept = problem.objective
-    halved = problem.with_objective(Objective(problem.map_rows(_halved_weights), ridge / 2, intercept))
-    first, second = (_with_intercepts(problem, each) for each in (solution, solve(halved)))
-    return _SAFETY_FACTOR * float(relative(np.abs(first - second).max(axis=1), np.abs(first).max(axis=1)).max())
 
 
 def _with_intercepts(problem: LeastSquares, solution: Solution) -> Array:
@@ -56,5 +66,5 @@ def _with_intercepts(problem: LeastSquares, solution: Solution) -> Array:
     return rows
 
 
-def _halved_weights(X: Any, weights: Array | None) -> Array:
-    return np.full(X.shape[0], 0.5) if weights is None else weights / 2
+def _scaled_weights(X: Any, weights: Array | None) -> Array:
+    return np.full(X.shape[0], _OBJECTIVE_SCALE) if weights is None else weights * _OBJECTIVE_SCALE

@@ -34,7 +34,7 @@ _CUTOFF_MARGIN = 100
 # The rank of an X that is ill-conditioned anyway, such as a polynomial's, must not depend on the user's units.
 _MAX_COND_AS_GIVEN = 1e6
 # Heavy rows that contradict each other cause an error of eps times the square of this ratio.
-_MAX_GIVEN_RATIO_WITHOUT_DIGITS = 1e7
+_MAX_GIVEN_RATIO_IF_INACCURATE = 1e7
 # A solution with this many digits has a rank that is not in doubt.
 _SURE_DIGITS = 3
 # With a larger bound on its relative error, a solution of the right rank is worth a second try.
@@ -78,9 +78,10 @@ def allow_for_heavy_rows(problem: LeastSquares, solution: Solution, solve: Solve
     is_deficient = solution.rank < _max_rank(problem)
     may_be_rounding = has_light_column(problem, solution)
     is_in_doubt = is_deficient or may_be_rounding or not solution.digits
-    if not (is_in_doubt or (_lacks_digits(problem, solution) and _can_copy(problem))):
+    lacks_digits = _lacks_digits(problem, solution)
+    if not (is_in_doubt or (lacks_digits and _can_copy(problem))):
         return solution
-    ratios = row_ratios(problem, MAX_GIVEN_ROW_RATIO if solution.digits else _MAX_GIVEN_RATIO_WITHOUT_DIGITS)
+    ratios = row_ratios(problem, _MAX_GIVEN_RATIO_IF_INACCURATE if lacks_digits else MAX_GIVEN_ROW_RATIO)
     tries = list(_scaled_tries(problem, ratios if is_in_doubt else ratios._replace(as_given=1.0), solve))
     if not tries:
         return solution

@@ -263,3 +263,44 @@ def test_heavy_rows_that_contradict_each_other_leave_the_light_ones_their_digits
     y[:8] *= 1e11
     solution = solve(X, y, ridge=1e-6, intercept=True)
     np.testing.assert_allclose(solution.coef, np.array(exact_fit(X, y, ridge=1e-6, intercept=True)[0], float), 1e-10)
+
+
+HEAVY = 2.0**80
+# The rows of X with y as a last column, and the ridge.
+HIDDEN_FROM_ONE_SOLVE = {
+    "a light column in large units": (
+        [
+            [-1.05e-2, 1.76e-3, -73.3, -3.24],
+            [-2.20e-2, 1.28e-3, -11.2, -1.69],
+            [-1.22e-3, -1.39e-3, 54.7, 1.74],
+            [-8.08e12, 3.86e11, 0, -4.76e14],
+            [-1.64e-2, 1.20e-3, 45.5, 1.01],
+        ],
+        1e-6,
+    ),
+    "products that are exact": (
+        [
+            [HEAVY, 0, 1.25 * HEAVY, 1.07064436e24],
+            [0, 1, -1 / 32, 0.403731393],
+            [HEAVY, 0, 1.25 * HEAVY, 1.21954567e24],
+            [HEAVY, 0, 0.125 * HEAVY, 1.56468766e24],
+            [0, 1, 1.703125, 0.156583976],
+            [HEAVY, 0, 1.25 * HEAVY, 1.17610861e24],
+        ],
+        1e-6,
+    ),
+    "dependent columns": (
+        [[-5.4426e20, -3.163e20, 0, y] for y in (1.1043e22, 9.8715e21, 1.1366e22, 9.3348e21, 1.0352e22)]
+        + [[0.8, 0.4, 0.35, 1.19]],
+        0,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", HIDDEN_FROM_ONE_SOLVE)
+def test_heavy_rows_leave_an_intercept_and_the_light_coefficients_right(case):
+    rows, ridge = HIDDEN_FROM_ONE_SOLVE[case]
+    X, y = np.array(rows)[:, :-1], np.array(rows)[:, -1]
+    solution = solve(X, y, ridge=ridge, intercept=True)
+    exact = np.append(*exact_fit(X, y, ridge=ridge, intercept=True))
+    np.testing.assert_allclose(np.append(solution.coef, solution.intercept), exact, atol=1e-9 * np.abs(exact).max())
