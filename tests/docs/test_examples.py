@@ -1,6 +1,5 @@
 """Each page's examples run from top to bottom in an empty folder. docs/contributing.md gives the rules."""
 
-import doctest
 import os
 import re
 import shutil
@@ -47,7 +46,24 @@ def status_of(command):
 
 
 def agrees(shown, output):
-    return doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    """A line of `...` may stand for nothing, as where a warning appears only on a noisy machine."""
+    lines = [" ".join(line.split()) for line in shown.splitlines() if line.strip()]
+    patterns = ["(?: .*)?" if line == "..." else " " + re.escape(line).replace(r"\.\.\.", ".*") for line in lines]
+    return re.fullmatch("".join(patterns), " " + " ".join(output.split())) is not None
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("Use qr.\nRows: 28\n\nReport: a\n", True),
+        ("Use qr.\nRows: 28\n\nToo noisy.\nReport: a\n", True),
+        ("Use qr.\nRows: 280\nReport: a\n", False),
+        ("Use qr.\nRows: 28\nReport: a\nMore\n", False),
+        ("Use qr.\nReport: a\n", False),
+    ],
+)
+def test_a_line_of_dots_stands_for_any_lines_or_none(output, expected):
+    assert agrees("Use ...\nRows: 28\n...\nReport: a\n", output) == expected
 
 
 def run_examples(page, folder):
